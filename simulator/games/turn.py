@@ -1,0 +1,60 @@
+"""The position that a bot sees: a flat record of words, which machine code and Python both read."""
+
+import ctypes
+import inspect
+from typing import Annotated, Any, TypeVar, get_origin
+
+from simulator.games.dice import GOLDEN, bits
+
+T = TypeVar("T", bound="Turn")
+
+
+def with_fields(cls: type[T]) -> type[T]:
+    """Give each annotated `int` or `bool` one word, and `Annotated[list[int], n]` n words."""
+    fields: list[tuple[str, Any]] = []
+    for name, kind in inspect.get_annotations(cls).items():
+        if kind is int:
+            fields.append((name, ctypes.c_int64))
+        elif kind is bool:
+            fields += [(name, ctypes.c_bool), ("", ctypes.c_byte * 7)]
+        elif get_origin(kind) is Annotated:
+            fields.append((name, ctypes.c_int64 * kind.__metadata__[0]))
+    cls._fields_ = fields
+    return cls
+
+
+class Turn(ctypes.Structure):
+    """What the views of all games share."""
+
+    rules: Any
+    rolls: int
+    players: int
+    _address: int  # of the last roll
+    _luck_low: int  # the key of the bots' draws, which tells nothing of the dice's key
+    _luck_high: int
+    _draws: int
+
+    def random(self) -> float:
+        """A float in [0, 1) from the bot's own seeded stream. It never moves the dice."""
+        self._draws += 1
+        return bits(self._luck_low, self._luck_high + self._draws * GOLDEN, self._address) / 2**32
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name != "_draws":
+            raise AttributeError(f"turn is read-only: keep `{name}` on self instead")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        shown = (name for name in dir(self) if name[0].isalpha() and name not in _UNSHOWN)
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
+
+
+with_fields(Turn)
+_UNSHOWN = ("random", "rules")
+
+
+def new_position(view: type[T], rules: Any) -> T:
+    """The rules' own record of the turn. Unlike the copies that bots get, it can be written."""
+    members = {"__setattr__": ctypes.Structure.__setattr__, "rules": rules}
+    position: T = type(view.__name__, (view,), members)()
+    return position

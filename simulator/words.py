@@ -1,0 +1,38 @@
+"""Spelling and phrasing that messages and names share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+def snake_case(class_name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", class_name).lower()
+
+
+def folded(word: str) -> str:
+    """What is left of a name without its case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", word).casefold()
+
+
+def spelled_as(word: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that `word` is a spelling of."""
+    matches = [name for name in names if folded(name) == folded(word)]
+    return word if word in matches else next(iter(matches), None)
+
+
+def suggestion(word: str, names: Iterable[str]) -> str:
+    """The cure for an unknown name: the nearest valid one, or else the whole choice."""
+    names = list(dict.fromkeys(names))
+    if nearest := difflib.get_close_matches(word.lower()[:100], names, n=1):
+        return f"Did you mean `{nearest[0]}`?"
+    if len(names) == 1:
+        return f"Did you mean `{names[0]}`?"
+    return f"Choose from {', '.join(names)}." if names else "There is none to choose from."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
