@@ -1,0 +1,1 @@
+"""Answers with no sampling error, for two players: best play, and two bots' chances."""
