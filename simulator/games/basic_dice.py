@@ -63,7 +63,7 @@ class BasicDiceStrategy(Strategy):
 
     def should_roll(self, turn: BasicDiceTurn) -> bool:
         """True to roll again, False to stand."""
-        raise NotImplementedError(f"{type(self).__name__} has no should_roll method")
+        raise NotImplementedError("it has no should_roll method")
 
     def keep(self, turn: BasicDiceTurn) -> Sequence[bool]:
         """True for each of `turn.dice` to keep: by default, those that count toward the hand."""

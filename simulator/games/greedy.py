@@ -78,7 +78,7 @@ class GreedyStrategy(Strategy):
 
     def should_roll(self, turn: GreedyTurn) -> bool:
         """True to roll again, False to bank."""
-        raise NotImplementedError(f"{type(self).__name__} has no should_roll method")
+        raise NotImplementedError("it has no should_roll method")
 
     def keep(self, turn: GreedyTurn, options: Sequence[Option]) -> Option:
         """Choose the dice to set aside. Options come most points first, then fewest dice."""

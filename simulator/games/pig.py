@@ -46,7 +46,7 @@ class PigStrategy(Strategy):
 
     def should_roll(self, turn: PigTurn) -> bool:
         """True to roll again, False to bank."""
-        raise NotImplementedError(f"{type(self).__name__} has no should_roll method")
+        raise NotImplementedError("it has no should_roll method")
 
 
 class Pig(Race):

@@ -123,6 +123,7 @@ class Race(Table):
         self.extra_turns += turn.chasing
         if outcome == BANKED:
             self.scores[self.seat] = turn.score + turn.total
+            self.host.count_bank(self.seat, turn.score, turn.best_rival, turn.total)
             self.host.tell("\n  banks {}: score {}", turn.total, turn.score + turn.total)
             if turn.would_lead:
                 self.take_lead()

@@ -22,6 +22,8 @@ class Host(Protocol):
 
     def count_turn(self, seat: int, outcome: int, rolls: int) -> None: ...
 
+    def count_bank(self, seat: int, score: int, best_rival: int, total: int) -> None: ...
+
     def tell(self, text: str, *values: int) -> None:
         """Add to the story. A value may be shown as `{:seat}`, `{:dice}` or a plain `{}`."""
 

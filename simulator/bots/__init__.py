@@ -1,0 +1,1 @@
+"""Users' bots: finding, naming, importing, preparing and seating them."""

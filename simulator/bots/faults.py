@@ -1,0 +1,78 @@
+"""What went wrong with a bot, and where in its own code."""
+
+import inspect
+import signal
+import sysconfig
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from simulator.games.twins import IllegalAnswer
+from simulator.places import PACKAGE, SHIPPED_BOTS
+from simulator.words import shortened
+
+Place = tuple[str, int]
+_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str  # import, prepare, error, illegal, exit, timeout or crash
+    message: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.message}"
+
+
+class BotFailed(Exception):
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+
+def is_users(file: str) -> bool:
+    if file.startswith(str(SHIPPED_BOTS)):
+        return True
+    return not file.startswith((str(PACKAGE), "<frozen", *_LIBRARIES))
+
+
+def innermost(places: Sequence[Place], otherwise: Place) -> Place:
+    """The last place of a call stack that is in the user's own code."""
+    return next((place for place in reversed(places) if is_users(place[0])), otherwise)
+
+
+def place_of(bot: type, method: str) -> Place:
+    """Where the bot defines the method, or else where it is defined itself."""
+    code = getattr(getattr(bot, method, None), "__code__", None)
+    if code and is_users(code.co_filename):
+        return code.co_filename, code.co_firstlineno
+    try:
+        return inspect.getfile(bot), inspect.getsourcelines(bot)[1]
+    except (OSError, TypeError):
+        return bot.__name__, 1
+
+
+def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
+    """Lets a real Ctrl-C through instead. Workers ignore those, so there it is the bot's doing."""
+    if isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        raise error
+    frames = traceback.walk_tb(error.__traceback__)
+    place = innermost([(frame.f_code.co_filename, line) for frame, line in frames], otherwise)
+    message = f"{type(error).__name__}: {_text_of(error)}".removesuffix(": ")
+    if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+        place, message = (error.filename, error.lineno or 1), f"{type(error).__name__}: {error.msg}"
+    elif isinstance(error, SystemExit):
+        kind, message = "exit", "it called sys.exit"
+    elif isinstance(error, IllegalAnswer):
+        kind, message = "illegal", f"it {error}"
+    return Fault(kind, shortened(" ".join(message.split()), 300), *place)
+
+
+def _text_of(error: Any) -> str:
+    try:
+        return str(error).encode(errors="replace").decode()
+    except Exception:  # a bot's own exception may not even print
+        return ""

@@ -1,0 +1,85 @@
+"""A copy of a bot's file and of the files beside it that it needs, taken without running any."""
+
+import ast
+import hashlib
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+LARGEST_DATA_FILE = 50_000_000
+# A classmate's `random.py` must not replace the module that everyone else means.
+_NEVER_HELPERS = {*sys.stdlib_module_names, "numba", "numpy", "polars", "simulator"}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    files: dict[str, bytes]  # by path from the bot's folder
+
+    @cached_property
+    def digest(self) -> str:
+        parts = [(name, hashlib.blake2b(content).digest()) for name, content in self.files.items()]
+        return hashlib.blake2b(repr(sorted(parts)).encode(), digest_size=10).hexdigest()
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """A guess that works on broken files too."""
+        text = self.files[self.path.name].decode(errors="replace").lstrip("\ufeff")
+        return re.findall(r"^\s*class\s+(\w+)", text, re.MULTILINE)
+
+    def has_module(self, name: str) -> bool:
+        return name not in _NEVER_HELPERS and any(
+            file == f"{name}.py" or (file.startswith(f"{name}/") and file.endswith(".py"))
+            for file in self.files
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.digest))
+
+
+def read_source(path: Path) -> Source:
+    files: dict[str, bytes] = {}
+    pending = [path]
+    while pending:
+        file = pending.pop()
+        name = file.relative_to(path.parent).as_posix()
+        if name not in files:
+            files[name] = file.read_bytes()
+            if file.suffix == ".py":
+                pending += _mentioned(files[name], file.parent, path.parent)
+    return Source(path, files)
+
+
+def _mentioned(code: bytes, here: Path, top: Path) -> Iterator[Path]:
+    """The modules that the code imports from its folder, and the data files that it names."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names=names):
+                for alias in names:
+                    yield from _modules(top, alias.name)
+            case ast.ImportFrom(module=module, names=names, level=level):
+                base = [top, here, *here.parents][min(level, len(here.parents))]
+                for alias in names if base.is_relative_to(top) else ():
+                    yield from _modules(base, f"{module or ''}.{alias.name}".strip("."))
+            case ast.Constant(value=str(text)) if re.fullmatch(r"(\w[\w -]*/)*\w[\w .-]*", text):
+                with suppress(OSError):
+                    if (here / text).is_file() and (here / text).stat().st_size < LARGEST_DATA_FILE:
+                        yield here / text
+
+
+def _modules(folder: Path, dotted: str) -> Iterator[Path]:
+    parts = dotted.split(".")
+    for part in parts if parts[0] not in _NEVER_HELPERS else ():
+        candidates = folder / f"{part}.py", folder / part / "__init__.py"
+        yield from (file for file in candidates if file.is_file())
+        folder /= part

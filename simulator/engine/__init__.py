@@ -1,0 +1,1 @@
+"""Play games at speed and count what happens. No files, no processes."""

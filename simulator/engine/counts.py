@@ -1,0 +1,76 @@
+"""Everything that is counted, as integers, which add up the same in any order."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.engine.deals import BLOCKS
+from simulator.games.table import MAX_PLAYERS
+
+GAMES, UNFINISHED, TURNS, ROUNDS, UPSETS, EXTRA_TURNS, CATCHES = range(7)
+WINS, PLACES, LASTS = range(3)
+WHOLE_LAST = 840  # splits evenly among up to 8 players who share the last place
+OUTCOME_ROWS = 4
+BANDS = 10  # of scores, from 0 to the finish line
+LONGEST_TURN = 255  # longer ones, of a chance below 1e-20, are counted as this long
+
+# The columns of a game's record. `R_PLACES` has four bits for each seat; then come the scores.
+R_FINISHED, R_TURNS, R_ROUNDS, R_UPSET, R_ORDER, R_FIRST_SEAT, R_PLACES, R_SCORES = range(8)
+
+
+class Increase(NamedTuple):
+    """The counts that went up, and by how much."""
+
+    where: NDArray[Any]
+    by: NDArray[Any]
+
+
+def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
+    return [
+        (BLOCKS, CATCHES + 1),
+        (BLOCKS, MAX_PLAYERS),
+        (entrants, BLOCKS, LASTS + 1),
+        (entrants, entrants, BLOCKS),
+        (entrants, OUTCOME_ROWS, LONGEST_TURN + 1),
+        (max_turns + 1,),
+        (entrants, BANDS, BANDS, 2),
+    ]
+
+
+def band_width(rules: Any) -> int:
+    return int(-(-rules.target // BANDS))
+
+
+def counts_bytes(entrants: int, max_turns: int) -> int:
+    return 8 * sum(map(math.prod, _shapes(entrants, max_turns)))
+
+
+class Counts:
+    """The counts of one variant at one table size. Each block is summed over all tables."""
+
+    def __init__(self, entrants: int, max_turns: int) -> None:
+        shapes = _shapes(entrants, max_turns)
+        ends = np.cumsum([math.prod(shape) for shape in shapes])
+        self.all: NDArray[np.int64] = np.zeros(ends[-1], np.int64)
+        parts = zip(np.split(self.all, ends[:-1]), shapes, strict=True)
+        (
+            self.totals,
+            self.seat_wins,
+            self.results,
+            self.ahead,  # in halves, so that a shared place can count one
+            self.turn_lengths,
+            self.game_lengths,
+            self.banks,  # how many and their points, by the band of the score and the best rival's
+        ) = (part.reshape(shape) for part, shape in parts)
+
+    def take(self) -> Increase:
+        """Hand over what has been counted, and start again from nothing."""
+        where = np.flatnonzero(self.all != 0)
+        increase = Increase(where, self.all[where])
+        self.all[where] = 0
+        return increase
+
+    def add(self, increase: Increase) -> None:
+        self.all[increase.where] += increase.by

@@ -1,0 +1,61 @@
+"""From a game's number at its table to its dice and its seat order."""
+
+from simulator.games.dice import (
+    DICE_HIGH,
+    DICE_LOW,
+    LUCK_HIGH,
+    LUCK_LOW,
+    OUTCOMES,
+    SEATING,
+    WORD,
+    below,
+    bits,
+    deal_word,
+    seed_words,
+)
+
+BLOCKS = 100  # deals are counted in this many independent groups, which give the intervals
+
+
+class Deals:
+    """An order has four bits for each seat, which say who of the table sits there: their slot."""
+
+    def __init__(self, seed: int, players: int, rotate: bool) -> None:
+        self.seed = seed_words(seed)
+        self.players = players
+        self.rotations = players if rotate else 1
+        self.key_low = self.key_high = self.luck_low = self.luck_high = 0
+        self.block = self.order = 0
+
+    def open(self, game: int) -> None:
+        deal = game // self.rotations
+        self.block = deal % BLOCKS
+        self.key_low = deal_word(self.seed, deal, DICE_LOW)
+        self.key_high = deal_word(self.seed, deal, DICE_HIGH)
+        self.luck_low = deal_word(self.seed, deal, LUCK_LOW)
+        self.luck_high = deal_word(self.seed, deal, LUCK_HIGH)
+        self.order = 0x76543210
+        if self.rotations > 1:
+            circle = shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
+            twice_round = circle | circle << 4 * self.players
+            self.order = twice_round >> 4 * (game - deal * self.rotations) & WORD >> 1
+
+    def slot(self, seat: int) -> int:
+        return slot_at(self.order, seat)
+
+    def roll(self, address: int, dice: int) -> int:
+        return below(bits(self.key_low, self.key_high, address), OUTCOMES[dice])
+
+
+def slot_at(order: int, seat: int) -> int:
+    return order >> (seat << 2) & 7
+
+
+def shuffled_circle(random_bits: int, players: int) -> int:
+    """The slots in a random order round the table: each in turn joins at a random place."""
+    circle = 0x10
+    for slot in range(2, players):
+        shift = 4 + 4 * below(random_bits, slot)
+        random_bits = random_bits * slot & WORD
+        circle = circle & (1 << shift) - 1 | slot << shift | circle >> shift << shift + 4
+    return circle

@@ -1,0 +1,192 @@
+"""The second kernel: many games of a race side by side, one roll in each at every step.
+
+One game at a time is bound by mispredicted branches, and this has none. It restates the rules
+of `games.race` with masks, and a property test holds it to them. All of it is compiled.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.bots.players import ACROSS_LANES
+from simulator.engine.counts import LONGEST_TURN, OUTCOME_ROWS
+from simulator.engine.dealer import Dealer
+from simulator.engine.deals import slot_at
+from simulator.engine.watch import BEATS
+from simulator.games.dice import OUTCOMES, bits, turn_address
+from simulator.games.game import RollBook, RollEffect
+from simulator.games.lane import Lane
+from simulator.games.race import BANKED, BUST, NOBODY, WIPED, closing_seat
+from simulator.games.turn import new_position
+from simulator.native.entry import FAILED
+from simulator.native.layout import LANES, ROW_BYTES, WORD
+from simulator.native.structs import call, one_lane, row, set_row
+from simulator.native.vectors import as_bits, gather, high_product, pop_lowest, where
+
+DICE_LEFT, HOT_DICE, MUST_ROLL, WIPES, POINTS_SHIFT = 7, 8, 16, 32, 8
+
+
+def _packed(effect: RollEffect) -> int:
+    flags = HOT_DICE * effect.hot_dice | MUST_ROLL * effect.must_roll | WIPES * effect.wipes
+    return effect.points << POINTS_SHIFT | flags | effect.dice_left
+
+
+def _effects(book: RollBook) -> NDArray[Any]:
+    """Each roll's effect in one word, at 6 ** dice + roll."""
+    effects = np.zeros(2 * OUTCOMES[book.dice], np.int32)
+    for dice, rolls in book.effects.items():
+        effects[OUTCOMES[dice] : 2 * OUTCOMES[dice]] = list(map(_packed, rolls))
+    return effects
+
+
+def _rows_of_lanes() -> Any:
+    memory = np.zeros(ctypes.sizeof(Lane) // WORD * ROW_BYTES + ROW_BYTES, np.uint8)
+    kind: Any = type(new_position(Lane, None))
+    kind.lanes = LANES
+    return kind.from_buffer(memory, -memory.ctypes.data % ROW_BYTES)
+
+
+class Lanes:
+    def __init__(self, dealer: Dealer, book: RollBook) -> None:
+        self.dealer = dealer
+        self.dice, self.entry, self.effects = book.dice, book.entry, _effects(book)
+        self.turn_lengths = dealer.table.host.turn_lengths.reshape(-1)
+        self.games = _rows_of_lanes()
+
+    def play(self, first: int, last: int) -> int:
+        games, dealt, playing = self.games, min(LANES, last - first), min(LANES, last - first)
+        games.playing = games.dice_left = 0
+        for lane in range(dealt):
+            self.deal(lane, first, lane)
+        while playing:
+            self.roll()
+            self.ask()
+            if as_bits(games.answer == FAILED):
+                return FAILED
+            over = self.settle()
+            while over:
+                lane, over = pop_lowest(over)
+                self.count_game(lane)
+                if first + dealt < last:
+                    self.deal(lane, first, dealt)
+                    dealt += 1
+                else:
+                    playing -= 1
+        return 0
+
+    def deal(self, lane: int, first: int, number: int) -> None:
+        game, table = one_lane(self.games, lane), self.dealer.table
+        deals = table.host.deals
+        deals.open(first + number)
+        game.game, game.block, game.order = number, deals.block, deals.order
+        game.key_low, game.key_high = deals.key_low, deals.key_high
+        game._luck_low, game._luck_high = deals.luck_low, deals.luck_high
+        game.playing, game.chasing = True, False
+        game.players, game.need, game.dice_left = table.players, table.finish_line, self.dice
+        game.seat = game.turn_number = 1
+        game._address = turn_address(0, 1)
+        game.score = game.best_rival = game.total = game.rolls = 0
+        game.turns = game.extra_turns = game.catches = 0
+        game.closing = NOBODY
+        for rival in range(table.players - 1):
+            game._rivals[rival] = 0
+
+    def roll(self) -> None:
+        games = self.games
+        games.rolls += 1
+        games._address += 1
+        dice = games.dice_left
+        outcomes = where(dice & 1, 6, 1) * where(dice & 2, 36, 1) * where(dice & 4, 1296, 1)
+        roll = high_product(bits(games.key_low, games.key_high, games._address), outcomes)
+        games.effect = effect = gather(self.effects, outcomes + roll)
+        games.total += effect >> POINTS_SHIFT
+        games.dice_left, games.hot_dice = effect & DICE_LEFT, effect & HOT_DICE
+        goes_on = (effect & DICE_LEFT) != 0
+        has_choice = goes_on & self.may_bank() & (effect & MUST_ROLL == 0) & (games.playing != 0)
+        games.asked = where(has_choice, slot_at(games.order, games.seat - 1), -1)
+        games.answer = goes_on & 1
+
+    def may_bank(self) -> Any:
+        return (self.games.score > 0) | (self.games.total >= self.entry)
+
+    def ask(self) -> None:
+        host = self.dealer.table.host
+        host.watch[BEATS] += 1
+        for slot in range(self.dealer.table.players):
+            self.games._draws = 0
+            call(
+                host.calls[slot, ACROSS_LANES, 0],
+                host.calls[slot, ACROSS_LANES, 1],
+                self.games,
+                slot,
+            )
+
+    def settle(self) -> Any:
+        """End the turns that are over. Returns a bit for each lane whose game is over too."""
+        games, table = self.games, self.dealer.table
+        ends = (games.answer == 0) & (games.playing != 0)
+        banks = ends & (games.effect >> POINTS_SHIFT != 0) & self.may_bank()
+        wiped = games.effect & WIPES
+        seat = games.seat - 1
+        after = where(games.seat == table.players, 0, games.seat)
+        score = where(banks, games.score + games.total, where(wiped, 0, games.score))
+        self.count_turns(ends, seat, where(banks, BANKED, where(wiped, WIPED, BUST)))
+        # A mask is -1 where it holds, so subtracting it counts.
+        games.turns -= ends
+        games.extra_turns -= ends & games.chasing
+
+        leads = banks & (score >= games.need)
+        games.catches -= leads & games.chasing
+        games.first_across = where(games.chasing, games.first_across, seat)
+        games.leader = where(leads, seat, games.leader)
+        closing = closing_seat(table.catch_up, after, games.first_across, seat)
+        games.closing = where(leads, closing, games.closing)
+        games.need = where(leads, score + table.margin, games.need)
+        games.chasing |= leads
+
+        self.pass_dice(ends, after, score)
+        return as_bits(ends & ((after == games.closing) | (games.turns == table.max_turns)))
+
+    def count_turns(self, ends: Any, seat: Any, outcome: Any) -> None:
+        games, entrants = self.games, self.dealer.table.host.entrants
+        rolls = where(games.rolls > LONGEST_TURN, LONGEST_TURN, games.rolls)
+        games.counter = (outcome * (LONGEST_TURN + 1) + rolls) << 3 | slot_at(games.order, seat)
+        lanes = as_bits(ends)
+        while lanes:
+            lane, lanes = pop_lowest(lanes)
+            counter = one_lane(games, lane).counter & 0xFFFF
+            start = entrants[counter & 7] * OUTCOME_ROWS * (LONGEST_TURN + 1)
+            self.turn_lengths[np.uint64(start + (counter >> 3))] += 1
+
+    def pass_dice(self, ends: Any, after: Any, score: Any) -> None:
+        games = self.games
+        best_rival = games.best_rival & 0
+        for place in range(self.dealer.table.players - 2, -1, -1):
+            before = row(games._rivals, place)
+            rival = where(ends, score, before)
+            set_row(games._rivals, place, rival)
+            best_rival, score = where(rival > best_rival, rival, best_rival), before
+        games.score, games.best_rival = where(ends, score, games.score), best_rival
+        games.turn_number -= ends & (after == 0)
+        games.seat = where(ends, after + 1, games.seat)
+        games._address = where(ends, turn_address(after, games.turn_number), games._address)
+        games.total, games.rolls = where(ends, 0, games.total), where(ends, 0, games.rolls)
+        games.dice_left = where(ends, self.dice, games.dice_left)
+
+    def count_game(self, lane: int) -> None:
+        game, table = one_lane(self.games, lane), self.dealer.table
+        game.playing = False
+        table.host.deals.block, table.host.deals.order = game.block, game.order
+        table.turns, table.extra_turns, table.catches = game.turns, game.extra_turns, game.catches
+        table.leader, table.first_across, table.upset = game.leader, game.first_across, False
+        seat = game.seat - 1
+        finished = seat == game.closing
+        table.scores[seat] = game.score
+        for rival in range(table.players - 1):
+            seat = table.after(seat)
+            table.scores[seat] = game._rivals[rival]
+        if finished:
+            table.place_players()
+        self.dealer.count_game(game.game, finished)

@@ -1,0 +1,119 @@
+"""From entries to a library of machine code, or to the reason why there is none."""
+
+import re
+import warnings
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+from simulator.native.entry import FAILED, Entry
+from simulator.native.layout import LANES, READABLE
+from simulator.native.program import Program
+from simulator.native.reach import WRITES_ARRAY, Reach, Uncompilable
+from simulator.native.structs import INT, Struct
+from simulator.native.vectors import LANE
+from simulator.places import PACKAGE
+
+
+def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
+    """A library for each entry, whose symbol is `key` followed by the entry's name."""
+    program, libraries = Program(reach, key[:16]), {}
+    for name, entry in entries.items():
+        try:
+            with warnings.catch_warnings(action="ignore"), global_compiler_lock:
+                library = _library(entry, program, key + name)
+        except Exception as error:  # numba fails in many ways on code that it was not made for
+            if not entry.rows:
+                raise _explained(error) from error
+            continue
+        if not entry.rows or re.search(r"store <\d+ x i32>|masked\.store", library.get_llvm_str()):
+            libraries[name] = library
+    return libraries
+
+
+def _library(entry: Entry, program: Program, symbol: str) -> Any:
+    context = cpu_target.target_context
+    kinds = tuple(Struct(record, program) if record else types.int64 for record in entry.arguments)
+    dispatcher = program.function(entry.function)
+    dispatcher.compile(kinds)
+    compiled = dispatcher.overloads[kinds]
+
+    library = context.codegen().create_library(symbol)
+    library.enable_object_caching()
+    module = library.create_ir_module(symbol)
+    arguments = [context.get_value_type(kind) for kind in kinds] + [INT] * bool(entry.rows)
+    function = ir.Function(module, ir.FunctionType(INT, arguments), symbol)
+    builder = ir.IRBuilder(function.append_basic_block())
+
+    def answer(*values: Any) -> Any:
+        callee = context.declare_function(module, compiled.fndesc)
+        returns = compiled.signature.return_type
+        status, result = context.call_conv.call_function(builder, callee, returns, kinds, values)
+        result = context.cast(builder, result, returns, types.int64)
+        return builder.select(status.is_error, INT(FAILED), result)
+
+    builder.ret(
+        _across_lanes(builder, entry.rows, answer) if entry.rows else answer(*function.args)
+    )
+    library.add_ir_module(module)
+    library.add_linking_library(compiled.library)
+    library.finalize()
+    return library
+
+
+def _across_lanes(builder: Any, rows: tuple[int, int], answer: Any) -> Any:
+    state, position, asker = builder.function.args
+    for pointer in (state, position):
+        pointer.add_attribute("noalias")
+        pointer.attributes.dereferenceable = READABLE
+        pointer.attributes.align = 8
+    # Every lane is answered, asked or not: a loop without branches is what vectorises.
+    with cgutils.for_range(builder, INT(LANES)) as loop:
+        lane = builder.gep(position, [builder.mul(loop.index, INT(4))], inbounds=True)
+        asked, result = (
+            builder.bitcast(builder.gep(lane, [INT(offset)], inbounds=True), LANE.as_pointer())
+            for offset in rows
+        )
+        is_asked = builder.icmp_signed("==", builder.load(asked), builder.trunc(asker, LANE))
+        given = builder.trunc(answer(state, lane), LANE)
+        builder.store(builder.select(is_asked, given, builder.load(result)), result)
+    return INT(0)
+
+
+_CURES = {
+    r"Type of variable .* cannot be determined|type inference": "it is recursive; write a loop",
+    r"Can(no|')t unify": "a variable or a result is not always of one type",
+    r"Unknown attribute 'random' of type Module": "it uses NumPy's random; `turn.random()` compiles",
+    r"readonly|immutable|setitem\(": WRITES_ARRAY,
+    r"function (max|min|sorted)>|make_function|closure|yield": (
+        "it uses `key=`, a lambda or a generator; write a `for` loop"
+    ),
+    r"FORMAT_|format spec": "it formats text; `print(a, b)` compiles",
+}
+
+
+def _explained(error: Exception) -> Uncompilable:
+    """The user's innermost line and one sentence, out of numba's pages."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    places = re.findall(r'File "(.+?)", line (\d+)|\bat (\S.*?) \((\d+)\)', text)
+    ours = (str(PACKAGE / "games"), "/numba/", "simulator/games/")
+    file, line = next(
+        (
+            (a or c, int(b or d))
+            for a, b, c, d in places
+            if not any(part in (a or c) for part in ours)
+        ),
+        ("", 0),
+    )
+    if ours_said := re.search(r"^\s*(?:\w+Error: )?((?:`\w+` |its answer ).*)", text, re.MULTILINE):
+        return Uncompilable(ours_said[1], file, line)
+    for pattern, cure in _CURES.items():
+        if re.search(pattern, text):
+            return Uncompilable(cure, file, line)
+    said = (s.strip() for s in text.splitlines() if s.strip() and not s.startswith("Failed in"))
+    cure = "write it with numbers, loops and arrays, or move it to `prepare`"
+    return Uncompilable(f"numba says: {next(said, repr(error))[:100]}; {cure}", file, line)

@@ -1,0 +1,103 @@
+"""A numba pipeline for users' code, which raises where machine numbers would part from Python's.
+
+The caller then plays the game as Python, which gives either the right answer or a traceback.
+"""
+
+import math
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, compiler, lowering, typed_passes
+from numba.core.compiler_machinery import register_pass
+
+DOUBLE, INT = ir.DoubleType(), ir.IntType(64)
+_LARGE = 2.0**62
+_EXACT = 2**51  # below this, a float quotient rounds down to the right integer
+_TO_INTEGER = (int, round, math.floor, math.ceil, math.trunc)
+
+
+class _Lower(lowering.Lower):
+    def require(self, condition: Any) -> None:
+        with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
+            self.return_exception(ArithmeticError)
+
+    def load_as(self, variable: Any, kind: Any) -> Any:
+        value = self.loadvar(variable.name)
+        return self.context.cast(self.builder, value, self.typeof(variable.name), kind)
+
+    def is_within(self, value: Any, limit: float) -> Any:
+        if value.type == INT:
+            shifted = self.builder.add(value, INT(int(limit)))
+            return self.builder.icmp_unsigned("<", shifted, INT(2 * int(limit) - 1))
+        size = self.builder.call(self.module.declare_intrinsic("llvm.fabs", [DOUBLE]), [value])
+        return self.builder.fcmp_ordered("<", size, DOUBLE(limit))
+
+    def lower_binop(self, result: Any, expr: Any, operation: Any) -> Any:
+        kinds = [self.typeof(side.name) for side in (expr.lhs, expr.rhs)]
+        if all(isinstance(kind, types.Integer) for kind in kinds):
+            if result == types.int64 and operation in (operator.floordiv, operator.mod):
+                return self.divide(expr, operation)
+            self.require_no_overflow(expr, operation)
+        value = super().lower_binop(result, expr, operation)
+        if operation is operator.pow and result == types.float64:
+            self.require(self.is_within(value, math.inf))
+        return value
+
+    def require_no_overflow(self, expr: Any, operation: Any) -> None:
+        # Comparisons and floats vectorise, where LLVM's overflow flags do not.
+        builder, sides = self.builder, (expr.lhs, expr.rhs)
+        if operation in (operator.add, operator.sub):
+            for side in sides:
+                self.require(self.is_within(self.load_as(side, types.int64), _LARGE))
+        elif operation in (operator.mul, operator.pow, operator.lshift, operator.rshift):
+            a, b = (self.load_as(side, types.float64) for side in sides)
+            power = self.module.declare_intrinsic("llvm.pow", [DOUBLE])
+            if operation is not operator.mul:
+                self.require(builder.fcmp_ordered(">=", b, DOUBLE(0)))
+            if operation is operator.rshift:
+                self.require(self.is_within(b, 64))
+            elif operation is operator.pow:
+                self.require(self.is_within(builder.call(power, [a, b]), _LARGE))
+            else:
+                b = builder.call(power, [DOUBLE(2), b]) if operation is operator.lshift else b
+                self.require(self.is_within(builder.fmul(a, b), _LARGE))
+
+    def divide(self, expr: Any, operation: Any) -> Any:
+        """`//` and `%` by way of floats, because vector units cannot divide integers."""
+        builder = self.builder
+        a, b = (self.load_as(side, types.int64) for side in (expr.lhs, expr.rhs))
+        self.require(builder.icmp_signed("!=", b, INT(0)))
+        self.require(builder.and_(self.is_within(a, _EXACT), self.is_within(b, _EXACT)))
+        exact = builder.fdiv(builder.sitofp(a, DOUBLE), builder.sitofp(b, DOUBLE))
+        floor = builder.call(self.module.declare_intrinsic("llvm.floor", [DOUBLE]), [exact])
+        quotient = builder.fptosi(floor, INT)
+        return builder.sub(a, builder.mul(quotient, b)) if operation is operator.mod else quotient
+
+    def lower_call(self, result: Any, expr: Any) -> Any:
+        function = getattr(self.typeof(expr.func.name), "typing_key", None)
+        is_float = len(expr.args) == 1 and self.typeof(expr.args[0].name) == types.float64
+        if is_float and any(function is rounding for rounding in _TO_INTEGER):
+            self.require(self.is_within(self.loadvar(expr.args[0].name), _LARGE))
+        value = super().lower_call(result, expr)
+        if getattr(function, "__module__", "") == "math" and result == types.float64:
+            self.require(self.is_within(value, math.inf))
+        return value
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "checked_lowering"
+    lowering_class = _Lower
+
+
+class CheckedCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            (_Lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+        ]
+        pipeline.finalize()
+        return [pipeline]

@@ -1,0 +1,1 @@
+"""From a config to counts: who meets whom, playing it, and keeping it safe on disk."""

@@ -1,0 +1,1 @@
+"""Do jobs in other processes, and trace a hang or a crash to the bot that caused it."""

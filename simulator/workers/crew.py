@@ -1,0 +1,113 @@
+"""Whoever does the jobs: this process, or worker processes on this machine."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any, Self
+
+from simulator.bots.faults import Fault
+from simulator.bots.fresh import own_random_states
+from simulator.bots.sources import Source
+from simulator.bots.survey import BotClass
+from simulator.engine.watch import unwatched
+from simulator.workers.jobs import Job, Survey, Timeouts
+from simulator.workers.referee import see_through
+from simulator.workers.supervisor import Supervisor
+
+
+class Crew:
+    size: int
+    backlog: int  # how many jobs to keep handed out
+
+    def submit(self, job: Job) -> Future[Any]:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stop at once, leaving no process behind."""
+
+    def do_all(self, jobs: Sequence[Job]) -> list[Any]:
+        return [future.result() for future in [self.submit(job) for job in jobs]]
+
+    def survey(self, sources: Sequence[Source]) -> list[list[BotClass] | Fault]:
+        return self.do_all([Survey(source) for source in sources])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class LocalCrew(Crew):
+    """Each thread supervises one process, which it starts with its first job."""
+
+    def __init__(self, size: int, timeouts: Timeouts, on_compile: Callable[[], None]) -> None:
+        self.size, self.backlog = size, 2 * size
+        self._timeouts = timeouts
+        self._supervisors = [Supervisor(on_compile) for _ in range(size)]
+        self._mine = threading.local()
+        free = list(self._supervisors)
+        self._threads = ThreadPoolExecutor(
+            size, initializer=lambda: setattr(self._mine, "supervisor", free.pop())
+        )
+
+    def submit(self, job: Job) -> Future[Any]:
+        return self._threads.submit(see_through, job, self._do)
+
+    def _do(self, job: Job) -> Any:
+        return self._mine.supervisor.do(job, self._timeouts)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for supervisor in self._supervisors:
+            supervisor.close()
+        self._threads.shutdown()
+
+
+class NoCrew(Crew):
+    """Does each job as it is submitted, where a debugger can follow. Nothing guards for hangs."""
+
+    size = backlog = 1
+
+    def __init__(self, on_compile: Callable[[], None]) -> None:
+        from simulator.workers.bench import Bench  # with workers, this process needs no numba
+
+        self._bench = Bench(unwatched(), on_compile)
+
+    def submit(self, job: Job) -> Future[Any]:
+        future = Future[Any]()
+        console, hook = sys.stdout, sys.breakpointhook
+
+        def debug() -> None:
+            import pdb
+
+            sys.stdout = console
+            pdb.Pdb().set_trace(sys._getframe(1))
+
+        sys.breakpointhook = debug if hook is sys.__breakpointhook__ else hook
+        try:
+            with (
+                Path(os.devnull).open("w", errors="ignore") as nowhere,
+                redirect_stdout(nowhere),
+                redirect_stderr(nowhere),
+                own_random_states(),
+            ):
+                future.set_result(see_through(job, self._bench.do))
+        finally:
+            sys.breakpointhook = hook
+        return future
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
+def local_crew(workers: int | None, timeouts: Timeouts, on_compile: Callable[[], None]) -> Crew:
+    if workers == 0:
+        return NoCrew(on_compile)
+    return LocalCrew(workers or usable_cores(), timeouts, on_compile)
