@@ -43,8 +43,7 @@ def cut_offs(model: RaceModel) -> tuple[int, int]:
     while (closes := solve_chase(model, depth, 0, False).rolled[::-1, -1])[-1] > NEGLIGIBLE:
         depth *= 2
     # A lead is safe once the rival's reply is a far smaller risk than the safest roll.
-    risk = (model.rolls.bust + model.rolls.wipe)[1:].min()
-    safe = int(np.argmax(closes < risk / 4)) if model.is_answered(0, 0) else 0
+    safe = int(np.argmax(closes < model.least_risk / 4)) if model.is_answered(0, 0) else 0
     return depth, safe + _longest_forced_run(model)
 
 

@@ -9,5 +9,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def compiled(function: F) -> F:
-    """Compile on the first call. That takes about a second, too little to risk a stale cache."""
-    return cast(F, njit(function))
+    """Compile on the first call, which is too quick to be worth the risks of numba's disk cache.
+
+    The function cannot allocate: without reference counts, a row of an array costs nothing.
+    """
+    return cast(F, njit(function, nogil=True, _nrt=False))

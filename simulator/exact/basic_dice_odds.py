@@ -1,0 +1,64 @@
+"""Two bots' chances in one round of Basic Dice: follow the chance of every hand."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.exact.basic_dice_model import LEADING, Best, hands_for, wins_and_ties
+from simulator.exact.witness import Witness
+from simulator.games.basic_dice import BasicDiceRules
+from simulator.games.basic_dice_hands import HANDS, KEEP_ALL, as_nibbles
+from simulator.games.table import KEEP, SHOULD_ROLL
+
+
+class Decision(NamedTuple):
+    best: Best
+    rolls: int
+    hand: int
+    keep: int
+    chance: float  # that a round comes to it
+
+
+class Round(NamedTuple):
+    lead_wins: float
+    follower_wins: float
+    ties: float
+    lead_decisions: list[Decision]
+    follower_decisions: list[Decision]
+
+
+def play_round(rules: BasicDiceRules, lead: Witness, follower: Witness) -> Round:
+    hands, wins, ties = hands_for(rules), 0.0, 0.0
+    led: list[Decision] = []
+    followed: list[Decision] = []
+    for allowed, made in _play_turn(rules, lead, LEADING, 1.0, led).items():
+        for count, face in hands.ranks():
+            best, chance = (count, face, allowed), made[hands.of_rank(count, face)].sum()
+            for rolls, reply in _play_turn(rules, follower, best, chance, followed).items():
+                is_win, is_tie = wins_and_ties(rules, best, rolls)
+                wins, ties = wins + reply[is_win].sum(), ties + reply[is_tie].sum()
+    return Round(1 - wins - ties, wins, ties, led, followed)
+
+
+def _play_turn(
+    rules: BasicDiceRules, bot: Witness, best: Best, chance: float, decisions: list[Decision]
+) -> dict[int, NDArray[Any]]:
+    """The chance of ending on each hand, by the rolls made."""
+    hands, turn, allowed = hands_for(rules), bot.position, best[2] or rules.max_rolls
+    turn.best_count, turn.best_face, turn.best_rolls = best
+    turn.rolls_allowed, turn.players_after = allowed, int(best == LEADING)
+    turn.players = turn.players_left = 2
+    ends = {1: chance * hands.first_roll}
+    for rolls in range(1, allowed):
+        held, ends[rolls + 1] = ends[rolls], np.zeros(len(HANDS))
+        for hand in np.flatnonzero(held).tolist():
+            turn.rolls, turn._dice = rolls, as_nibbles(HANDS[hand])
+            turn.count, turn.face = hands.count[hand], hands.face[hand]
+            bot.beats[0] += 1
+            keep = bot.answer(KEEP) if bot.answer(SHOULD_ROLL) else KEEP_ALL
+            decisions.append(Decision(best, rolls, hand, keep, held[hand]))
+            if keep != KEEP_ALL:
+                ends[rolls + 1] += held[hand] * hands.becomes[hands.kept[hand, keep]]
+                held[hand] = 0
+    return ends

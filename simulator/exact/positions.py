@@ -1,0 +1,127 @@
+"""A position as a user types it: fields of `turn`, checked against each other and the rules."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from simulator.config import values
+from simulator.errors import InputError
+from simulator.exact.basic_dice_model import LEADING, Best
+from simulator.exact.race_model import RaceModel, Start
+from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
+from simulator.games.basic_dice_hands import DICE, HANDS, as_nibbles, hand_of
+from simulator.games.greedy import GreedyTurn
+from simulator.games.pig import PigTurn
+from simulator.games.turn import Turn, new_position
+
+_LARGEST = 10**12
+_NO_BEARING = ("rolls", "turn_number")  # on best play in a race
+
+
+class RacePosition(NamedTuple):
+    start: Start
+    total: int
+    dice_left: int
+    roll: tuple[int, ...]  # in Greedy, if dice are still to be set aside
+
+
+def race_position(model: RaceModel, typed: Mapping[str, str]) -> RacePosition:
+    is_greedy = model.dice > 1
+    turn: Any = new_position(GreedyTurn if is_greedy else PigTurn, model.rules)
+    given = _fields(typed, turn, ["dice"] * is_greedy)
+    score, total = _steps(model, given, "score"), _steps(model, given, "total")
+    rival = _steps(model, given, "best_rival" if "best_rival" in given else "rivals")
+    answers_first = rival >= model.line and not model.is_answered(1, 1)
+    start = Start(_number(given, "seat", 1, 2, 1 + answers_first) - 1, score, rival)
+    _require_unfinished(model, start)
+    model.show(start, turn)
+    turn.total = total * model.step
+    roll, dice_left = _dice(given.pop("dice"), 1) if "dice" in given else (), model.dice
+    if isinstance(turn, GreedyTurn):
+        is_hot = values.switch("hot_dice", given.get("hot_dice", False))
+        if total and not (roll or is_hot or "dice_left" in given):
+            raise InputError("add `dice_left=3`, say, or the roll to keep from: `dice=1,5,2`.")
+        turn.dice_left = dice_left = len(roll) or _number(given, "dice_left", 1, DICE, DICE)
+        turn.hot_dice = bool(total) and dice_left == DICE and not roll
+        if not total and dice_left < DICE:
+            raise InputError(
+                f"a turn starts with {DICE} dice. With fewer, give the `total` so far."
+            )
+        if total and dice_left == DICE and not turn.rules.hot_dice:
+            raise InputError(f"without `hot_dice`, only a turn's first roll has {DICE} dice.")
+    _require_agreement({k: v for k, v in given.items() if k not in _NO_BEARING}, turn)
+    return RacePosition(start, total, dice_left, roll)
+
+
+def _require_unfinished(model: RaceModel, start: Start) -> None:
+    leader = 1 - start.seat
+    if start.score >= model.line and not model.is_answered(leader, start.seat):
+        raise InputError("`score` is across the finish line, so this player has no more turns.")
+    if start.score >= max(model.line, start.rival + 1 - model.margin):
+        raise InputError("this player leads across the finish line, so it is the rival's turn.")
+    if model.is_chasing(start) and not model.is_answered(leader, leader):
+        raise InputError("`best_rival` is across the finish line, so the game is over.")
+
+
+def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tuple[int, int, Best]:
+    """The hand, the rolls made and the hand to beat."""
+    turn = new_position(BasicDiceTurn, rules)
+    given = _fields(typed, turn, [])
+    if "dice" not in given:
+        raise InputError("give the five dice, as in `dice=1,5,5,2,3`.")
+    dice, best, allowed = _dice(given.pop("dice"), DICE), LEADING, rules.max_rolls
+    if _number(given, "best_count", 0, DICE, 0):
+        if "best_face" not in given or given.keys().isdisjoint(("best_rolls", "rolls_allowed")):
+            raise InputError("a hand to beat needs `best_count`, `best_face` and `best_rolls`.")
+        allowed = _number(
+            given, "best_rolls" if "best_rolls" in given else "rolls_allowed", 1, allowed
+        )
+        best = _number(given, "best_count", 1, DICE), _number(given, "best_face", 1, 6), allowed
+        if best[:2] not in {hand_of(hand, rules.ones_wild) for hand in HANDS}:
+            raise InputError(
+                f"no dice have `best_count={best[0]} best_face={best[1]}` as their hand."
+            )
+    turn.best_count, turn.best_face, turn.best_rolls = best
+    turn.rolls, turn.rolls_allowed = _number(given, "rolls", 1, allowed, 1), allowed
+    turn._dice, (turn.count, turn.face) = as_nibbles(dice), hand_of(dice, rules.ones_wild)
+    turn.players, turn.players_left, turn.players_after = 2, 2, int(best == LEADING)
+    _require_agreement(given, turn)
+    return HANDS.index(dice), turn.rolls, best
+
+
+def _fields(typed: Mapping[str, str], turn: Turn, more: list[str]) -> dict[str, Any]:
+    names = [name for name in dir(turn) if name[0].isalpha() and name not in ("random", "rules")]
+    given = values.keyed("field of the position", typed, names + more)
+    if _number(given, "players", 2, _LARGEST, 2) != 2:
+        raise InputError("best play is solved for two. Give the strongest rival as `best_rival`.")
+    return given
+
+
+def _number(given: Mapping[str, str], name: str, least: int, most: int, default: int = 0) -> int:
+    return values.whole(name, given[name], least, most) if name in given else default
+
+
+def _steps(model: RaceModel, given: Mapping[str, str], name: str) -> int:
+    if (points := _number(given, name, 0, _LARGEST)) % model.step:
+        raise InputError(f"`{name}` cannot be {points}: all points are multiples of {model.step}.")
+    return points // model.step
+
+
+def _dice(text: str, fewest: int) -> tuple[int, ...]:
+    faces = re.sub(r"[-,\s()\[\]]", "", text)
+    if not re.fullmatch(f"[1-6]{{{fewest},{DICE}}}", faces):
+        count = DICE if fewest == DICE else f"up to {DICE}"
+        raise InputError(f"`dice` must be {count} faces from 1 to 6, as in `dice=1,5,5,2,3`.")
+    return tuple(sorted(map(int, faces)))
+
+
+def _require_agreement(given: Mapping[str, str], turn: Turn) -> None:
+    """A field that follows from the others, such as `chasing`, may be given only if it is right."""
+    for name, text in given.items():
+        actual = getattr(turn, name)[0] if name == "rivals" else getattr(turn, name)
+        is_switch = isinstance(actual, bool)
+        if actual != (
+            values.switch(name, text) if is_switch else _number(given, name, 0, _LARGEST)
+        ):
+            shown = str(actual).lower()
+            raise InputError(f"the other fields make `{name}` {shown}, not {text}. Change one.")
