@@ -13,6 +13,7 @@ from simulator.tournament.state import Sitting, Standing, State
 from simulator.workers.crew import Crew
 from simulator.workers.jobs import DIFFERS, Failed, Played, Vet
 
+TO_PLAY_ON = "To play on without bots that fail, add `on_fault: disqualify` to the config."
 _CHECKPOINT_SECONDS = 2
 _CHECKPOINT_SHARE = 0.02  # of the run's time, at most
 

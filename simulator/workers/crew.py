@@ -26,6 +26,9 @@ class Crew:
     def submit(self, job: Job) -> Future[Any]:
         raise NotImplementedError
 
+    def warm_up(self) -> None:
+        """Begin to start a worker, if that takes time."""
+
     def close(self) -> None:
         """Stop at once, leaving no process behind."""
 
@@ -57,6 +60,9 @@ class LocalCrew(Crew):
 
     def submit(self, job: Job) -> Future[Any]:
         return self._threads.submit(see_through, job, self._do)
+
+    def warm_up(self) -> None:
+        self._threads.submit(lambda: self._mine.supervisor.start())
 
     def _do(self, job: Job) -> Any:
         return self._mine.supervisor.do(job, self._timeouts)

@@ -7,8 +7,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
@@ -53,17 +55,18 @@ class Supervisor:
         self._on_compile = on_compile
         self._child: _Child | None = None
         self._is_closed = False
+        self._lock = threading.Lock()
+
+    def start(self) -> "_Child":
+        with self._lock:
+            if self._is_closed:
+                raise CancelledError
+            self._child = self._child or _Child()
+            return self._child
 
     def do(self, job: Job, timeouts: Timeouts) -> Any:
         """The job's result, or an `Incident`."""
-        child = self._child = self._child or _Child()
-        try:
-            if self._is_closed:
-                raise InterruptedError
-            result = child.do(job, timeouts, self._on_compile)
-        except InterruptedError:
-            child.stop()
-            raise
+        result = self.start().do(job, timeouts, self._on_compile)
         if isinstance(result, Incident):
             self._child = None
         if isinstance(result, Exception):
@@ -72,9 +75,10 @@ class Supervisor:
 
     def close(self) -> None:
         """May be called from another thread, whose job then ends at once."""
-        self._is_closed = True
-        if child := self._child:
-            child.stop()
+        with self._lock:
+            self._is_closed = True
+            if child := self._child:
+                child.stop()
 
 
 class _Child:

@@ -1,0 +1,1 @@
+"""From counts to tables and findings, with honest intervals."""

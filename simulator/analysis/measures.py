@@ -1,0 +1,58 @@
+"""What one heat's counts say."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.analysis.intervals import Estimate
+from simulator.engine import counts as count
+from simulator.engine.counts import Counts
+from simulator.engine.deals import BLOCKS
+from simulator.tournament.schedule import Heat
+
+
+class Measures:
+    def __init__(self, heat: Heat, counts: Counts, names: list[str]) -> None:
+        self.heat, self.counts, self.names = heat, counts, names
+        self.variant, self.players = heat.variant, heat.setting.players
+        self.rules = heat.setting.rules
+        self.games = self.total(count.GAMES)
+        self._blocks = min(BLOCKS, heat.deals)
+
+    def total(self, column: int) -> int:
+        return int(self.counts.totals[:, column].sum())
+
+    def _estimate(self, sums: NDArray[Any], games: Any) -> Estimate:
+        shares = self.counts.totals[: self._blocks, count.GAMES] / self.games
+        return Estimate.of(sums[..., : self._blocks], games, shares, self.heat.deals)
+
+    def per_game(self, column: int) -> Estimate:
+        return self._estimate(self.counts.totals[:, column], self.games)
+
+    @cached_property
+    def seats_taken(self) -> NDArray[Any]:
+        tables = np.bincount(np.ravel(self.heat.tables), minlength=len(self.names))
+        return tables * self.heat.table_games
+
+    def per_seat_taken(self, column: int) -> Estimate:
+        return self._estimate(self.counts.results[:, :, column], self.seats_taken)
+
+    @cached_property
+    def win_rates(self) -> Estimate:
+        return self.per_seat_taken(count.WINS)
+
+    @cached_property
+    def seat_win_rates(self) -> Estimate:
+        return self._estimate(self.counts.seat_wins.T[: self.players], self.games)
+
+    def meetings(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], Estimate]:
+        """Each two entrants that met, both ways round; their games; how often the first led."""
+        tables = np.array(self.heat.tables)
+        met = np.zeros((len(self.names),) * 2, np.int64)
+        np.add.at(met, (tables[:, :, None], tables[:, None, :]), self.heat.table_games)
+        np.fill_diagonal(met, 0)
+        one, other = np.nonzero(met)
+        games = met[one, other]
+        return one, other, games, self._estimate(self.counts.ahead[one, other], 2 * games)

@@ -1,0 +1,51 @@
+"""The `simulate` command. Each command imports what it needs when it runs, to start quickly."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from simulator.cli import results, run, starting
+from simulator.errors import InputError, RunError
+from simulator.version import __version__
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+for _panel, _commands in {
+    "Tournaments": [run.run, results.replay],
+    "Getting started": [starting.list_, starting.init, starting.new_bot],
+}.items():
+    for _command in _commands:
+        app.command(_command.__name__.strip("_").replace("_", "-"), rich_help_panel=_panel)(
+            _command
+        )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"simulate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tournaments of Pig, Greedy and Basic Dice between plain Python bots."""
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app()
+    except (InputError, RunError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

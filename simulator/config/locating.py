@@ -1,0 +1,25 @@
+"""Find the config that a user names."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from simulator.errors import InputError
+from simulator.places import BUNDLED_CONFIGS
+from simulator.words import suggestion
+
+
+def bundled_configs() -> list[Path]:
+    return sorted(BUNDLED_CONFIGS.glob("*.yaml"))
+
+
+def located(file: Path, notice: Callable[[str], None]) -> Path:
+    """The file itself, or the bundled config that `configs/NAME.yaml` means in a new folder."""
+    if file.exists():
+        return file
+    if file.parent in (Path(), Path("configs")):
+        for bundled in bundled_configs():
+            if file.name in (bundled.name, bundled.stem):
+                notice(f"There is no {file} here, so the bundled config of that name is used.")
+                return bundled
+    known = [*file.parent.glob("*.y*ml"), *(Path("configs", c.name) for c in bundled_configs())]
+    raise InputError(f"there is no config {file}. {suggestion(str(file), map(str, known))}")

@@ -1,0 +1,1 @@
+"""Results for people: the terminal, exports, charts and the report."""

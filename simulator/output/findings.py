@@ -1,0 +1,161 @@
+"""A run's findings in plain words, for the terminal and the report alike."""
+
+from typing import Any
+
+import polars as pl
+
+from simulator.analysis.verdicts import Range
+from simulator.config.house_rules import BASE
+from simulator.games import GAMES, Game
+from simulator.storage.stored import Stored
+from simulator.words import counted
+
+
+def game_of(stored: Stored) -> Game:
+    return GAMES[stored.run["config"]["game"]]
+
+
+def main_heat(stored: Stored, table: str) -> pl.DataFrame:
+    """A table's rows for the base rules at the smallest table size."""
+    players = stored.tables["summary"]["players"].min()
+    return stored.tables[table].filter(variant=BASE, players=players)
+
+
+def headline(stored: Stored) -> str:
+    run, config = stored.run, stored.run["config"]
+    sizes = config["players"]
+    is_span = len(sizes) > 2 and sizes[-1] - sizes[0] == len(sizes) - 1
+    seats = f"{sizes[0]} to {sizes[-1]}" if is_span else " or ".join(map(str, sizes))
+    entrants = counted(sum(not entrant["disqualified"] for entrant in run["entrants"]), "entrant")
+    title = game_of(stored).title
+    return (
+        f"{title}: {counted(run['games'], 'game')}, {entrants}, {seats} players, seed {run['seed']}"
+    )
+
+
+def points(rate: float) -> str:
+    """A difference of rates, in percentage points."""
+    return f"{100 * rate:+.2f}"
+
+
+def winner(stored: Stored) -> str:
+    game, standings = game_of(stored), main_heat(stored, "standings")
+    if len(standings) == 1:
+        return f"{standings['strategy'][0]} sits in every seat."
+    if game.forfeit:
+        most, *_, least = standings.sort(
+            "last_rate", descending=True, maintain_order=True
+        ).to_dicts()
+        return (
+            f"{most['strategy']} {game.forfeit} most often, in {most['last_rate']:.1%} of its "
+            f"games, and {least['strategy']} least often, in {least['last_rate']:.1%}."
+        )
+    first, second = standings.head(2).to_dicts()
+    lead = "clear of" if first["clear_of_next"] else "but too close to call against"
+    return (
+        f"{first['strategy']} wins most, {first['win_rate']:.2%} of its games, "
+        f"{lead} {second['strategy']} with {second['win_rate']:.2%}."
+    )
+
+
+def first_seat(stored: Stored) -> str:
+    seat = main_heat(stored, "seats").row(0, named=True)
+    fair = 1 / seat["players"]
+    worth = f"which is worth {points(seat['win_rate'] - fair)} points against"
+    if seat["low"] <= fair <= seat["high"]:
+        worth = "which the data cannot tell from"
+    return (
+        f"{game_of(stored).first_seat.capitalize()} wins {seat['win_rate']:.2%} "
+        f"({seat['low']:.2%} to {seat['high']:.2%}), {worth} a fair {fair:.1%}."
+    )
+
+
+def lengths(stored: Stored) -> str:
+    summary, turns = (
+        main_heat(stored, "summary").row(0, named=True),
+        main_heat(stored, "turn_lengths"),
+    )
+    ends = ", ".join(
+        f"{int(turns.filter(outcome=outcome)['turns'].sum()) / int(turns['turns'].sum()):.0%} "
+        + outcome.replace("_", " ")
+        for outcome in game_of(stored).outcomes
+        if outcome in turns["outcome"]
+    )
+    return (
+        f"A turn lasts {summary['rolls_per_turn']:.2f} rolls ({ends}). A game lasts "
+        f"{summary['mean_turns']:.1f} turns, and 95% end within {summary['p95_turns']}."
+    )
+
+
+def catch_up_effect(finding: dict[str, Any]) -> list[str]:
+    """What one catch-up rule changes against `none`, a sentence for each thing."""
+    upsets, turns = finding["upset_rate"][0], finding["added_turns"][0]
+    return [
+        _edge(finding),
+        f"The first across the line loses {upsets:.1%} of games. It adds {turns:.2f} turns a game.",
+        *_gains(finding["gains"]),
+    ]
+
+
+def _edge(finding: dict[str, Any]) -> str:
+    before, after, change = (Range(*finding[f"edge_{k}"]) for k in ("before", "after", "change"))
+    start = (
+        f"The first seat's edge goes from {points(before.value)} to {points(after.value)} points"
+    )
+    if not (before.is_clear and change.is_clear):
+        if finding["verdict"] == "unchanged":
+            return f"{start}: unchanged."
+        return f"{start}: the data cannot tell whether the rule removes any of it."
+    share, margin = -change.value / before.value, change.margin / abs(before.value)
+    if finding["verdict"] == "reversed":
+        return f"{start}: the rule reverses it."
+    effect = f"removes {share:.0%} of it" if share > 0 else f"adds {-share:.0%} to it"
+    nearly = ", which leaves it all but unchanged" if finding["verdict"] == "unchanged" else ""
+    return f"{start}: the rule {effect} (give or take {max(margin, 0.01):.0%}){nearly}."
+
+
+def _gains(gains: dict[str, float]) -> list[str]:
+    def listed(sign: int) -> str:
+        names = sorted((n for n in gains if gains[n] * sign > 0), key=lambda n: -abs(gains[n]))
+        more = f" and {len(names) - 2} more" if len(names) > 2 else ""
+        return ", ".join(f"{name} {points(gains[name])}" for name in names[:2]) + more or "none"
+
+    return [f"Bots that gain: {listed(1)}. Bots that lose: {listed(-1)}."] if gains else []
+
+
+def rule_label(finding: dict[str, Any]) -> str:
+    """The rule, with the variant's name if that is about something else."""
+    is_plain = finding["variant"] in (BASE, f"catch_up={finding['rule']}")
+    return str(finding["rule"]) if is_plain else f"{finding['rule']} ({finding['variant']})"
+
+
+def uncompared_catch_up(stored: Stored) -> list[str]:
+    """What can be said of a catch-up rule that was not played against `none`."""
+    rows = main_heat(stored, "catch_up").to_dicts() if "catch_up" in stored.tables else []
+    return [
+        f"Under `{row['rule']}` the first across the line loses {row['upset_rate']:.1%} of games. "
+        "To see what the rule changes, add `compare: {catch_up: [none]}`."
+        for row in rows
+        if row["rule"] != "none" and not stored.findings
+    ]
+
+
+def other_variants(stored: Stored) -> list[str]:
+    """A sentence for each variant that the catch-up findings do not cover."""
+    if "effects" not in stored.tables:
+        return []
+    effects = stored.tables["effects"].filter(players=pl.col("players").min())
+    sentences = []
+    for (variant,), rows in effects.group_by("variant", maintain_order=True):
+        if stored.findings and str(variant).startswith("catch_up="):
+            continue
+        turns = rows.filter(measure="mean_turns")["difference"][0]
+        seat = rows.filter(measure="seat_win_rate").row(0, named=True)
+        clear = rows.filter((pl.col("low") > 0) | (pl.col("high") < 0), measure="win_rate")
+        sentence = (
+            f"With {variant}, games take {turns:+.2f} turns, and {game_of(stored).first_seat} wins "
+            f"{points(seat['difference'])} points ({points(seat['low'])} to {points(seat['high'])})."
+        )
+        gains = dict(zip(clear["subject"], clear["difference"], strict=True))
+        sentences.append(" ".join([sentence, *_gains(gains)]))
+    return sentences

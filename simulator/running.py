@@ -1,0 +1,125 @@
+"""A whole run: config, plan, play, tables, files."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simulator.config.locating import located
+from simulator.config.model import Config, read_config
+from simulator.errors import InputError, RunError
+from simulator.storage.checkpoints import Checkpoints
+from simulator.storage.folder import Folder
+from simulator.storage.run_file import describe_run, save_bots, write_run_file
+from simulator.tournament.observer import Observer
+from simulator.tournament.plan import Plan, plan_of
+from simulator.tournament.runner import TO_PLAY_ON, played_out, vetted
+from simulator.tournament.state import State
+from simulator.workers.crew import Crew, local_crew
+from simulator.workers.jobs import Timeouts
+
+if TYPE_CHECKING:
+    from simulator.storage.stored import Stored
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path | None = None
+    compile: bool = True
+    scheduler: str | None = None
+
+
+def run_config(
+    file: Path | None, keys: Mapping[str, Any], options: Options, observer: Observer
+) -> "Stored":
+    config, origin = read_config(file and located(file, observer.notice), keys)
+    if config.record_games and not options.out:
+        observer.notice("Games are not recorded, because there is no `out` folder to put them in.")
+        config = config.model_copy(update={"record_games": False})
+    with closing(observer), crew_for(config, options.scheduler, observer) as crew:
+        # Polars takes a while to import, which the first worker can use to start.
+        crew.warm_up()
+        from simulator.finishing import finished
+
+        plan = plan_of(config, origin, crew, observer)
+        if options.out is None:
+            state = _started(plan, _seed_of(plan), crew, observer, options)
+            return finished(played_out(state, crew, observer, None), observer, None)
+        try:
+            with Folder(options.out) as folder:
+                return _run_in(folder, plan, crew, observer, options)
+        except OSError as error:
+            problem = f"cannot write to {options.out}: {error.strerror or error}"
+            cure = "Mend that, or choose another --out; the same command goes on from where it was"
+            raise RunError(f"{problem}. {cure}.") from None
+
+
+def crew_for(config: Config, scheduler: str | None, observer: Observer) -> Crew:
+    timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
+    if scheduler is None:
+        return local_crew(config.workers, timeouts, observer.compiling)
+    from simulator.workers.cluster import ClusterCrew
+
+    return ClusterCrew(scheduler, timeouts, observer.notice)
+
+
+def _run_in(
+    folder: Folder, plan: Plan, crew: Crew, observer: Observer, options: Options
+) -> "Stored":
+    from simulator.finishing import finished
+    from simulator.storage.stored import read_stored
+
+    earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
+    is_same_plan = earlier.get("digest") == plan.digest
+    is_open = is_same_plan and not earlier["finished"]
+    seed = earlier["seed"] if is_open and plan.config.seed is None else _seed_of(plan)
+    is_same = is_same_plan and earlier["seed"] == seed
+    if is_same and earlier["finished"]:
+        with suppress(InputError):
+            stored = read_stored(folder.path)
+            observer.notice(f"This run is already finished in {folder.path}, so it is shown again.")
+            return stored
+        is_same = False
+
+    state = checkpoints.load(plan, seed) if is_same else None
+    if state:
+        observer.notice(f"Resuming: {state.done:,} of {state.schedule.games:,} games are played.")
+        if not options.compile:
+            state.standing.as_python |= dict.fromkeys(range(len(plan.entrants)), "")
+    else:
+        if is_same:
+            why = "its checkpoint is damaged" if checkpoints.exists() else "it has no checkpoint"
+            observer.notice(f"Resuming from the first game: {why}.")
+        state = _started(plan, seed, crew, observer, options)
+        if earlier and not is_same:
+            observer.notice(f"The earlier run in {folder.path} is now {folder.move_aside()}.")
+        write_run_file(folder.path, describe_run(state, finished=False))
+        save_bots(folder.path, plan)
+        checkpoints.checkpoint(state)
+    folder.tidy()
+    return finished(played_out(state, crew, observer, checkpoints), observer, folder.path)
+
+
+def _seed_of(plan: Plan) -> int:
+    return secrets.randbelow(10**9) if plan.config.seed is None else plan.config.seed
+
+
+def _started(plan: Plan, seed: int, crew: Crew, observer: Observer, options: Options) -> State:
+    if plan.config.seed is None:
+        observer.notice(f"The seed is {seed}.")
+    standing = vetted(plan, crew, observer, options.compile)
+    for number, (fault, _) in standing.faults.items():
+        name = plan.entrants[number].name
+        if plan.config.on_fault == "stop":
+            raise RunError(f"{name} failed: {fault}\n{TO_PLAY_ON}")
+        observer.notice(f"{name} is disqualified: {fault}")
+    state = State(plan, seed, standing)
+    for heat in state.schedule.heats:
+        if heat.table_games != plan.config.games:
+            observer.notice(
+                f"`games` is rounded up to {heat.table_games:,} at tables of "
+                f"{heat.setting.players}, so that everyone has each seat equally often."
+            )
+    return state

@@ -1,0 +1,59 @@
+"""What an unfinished run keeps on disk in order to go on: its state, and its games' records."""
+
+import os
+import shutil
+from pathlib import Path
+
+from simulator.engine.counts import R_SCORES
+from simulator.files import write_whole
+from simulator.tournament.plan import Plan
+from simulator.tournament.state import State
+from simulator.workers.jobs import Played
+
+
+class Checkpoints:
+    """Records go to a fixed place for each game, so playing a game again does no harm."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "unfinished"
+        self._state = self.folder / "state.npz"
+
+    def records_file(self, heat: int) -> Path:
+        return self.folder / f"records{heat}.bin"
+
+    def exists(self) -> bool:
+        return self._state.exists()
+
+    def load(self, plan: Plan, seed: int) -> State | None:
+        state = State.from_bytes(self._state.read_bytes(), plan, seed) if self.exists() else None
+        return state if state and self._has_records(state) else None
+
+    def _has_records(self, state: State) -> bool:
+        for number, heat in enumerate(
+            state.schedule.heats if state.plan.config.record_games else ()
+        ):
+            end = next((first for first, last in state.left if last == heat.last), heat.last)
+            file = self.records_file(number)
+            size = file.stat().st_size if file.exists() else 0
+            if size < (end - heat.first) * 4 * (R_SCORES + heat.setting.players):
+                return False
+        return True
+
+    def record(self, state: State, first: int, played: Played) -> None:
+        if played.records is not None:
+            number = state.schedule.heat_number(first)
+            self.folder.mkdir(exist_ok=True)
+            self.records_file(number).touch()
+            with self.records_file(number).open("rb+") as file:
+                file.seek((first - state.schedule.heats[number].first) * played.records[0].nbytes)
+                file.write(played.records.data)
+
+    def checkpoint(self, state: State) -> None:
+        self.folder.mkdir(exist_ok=True)
+        for path in self.folder.glob("records*.bin"):
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        write_whole(self._state, state.to_bytes())
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

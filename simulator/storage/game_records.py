@@ -1,0 +1,84 @@
+"""`games.parquet`: one row for each game, written a part at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from simulator.engine import counts as count
+from simulator.files import whole_file
+from simulator.storage.checkpoints import Checkpoints
+from simulator.tournament.schedule import Heat
+from simulator.tournament.state import State
+
+_PART = 100_000  # games
+
+
+def write_games(path: Path, state: State, checkpoints: Checkpoints) -> None:
+    if not state.schedule.heats:
+        return
+    parts = _parts(state, checkpoints)
+    first = next(parts)
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        yield first
+        yield from parts
+
+    games = pl.io.plugins.register_io_source(source, schema=first.schema)
+    with whole_file(path) as partial:
+        games.sink_parquet(partial, row_group_size=_PART)
+
+
+def _parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:
+    names = pl.Series([state.plan.entrants[number].name for number in state.field])
+    seats = max(state.plan.config.players)
+    for number, heat in enumerate(state.schedule.heats):
+        columns, tables = count.R_SCORES + heat.setting.players, np.array(heat.tables)
+        with checkpoints.records_file(number).open("rb") as file:
+            for first in range(heat.first, heat.last, _PART):
+                games = np.arange(first, min(first + _PART, heat.last))
+                rows = np.fromfile(file, np.int32, len(games) * columns).reshape(-1, columns)
+                entrants = tables[(games - heat.first) // heat.table_games]
+                yield _decoded(heat, games, rows, entrants, names, seats)
+
+
+def _decoded(
+    heat: Heat,
+    games: NDArray[Any],
+    rows: NDArray[Any],
+    entrants: NDArray[Any],
+    names: pl.Series,
+    seats: int,
+) -> pl.DataFrame:
+    game, players = heat.setting.game, heat.setting.players
+    nibbles = 4 * np.arange(players)
+    seated = np.take_along_axis(entrants, rows[:, [count.R_ORDER]] >> nibbles & 7, axis=1)
+    places = 1 + (rows[:, [count.R_PLACES]] >> nibbles & 7)
+    finished = pl.lit(pl.Series(rows[:, count.R_FINISHED] != 0))
+    winners = seated[np.arange(len(rows)), places.argmin(axis=1)]
+    columns: dict[str, Any] = {
+        "game": pl.Series(games + 1),
+        "variant": pl.lit(heat.variant),
+        "players": pl.lit(players, pl.Int32),
+        "finished": finished,
+        "winner": pl.when(finished).then(pl.lit(names.gather(winners))),
+        "turns": pl.Series(rows[:, count.R_TURNS]),
+    }
+    if game.has_catch_up:
+        columns["upset"] = pl.Series(rows[:, count.R_UPSET] != 0)
+    if game.has_rounds:
+        columns["rounds"] = pl.Series(rows[:, count.R_ROUNDS])
+        columns["first_lead"] = pl.Series(rows[:, count.R_FIRST_SEAT] + 1)
+    for seat in range(seats):
+        at = min(seat, players - 1)
+        facts = {
+            "strategy": pl.lit(names.gather(seated[:, at])),
+            "place": pl.when(finished).then(pl.lit(pl.Series(places[:, at], dtype=pl.Int32))),
+        }
+        if not game.forfeit:
+            facts["score"] = pl.lit(pl.Series(rows[:, count.R_SCORES + at]))
+        columns |= {f"{n}_{seat + 1}": pl.when(seat < players).then(v) for n, v in facts.items()}
+    return pl.select(**columns)
