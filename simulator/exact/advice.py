@@ -28,7 +28,13 @@ def advise(rules: Any, fields: Mapping[str, str], progress: Progress = unwatched
     else:
         chances = dict(_in_a_race(rules, fields, progress))
     choices = (Choice(move, float(chance)) for move, chance in chances.items())
-    return sorted(choices, key=lambda choice: -float(f"{choice.win_rate:.12g}"))
+    return sorted(choices, key=_rank)
+
+
+def _rank(choice: Choice) -> tuple[float, bool]:
+    # A chance too small to calculate still beats banking into a sure loss.
+    gives_up = choice.win_rate == 0 and choice.move.endswith("bank")
+    return -float(f"{choice.win_rate:.12g}"), gives_up
 
 
 def _in_a_race(

@@ -61,4 +61,5 @@ def _play_turn(
             if keep != KEEP_ALL:
                 ends[rolls + 1] += held[hand] * hands.becomes[hands.kept[hand, keep]]
                 held[hand] = 0
+    bot.end_turn()
     return ends

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.errors import InputError
 from simulator.exact.best_turn import chances_of_rolling
 from simulator.exact.race_model import RaceModel
 
 NEGLIGIBLE = 1e-12
-RARE_FORCED_RUN = 1e-8
+RARE = 1e-8
 
 
 class Chase(NamedTuple):
@@ -42,6 +43,11 @@ def cut_offs(model: RaceModel) -> tuple[int, int]:
     depth = 2 * model.longest_roll
     while (closes := solve_chase(model, depth, 0, False).rolled[::-1, -1])[-1] > NEGLIGIBLE:
         depth *= 2
+    if closes[min(model.entry, depth)] < RARE:
+        raise InputError(
+            f"these rules are too large to solve: fewer than one turn in {1 / RARE:,.0f} can reach "
+            "`entry`. Lower it"
+        )
     # A lead is safe once the rival's reply is a far smaller risk than the safest roll.
     safe = int(np.argmax(closes < model.least_risk / 4)) if model.is_answered(0, 0) else 0
     return depth, safe + _longest_forced_run(model)
@@ -52,6 +58,6 @@ def _longest_forced_run(model: RaceModel) -> int:
     forced = np.flatnonzero(model.rolls.must_roll)
     steps, chance = model.rolls.steps[forced], model.rolls.chance[forced]
     carries = [1.0] * model.longest_roll
-    while carries[-1] > RARE_FORCED_RUN:
+    while carries[-1] > RARE:
         carries.append(sum(p * carries[-n] for p, n in zip(chance, steps, strict=True)))
     return len(carries) - model.longest_roll

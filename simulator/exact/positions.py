@@ -90,7 +90,7 @@ def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tupl
 
 
 def _fields(typed: Mapping[str, str], turn: Turn, more: list[str]) -> dict[str, Any]:
-    names = [name for name in dir(turn) if name[0].isalpha() and name not in ("random", "rules")]
+    names = [name for name in dir(turn) if name[:1].isalpha() and name not in ("random", "rules")]
     given = values.keyed("field of the position", typed, names + more)
     if _number(given, "players", 2, _LARGEST, 2) != 2:
         raise InputError("best play is solved for two. Give the strongest rival as `best_rival`.")

@@ -42,8 +42,9 @@ def solve_race(model: RaceModel, progress: Progress = unwatched, stretch: int = 
 
 def table_bytes(model: RaceModel, lead: int) -> int:
     cut_off = max(model.line, model.entry) + lead
-    for_each_rival = 4 * model.dice * first_row(model.line, cut_off) + 16 * model.longest_roll
-    return _seats(model) * model.line * for_each_rival
+    kept = 4 * model.dice * first_row(model.line, cut_off)
+    working = 8 * (2 * model.dice * cut_off + 5 * (cut_off + model.longest_roll))
+    return _seats(model) * model.line * (kept + working)
 
 
 def _seats(model: RaceModel) -> int:

@@ -83,6 +83,7 @@ class TurnWalker:
                 sheets.answer[0] = witness.answer(question)
         finally:
             witness.is_deciding = False
+        witness.end_turn()
         if witness.reads_rolls and not counts_rolls:
             self._walk(start, unlikely, noted)
 

@@ -2,7 +2,6 @@
 
 import copy
 import ctypes
-from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -40,14 +39,16 @@ class Witness:
         position: Any = new_position(GREEDY.turn if game.has_catch_up else game.turn, rules)
         self.position, self.words = position, np.frombuffer(position, np.int64)
         self.code, self.state = np.zeros(len(GREEDY.questions), np.int64), 0
-        self.reads_rolls = False
+        self.reads_rolls, self.why_slow = False, ""
         # For the watchdog. Whoever asks adds a beat for each question.
         self.is_deciding, self.beats = False, np.zeros(1, np.int64)
         self.place = place_of(type(bot), "should_roll")
         self._bot, self._objection, self._asked, self._next_audit = bot, "", 0, 0
         if game.has_catch_up:
-            with suppress(Uncompilable):
+            try:
                 self._use(CompiledBot(game, bot, rules, lambda: None))
+            except Uncompilable as refusal:
+                self.why_slow = refusal.reason
         self._view = self._spying_view(game, rules)
         self._memory = Memory(bot, (question.method for question in self.questions.values()))
         self._random_states = random_states()
@@ -91,12 +92,17 @@ class Witness:
                 raise Miscompiled
         return answer
 
+    def end_turn(self) -> None:
+        """The bots share the global generators, so a draw must be caught before the rival plays."""
+        if not self.code.any() and random_states() != self._random_states:
+            self._objection = "draws random numbers"
+            self._refuse()
+
     def audit(self) -> None:
         """The checks that are too slow for every answer. A calculation must end with them."""
         self._next_audit = self._asked * 3 // 2 + 1
-        if random_states() != self._random_states:
-            self._objection = "draws random numbers"
-        elif changed := self._memory.changed():
+        self.end_turn()
+        if changed := self._memory.changed():
             self._objection = f"keeps state, in `{changed}`"
         if self._objection or self._memory.objection:
             self._refuse()
@@ -127,5 +133,5 @@ class Witness:
 
 def _shown(turn: Any) -> str:
     hidden = (*UNTRACKED, "rules", "rolls" if hasattr(turn, "total") else "")
-    names = (name for name in dir(turn) if name[0].isalpha() and name not in hidden)
+    names = (name for name in dir(turn) if name[:1].isalpha() and name not in hidden)
     return " ".join(f"{name}={getattr(turn, name)}" for name in names)
