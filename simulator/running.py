@@ -1,6 +1,5 @@
 """A whole run: config, plan, play, tables, files."""
 
-import secrets
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simulator.config.locating import located
-from simulator.config.model import Config, read_config
+from simulator.config.model import Config, read_config, seed_of
 from simulator.errors import InputError, RunError
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.folder import Folder
@@ -45,7 +44,7 @@ def run_config(
 
         plan = plan_of(config, origin, crew, observer)
         if options.out is None:
-            state = _started(plan, _seed_of(plan), crew, observer, options)
+            state = _started(plan, seed_of(plan.config), crew, observer, options)
             return finished(played_out(state, crew, observer, None), observer, None)
         try:
             with Folder(options.out) as folder:
@@ -74,7 +73,7 @@ def _run_in(
     earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
     is_same_plan = earlier.get("digest") == plan.digest
     is_open = is_same_plan and not earlier["finished"]
-    seed = earlier["seed"] if is_open and plan.config.seed is None else _seed_of(plan)
+    seed = earlier["seed"] if is_open and plan.config.seed is None else seed_of(plan.config)
     is_same = is_same_plan and earlier["seed"] == seed
     if is_same and earlier["finished"]:
         with suppress(InputError):
@@ -100,10 +99,6 @@ def _run_in(
         checkpoints.checkpoint(state)
     folder.tidy()
     return finished(played_out(state, crew, observer, checkpoints), observer, folder.path)
-
-
-def _seed_of(plan: Plan) -> int:
-    return secrets.randbelow(10**9) if plan.config.seed is None else plan.config.seed
 
 
 def _started(plan: Plan, seed: int, crew: Crew, observer: Observer, options: Options) -> State:

@@ -1,5 +1,6 @@
 """The keys of a config, with their defaults and limits."""
 
+import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -63,6 +64,10 @@ class Config(BaseModel):
     prepare_timeout: Annotated[float, _by(values.seconds)] = 300
     record_games: Annotated[bool, _by(values.switch)] = False
     workers: Annotated[int, _by(values.whole, 0, 1024)] | None = None
+
+
+def seed_of(config: Config) -> int:
+    return secrets.randbelow(10**9) if config.seed is None else config.seed
 
 
 def read_config(file: Path | None, overrides: Mapping[str, Any]) -> tuple[Config, Origin]:

@@ -2,8 +2,9 @@
 
 import dataclasses
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 from typing import Any
 
 from simulator.tournament.state import State
@@ -16,16 +17,23 @@ _MOST_RECORDS = 200_000
 
 
 def dispatch(state: State, crew: Crew) -> Iterator[tuple[int, Played] | Failed]:
-    """Yields results, with the number of their first game, in any order.
+    return share_out(state.left, partial(_job, state), crew)
+
+
+def share_out(
+    spans: Sequence[tuple[int, int]], job_for: Callable[[int, int], Play], crew: Crew
+) -> Iterator[tuple[int, Played] | Failed]:
+    """Play spans of games. Yields results, with the number of their first game, in any order.
 
     A failure comes last, and is the one in the earliest game, whatever the crew's size.
     """
-    waiting = sorted(state.left)
+    waiting = sorted(spans)
+    end = waiting[-1][1] if waiting else 0
     handed_out: dict[Future[Any], tuple[int, int, Play]] = {}
     failure: Failed | None = None
     size = _FIRST_JOB
     while True:
-        limit = failure.game if failure else state.schedule.games
+        limit = failure.game if failure else end
         while waiting and waiting[0][0] < limit and len(handed_out) < crew.backlog:
             first, last = heapq.heappop(waiting)
             # Jobs shrink toward the end, so that no worker is left with a long last one.
@@ -33,7 +41,7 @@ def dispatch(state: State, crew: Crew) -> Iterator[tuple[int, Played] | Failed]:
             stop = min(last, first + min(size, max(share, size // 8, 1)))
             if stop < last:
                 heapq.heappush(waiting, (stop, last))
-            job = _job(state, first, stop)
+            job = job_for(first, stop)
             handed_out[crew.submit(job)] = first, stop, job
         if not any(first < limit for first, _, _ in handed_out.values()):
             break

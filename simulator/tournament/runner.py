@@ -40,11 +40,11 @@ def vetted(plan: Plan, crew: Crew, observer: Observer, compile: bool) -> Standin
                 standing.faults[number] = verdict, None
             elif not verdict.compiled:
                 standing.as_python.setdefault(number, verdict.why_not)
-    _explain_slow_bots(plan, standing, observer)
+    explain_slow_bots(plan, standing, observer)
     return standing
 
 
-def _explain_slow_bots(plan: Plan, standing: Standing, observer: Observer) -> None:
+def explain_slow_bots(plan: Plan, standing: Standing, observer: Observer) -> None:
     by_reason: dict[tuple[str, str], list[str]] = {}
     for number, reason in sorted(standing.as_python.items()):
         entrant = plan.entrants[number]
@@ -69,7 +69,7 @@ def played_out(state: State, crew: Crew, observer: Observer, keeper: Keeper | No
             observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
         else:
             standing.as_python[number] = DIFFERS
-            _explain_slow_bots(state.plan, standing, observer)
+            explain_slow_bots(state.plan, standing, observer)
         # Counts are summed over tables, so one bot's games cannot be taken out of them.
         state = State(state.plan, state.seed, standing)
         if keeper:
