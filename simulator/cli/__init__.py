@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.cli import exact, results, run, starting
+from simulator.cli import duel, exact, results, run, starting
 from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
@@ -15,6 +15,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for _panel, _commands in {
     "Tournaments": [run.run, results.replay],
+    "Duels": [duel.duel, duel.tune],
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
     "Getting started": [starting.list_, starting.init, starting.new_bot],
 }.items():

@@ -1,0 +1,76 @@
+"""The commands that play until they know the answer."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from simulator.cli.exact import AsJson, GameName, Load, Rules
+
+Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
+Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
+_MARGIN = "0.001"
+
+
+def duel(
+    name: GameName,
+    a: Annotated[str, Argument(metavar="A", help="A bot, such as `hold_at(20)`.")],
+    b: Annotated[str, Argument(metavar="B", help="Its rival.")],
+    margin: Margin = _MARGIN,
+    rule: Rules = None,
+    load: Load = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Is A better than B? Play until the answer is known."""
+    from simulator.duels.duel import duel
+    from simulator.duels.opening import margin_of, one_bot, opened
+    from simulator.lineup import game_and_rules
+    from simulator.output.duels import duel_text, status_line
+    from simulator.output.progress import Notices
+
+    game, rules = game_and_rules(name, rule or [])
+    gap = margin_of(margin)
+    with (
+        status_line() as show,
+        opened(game, rules, b, load or [], seed, Notices(), show) as (arena, catalog),
+    ):
+        bot = one_bot(a, game, catalog)
+        found = duel(arena, bot, gap)
+    answer = {"verdict": found.verdict, "games": found.games, **asdict(found.rate)}
+    print(json.dumps(answer) if as_json else duel_text(bot.name, arena.rival.name, found, gap))
+
+
+def tune(
+    name: GameName,
+    bot: Annotated[str, Argument(metavar="BOT", help="A bot, with any parameters to keep fixed.")],
+    against: Annotated[str, Option(metavar="BOT", help="The rival to beat.")],
+    param: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUES", help="n=10..40, n=10..40:5 or n=10,20,40. Repeatable."),
+    ] = None,
+    margin: Margin = _MARGIN,
+    rule: Rules = None,
+    load: Load = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the parameters with which a bot wins most."""
+    from simulator.duels.opening import margin_of, opened
+    from simulator.duels.space import Space
+    from simulator.duels.tune import tune
+    from simulator.lineup import assignments, game_and_rules
+    from simulator.output.duels import status_line, tune_text
+    from simulator.output.progress import Notices
+
+    game, rules = game_and_rules(name, rule or [])
+    gap, params = margin_of(margin), assignments(param or [], "n=10..40")
+    with (
+        status_line() as show,
+        opened(game, rules, against, load or [], seed, Notices(), show) as (arena, catalog),
+    ):
+        space = Space(game, catalog, bot, params)
+        found = tune(arena, space, gap)
+    answer = {"best": found.best, **asdict(found.rate)}
+    print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size))

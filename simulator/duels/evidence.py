@@ -1,0 +1,77 @@
+"""Intervals that hold however often they are looked at: an empirical Bernstein sequence.
+
+For independent d from -1 to 1 with mean m, and a stake s from 0 to 1, log(1 + s d) is at least
+s d - cost(s) d², where cost(s) = -log(1 - s) - s. So exp(s Σ(d - m) - cost(s) Σd²) is a
+supermartingale, and by Ville's inequality its chance of ever reaching 1 / risk is at most risk.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+RISK = 0.05
+_STAKES = 0.9 / 2 ** np.arange(20)  # high ones suit few deals, or little variance
+_COSTS = -np.log1p(-_STAKES) - _STAKES
+_SURPRISE = np.log(2 * len(_STAKES) / RISK)  # both sides and all stakes share the risk
+
+_FIRST_LOOK = 128  # deals
+_GROWTH = 0.25
+_MOST_AT_ONCE = 1 << 22  # deals of all bots together, which are held in memory
+
+
+def radius(squares: Any, count: int) -> Any:
+    """How far the mean of `count` values from -1 to 1 may be off, given their sum of squares."""
+    return ((_SURPRISE + np.multiply.outer(squares, _COSTS)) / _STAKES).min(axis=-1) / count
+
+
+@dataclass(frozen=True)
+class WinRate:
+    win_rate: float
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+
+class Evidence:
+    """Sums of some bots' leads over one rival: their wins less its wins, in each shared deal."""
+
+    def __init__(self, bots: int) -> None:
+        self.deals = 0
+        self._sums = np.zeros(bots, np.int64)
+        self._products = np.zeros((bots, bots), np.int64)
+
+    @property
+    def deals_to_next_look(self) -> int:
+        wanted = max(_FIRST_LOOK, int(self.deals * _GROWTH))
+        return min(wanted, _MOST_AT_ONCE // len(self._sums))
+
+    def add(self, leads: NDArray[np.int8]) -> None:
+        self.deals += leads.shape[1]
+        self._sums += leads.sum(axis=1)
+        self._products += np.einsum("id,jd->ij", leads, leads, dtype=np.int32)
+
+    def keep(self, bots: NDArray[Any]) -> None:
+        self._sums, self._products = self._sums[bots], self._products[np.ix_(bots, bots)]
+
+    @property
+    def leader(self) -> int:
+        return int(self._sums.argmax())
+
+    def win_rate(self) -> WinRate:
+        """The first bot's. Half of a lead is from -1 to 1, and a quarter is its gain on a half."""
+        rate = 0.5 + float(self._sums[0]) / 4 / self.deals
+        error = float(radius(self._products[0, 0] / 2**2, self.deals)) / 2
+        return WinRate(rate, max(rate - error, 0.0), min(rate + error, 1.0))
+
+    def most_above_leader(self) -> NDArray[np.float64]:
+        """How far each bot's true win rate may be above the leader's. Shared luck cancels."""
+        leader, own = self.leader, self._products.diagonal()
+        squares = (own - 2 * self._products[leader] + own[leader]) / 4**2
+        gaps = (self._sums - self._sums[leader]) / 4 / self.deals
+        most: NDArray[np.float64] = gaps + radius(squares, self.deals)
+        return most
