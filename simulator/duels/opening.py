@@ -9,7 +9,7 @@ from simulator.bots.catalog import Catalog
 from simulator.config import values
 from simulator.config.entrants import Entrant, entrants_of, files_to_load
 from simulator.config.house_rules import BASE
-from simulator.config.model import is_all, read_config
+from simulator.config.model import Config, is_all, read_config
 from simulator.duels.arena import Arena
 from simulator.errors import InputError
 from simulator.games.game import Game
@@ -33,6 +33,12 @@ def one_bot(text: str, game: Game, catalog: Catalog) -> Entrant:
     return entrants_of([text], game, catalog)[0]
 
 
+def config_of(game: Game, rules: Any, seed: str | None) -> Config:
+    """A tournament's defaults, such as its limits on turns and time, hold in a duel too."""
+    config, _ = read_config(None, {"game": game.name, "strategies": [], "seed": seed})
+    return config.model_copy(update={"compare": {BASE: rules}})
+
+
 @contextmanager
 def opened(
     game: Game,
@@ -43,8 +49,7 @@ def opened(
     observer: Observer,
     show: Callable[[str], None],
 ) -> Iterator[tuple[Arena, Catalog]]:
-    config, _ = read_config(None, {"game": game.name, "strategies": [rival], "seed": seed})
-    config = config.model_copy(update={"compare": {BASE: rules}})
+    config = config_of(game, rules, seed)
     with crew_for(config, None, observer) as crew:
         catalog = Catalog(game, files_to_load(list(load), Path()), crew.survey, observer.notice)
         arena = Arena(config, one_bot(rival, game, catalog), crew, observer, show)

@@ -1,0 +1,109 @@
+"""How often `duel` and `tune` are right, over many seeds, judged by the exact chances.
+
+python benchmarks/calibration_duel.py [SEEDS]
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import median
+
+from simulator.bots.catalog import Catalog
+from simulator.duels.arena import Arena
+from simulator.duels.duel import duel
+from simulator.duels.opening import config_of, one_bot
+from simulator.duels.space import Space
+from simulator.duels.tune import tune
+from simulator.exact.matchup import odds_between
+from simulator.exact.progress import unwatched
+from simulator.lineup import game_and_rules
+from simulator.tournament.observer import Observer
+from simulator.workers.crew import NoCrew
+
+MARGIN = 0.001
+_NEIGHBOURS = 4  # exact chances take seconds each, so only those this near a winner are found
+
+
+class Field:
+    """One rival under one set of rules, played in this process."""
+
+    def __init__(self, game: str, rival: str, rules: Sequence[str] = ()) -> None:
+        self.title = " ".join([f"{rival}, {game}", *rules])
+        self.game, self._rules = game_and_rules(game, rules)
+        self._crew = NoCrew(lambda: None)
+        self.catalog = Catalog(self.game, [], self._crew.survey, print)
+        self._rival = one_bot(rival, self.game, self.catalog)
+        self.exact = cache(self._exact)
+
+    def arenas(self, seeds: int) -> Iterator[Arena]:
+        for seed in range(seeds):
+            config = config_of(self.game, self._rules, str(seed))
+            yield Arena(config, self._rival, self._crew, Observer())
+
+    def _exact(self, bot: str) -> float:
+        pair = one_bot(bot, self.game, self.catalog), self._rival
+        return odds_between(self.game, self._rules, pair, unwatched, print).win_rate
+
+
+@dataclass(frozen=True)
+class Rates:
+    right: float
+    covered: float  # by the interval
+    games: float  # the median
+
+
+def duel_rates(field: Field, bot: str, margin: float, seeds: int, expected: str) -> Rates:
+    entrant, exact = one_bot(bot, field.game, field.catalog), field.exact(bot)
+    duels = [duel(arena, entrant, margin) for arena in field.arenas(seeds)]
+    return Rates(
+        right=sum(d.verdict == expected for d in duels) / seeds,
+        covered=sum(d.rate.low <= exact <= d.rate.high for d in duels) / seeds,
+        games=median(d.games for d in duels),
+    )
+
+
+def tune_rates(field: Field, sizes: range, margin: float, seeds: int) -> tuple[Rates, Counter[int]]:
+    """For `hold_at`, with how often each n won."""
+    space = Space(field.game, field.catalog, "hold_at", {"n": f"{sizes[0]}..{sizes[-1]}"})
+    runs = [(tune(arena, space, margin), arena.games) for arena in field.arenas(seeds)]
+    winners = Counter(tuned.best["n"] for tuned, _ in runs)
+    near = [n for n in sizes if any(abs(n - winner) <= _NEIGHBOURS for winner in winners)]
+    best = max(field.exact(f"hold_at({n})") for n in near)
+    return Rates(
+        right=sum(best - field.exact(t.name) <= margin for t, _ in runs) / seeds,
+        covered=sum(t.rate.low <= field.exact(t.name) <= t.rate.high for t, _ in runs) / seeds,
+        games=median(games for _, games in runs),
+    ), winners
+
+
+def _show(case: str, rates: Rates) -> None:
+    shares = f"right {rates.right:.1%}, interval holds {rates.covered:.1%}"
+    print(f"{case}\n  {shares}, median {rates.games:,.0f} games", flush=True)
+
+
+def main(seeds: int = 200) -> None:
+    basic_dice = Field("basic_dice", "stand_on(4)")
+    # The last number is the gap from a half, in margins. None takes the default margin.
+    for field, bot, expected, margins in [
+        (Field("pig", "hold_at(16)"), "hold_at(19)", "better", 2),
+        (Field("greedy", "bank_at(300)", ["target=2000"]), "bank_at(400)", "worse", 2),
+        (basic_dice, "stand_on(3)", "better", 2),
+        (basic_dice, "stand_on(5)", "worse", 1),
+        (Field("pig", "hold_at(19)"), "hold_at(17)", "even", None),
+    ]:
+        exact = field.exact(bot)
+        margin = abs(exact - 0.5) / margins if margins else MARGIN
+        case = f"duel {bot} against {field.title}: exact {exact:.5f}, margin {margin:.5f}"
+        _show(f"{case}, {expected}", duel_rates(field, bot, margin, seeds, expected))
+
+    field = Field("pig", "keep_pace")
+    rates, winners = tune_rates(field, range(10, 41), MARGIN, seeds)
+    _show(f"tune hold_at n=10..40 against {field.title}", rates)
+    for n, wins in winners.most_common():
+        print(f"  n={n}: chosen {wins} times, exact {field.exact(f'hold_at({n})'):.5f}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

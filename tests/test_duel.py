@@ -1,0 +1,146 @@
+import json
+import os
+import re
+
+import numpy as np
+import pytest
+from duel_support import calibration
+from hypothesis import given
+from hypothesis import strategies as st
+
+from simulator.duels.duel import duel, verdict_on
+from simulator.duels.evidence import RISK, Evidence, WinRate
+from simulator.duels.opening import margin_of, one_bot
+from simulator.errors import InputError
+
+BOT = """
+from simulator import PigStrategy
+
+class Mine(PigStrategy):
+    def should_roll(self, turn):
+        return {}
+"""
+
+
+@pytest.mark.parametrize(
+    "chances",  # of a lead of -2, 0 and 2
+    [(0.25, 0.5, 0.25), (0.5, 0, 0.5), (0, 0.999, 0.001), (0.01, 0.09, 0.9)],
+)
+def test_the_interval_holds_at_every_look(chances):
+    random, leads, runs = np.random.default_rng(1), np.array([-2, 0, 2], np.int8), 200
+    exact = 0.5 + np.dot(leads, chances) / 4
+
+    def ever_misses():
+        evidence = Evidence(1)
+        while evidence.deals < 10_000:
+            evidence.add(random.choice(leads, (1, evidence.deals_to_next_look), p=chances))
+            if not evidence.win_rate().low <= exact <= evidence.win_rate().high:
+                return True
+        return False
+
+    assert sum(ever_misses() for _ in range(runs)) <= RISK * runs
+
+
+@given(st.floats(0.45, 0.55), st.floats(1e-5, 0.02))
+def test_a_narrow_interval_always_has_a_verdict(rate, margin):
+    assert verdict_on(WinRate(rate, rate - margin / 4.01, rate + margin / 4.01), margin)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (0.501, 0.56, "better"),
+        (0.44, 0.499, "worse"),
+        (0.491, 0.509, "even"),
+        (0.501, 0.509, "even"),
+        (0.499, 0.53, None),
+        (0.501, 0.511, None),
+        (0.507, 0.511, "better"),
+    ],
+)
+def test_verdicts(low, high, verdict):
+    assert verdict_on(WinRate((low + high) / 2, low, high), margin=0.01) == verdict
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "bot", "rival"),
+    [
+        ("pig", ["target=30"], "hold_at(8)", "hold_at(20)"),
+        ("greedy", ["target=1000"], "bank_at(300)", "bank_at(1000)"),
+        ("basic_dice", [], "stand_on(4)", "stand_on(5)"),
+    ],
+)
+def test_a_gap_of_twice_the_margin_is_found(game, rules, bot, rival):
+    field = calibration.Field(game, rival, rules)
+    gap = field.exact(bot) - 0.5
+    expected = "better" if gap > 0 else "worse"
+    rates = calibration.duel_rates(field, bot, abs(gap) / 2, 20, expected)
+    assert rates.right >= 0.95
+    assert rates.covered >= 0.95
+
+
+def test_different_bots_of_about_equal_strength_are_even():
+    field, margin = calibration.Field("pig", "hold_at(19)", ["target=30"]), 0.01
+    assert 0 < abs(field.exact("hold_at(17)") - 0.5) < margin / 4
+    rates = calibration.duel_rates(field, "hold_at(17)", margin, 20, "even")
+    assert rates.right >= 0.95
+    assert rates.covered >= 0.95
+
+
+def test_a_bot_is_even_with_itself_but_not_without_evidence():
+    field, margin = calibration.Field("pig", "keep_pace"), 0.001
+    found = duel(next(field.arenas(1)), one_bot("keep_pace", field.game, field.catalog), margin)
+    assert (found.verdict, found.rate.win_rate) == ("even", 0.5)
+    # A rival that lost both games of one deal in 1 / (2 * margin) would have shown by then.
+    assert (1 - 2 * margin) ** (found.games / 2) < RISK
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="cannot choose the cores")
+def test_the_seed_shown_gives_the_same_answer_on_one_core(simulate):
+    command = "duel", "pig", "hold_at(20)", "hold_at(23)", "--json"
+    drawn = simulate(*command)
+    seed = re.search(r"The seed is (\d+)", drawn.stderr)[1]
+    one_core = [min(os.sched_getaffinity(0))]
+    again = simulate(*command, "--seed", seed, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert again.stdout == drawn.stdout
+    assert list(json.loads(again.stdout)) == ["verdict", "games", "win_rate", "low", "high"]
+
+
+def test_a_python_bot_plays_as_its_compiled_twin(simulate, write):
+    write("fast/mine.py", BOT.format("turn.total < 8"))
+    write("slow/mine.py", BOT.format("eval('turn.total < 8')"))
+    fast, slow = (
+        simulate("duel", "pig", "mine", "hold_at", "--load", path, "--seed", 1)
+        for path in ("fast", "slow")
+    )
+    assert fast.stdout == slow.stdout
+    assert fast.stdout.startswith("mine is worse than hold_at.")
+    assert [run.stderr.count("runs as Python") for run in (fast, slow)] == [0, 1]
+
+
+@pytest.mark.parametrize("pair", [("mine", "hold_at"), ("hold_at", "mine")])
+def test_a_fault_names_the_bot_and_its_line(simulate, write, pair):
+    write("strategies/mine.py", BOT.format("turn.total < 20 + 1 // (turn.score - 77)"))
+    done = simulate("duel", "pig", *pair, "--seed", 1, status=1)
+    assert re.search(r"mine failed: .*mine\.py, line 5: ZeroDivisionError", done.stderr)
+    assert not done.stdout
+
+
+def test_unfinished_games_count_half_with_a_warning(simulate, write):
+    write("strategies/mine.py", BOT.format("True"))
+    done = simulate("duel", "pig", "mine", "mine", "--margin", 0.02, "--seed", 1, "--json")
+    answer = json.loads(done.stdout)
+    assert (answer["verdict"], answer["win_rate"]) == ("even", 0.5)
+    assert f"{answer['games']:,} of {answer['games']:,} games were unfinished" in done.stderr
+
+
+@pytest.mark.parametrize("text", ["0", "-0.01", "1", "1%", "nan", "small"])
+def test_a_bad_margin_is_refused(text):
+    with pytest.raises(InputError, match="`--margin` must be a fraction"):
+        margin_of(text)
+
+
+def test_an_unknown_bot_is_refused(simulate):
+    assert (
+        "Did you mean `hold_at`" in simulate("duel", "pig", "hold_att", "cushion", status=2).stderr
+    )
