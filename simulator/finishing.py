@@ -12,6 +12,7 @@ from simulator.analysis.tables import bank_map, tables_of
 from simulator.analysis.verdicts import catch_up_findings
 from simulator.errors import RunError
 from simulator.games import GAMES
+from simulator.output.report import write_report
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.game_records import write_games
 from simulator.storage.run_file import as_json, describe_run, write_run_file
@@ -55,6 +56,7 @@ def _save(stored: Stored, state: State, folder: Path) -> None:
     write_stored(folder, stored)
     if state.plan.config.record_games:
         write_games(folder / "games.parquet", state, checkpoints)
+    write_report(stored, folder)
     write_run_file(folder, stored.run)
     checkpoints.remove()
 

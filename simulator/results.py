@@ -1,10 +1,18 @@
 """The results of a run, as Python users see them."""
 
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from simulator.analysis.schemas import empty
+from simulator.output.export import export_tables
 from simulator.output.summary import summary_of
 from simulator.storage.stored import Stored
+
+if TYPE_CHECKING:
+    from simulator.output.charts import Chart
 
 
 class _Table:
@@ -35,6 +43,28 @@ class Results:
     @property
     def seed(self) -> int:
         return int(self._stored.run["seed"])
+
+    @property
+    def charts(self) -> "dict[str, Chart]":
+        """The report's charts by name, as Altair charts, which a notebook draws."""
+        from simulator.output.charts import charts_of
+
+        return charts_of(self._stored)
+
+    def export(
+        self,
+        to: str | os.PathLike[str],
+        format: str = "csv",
+        *,
+        semicolon: bool = False,
+        decimal_comma: bool = False,
+    ) -> list[Path]:
+        """Write the tables into the folder `to`, and return the files.
+
+        `format` is `csv`, `excel-csv`, `xlsx`, `parquet` or `json`. `semicolon` and
+        `decimal_comma` are options of `excel-csv`.
+        """
+        return export_tables(self._stored, Path(to), format, semicolon, decimal_comma)
 
     def __repr__(self) -> str:
         return summary_of(self._stored)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.cli import duel, exact, results, run, starting
+from simulator.cli import check, duel, exact, results, run, starting
 from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
@@ -14,10 +14,10 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 for _panel, _commands in {
-    "Tournaments": [run.run, results.replay],
+    "Tournaments": [run.run, results.replay, results.report, results.export],
     "Duels": [duel.duel, duel.tune],
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
-    "Getting started": [starting.list_, starting.init, starting.new_bot],
+    "Getting started": [starting.list_, starting.init, starting.new_bot, check.check],
 }.items():
     for _command in _commands:
         app.command(_command.__name__.strip("_").replace("_", "-"), rich_help_panel=_panel)(

@@ -1,14 +1,25 @@
 """A run's findings in plain words, for the terminal and the report alike."""
 
+from collections import defaultdict
 from typing import Any
 
 import polars as pl
 
 from simulator.analysis.verdicts import Range
 from simulator.config.house_rules import BASE
-from simulator.games import GAMES, Game
+from simulator.games import GAMES
+from simulator.games.game import Game
 from simulator.storage.stored import Stored
 from simulator.words import counted
+
+_VERDICTS = {
+    "unchanged": "leaves {} all but unchanged",
+    "cannot tell": "has no clear effect on {}",
+    "removed": "removes {}",
+    "reversed": "reverses {}",
+    "reduced": "reduces {}",
+    "increased": "increases {}",
+}
 
 
 def game_of(stored: Stored) -> Game:
@@ -22,15 +33,17 @@ def main_heat(stored: Stored, table: str) -> pl.DataFrame:
 
 
 def headline(stored: Stored) -> str:
-    run, config = stored.run, stored.run["config"]
-    sizes = config["players"]
-    is_span = len(sizes) > 2 and sizes[-1] - sizes[0] == len(sizes) - 1
-    seats = f"{sizes[0]} to {sizes[-1]}" if is_span else " or ".join(map(str, sizes))
+    run, seats = stored.run, _sizes(stored.run["config"]["players"], "or")
     entrants = counted(sum(not entrant["disqualified"] for entrant in run["entrants"]), "entrant")
     title = game_of(stored).title
     return (
         f"{title}: {counted(run['games'], 'game')}, {entrants}, {seats} players, seed {run['seed']}"
     )
+
+
+def _sizes(sizes: list[int], joint: str) -> str:
+    is_span = len(sizes) > 2 and sizes[-1] - sizes[0] == len(sizes) - 1
+    return f"{sizes[0]} to {sizes[-1]}" if is_span else f" {joint} ".join(map(str, sizes))
 
 
 def points(rate: float) -> str:
@@ -39,6 +52,7 @@ def points(rate: float) -> str:
 
 
 def winner(stored: Stored) -> str:
+    """Who wins; or who loses, in a game that is played to find a loser."""
     game, standings = game_of(stored), main_heat(stored, "standings")
     if len(standings) == 1:
         return f"{standings['strategy'][0]} sits in every seat."
@@ -50,11 +64,15 @@ def winner(stored: Stored) -> str:
             f"{most['strategy']} {game.forfeit} most often, in {most['last_rate']:.1%} of its "
             f"games, and {least['strategy']} least often, in {least['last_rate']:.1%}."
         )
-    first, second = standings.head(2).to_dicts()
-    lead = "clear of" if first["clear_of_next"] else "but too close to call against"
+    return most_wins(stored)
+
+
+def most_wins(stored: Stored) -> str:
+    first, second = main_heat(stored, "standings").head(2).to_dicts()
+    lead = "clear" if first["clear_of_next"] else "too close to call"
     return (
-        f"{first['strategy']} wins most, {first['win_rate']:.2%} of its games, "
-        f"{lead} {second['strategy']} with {second['win_rate']:.2%}."
+        f"{first['strategy']} wins most, {first['win_rate']:.2%} of its games. "
+        f"Its lead over {second['strategy']}, with {second['win_rate']:.2%}, is {lead}."
     )
 
 
@@ -92,7 +110,8 @@ def catch_up_effect(finding: dict[str, Any]) -> list[str]:
     upsets, turns = finding["upset_rate"][0], finding["added_turns"][0]
     return [
         _edge(finding),
-        f"The first across the line loses {upsets:.1%} of games. It adds {turns:.2f} turns a game.",
+        f"The first across the line loses {upsets:.1%} of games. "
+        f"The rule adds {turns:.2f} turns a game.",
         *_gains(finding["gains"]),
     ]
 
@@ -129,6 +148,37 @@ def rule_label(finding: dict[str, Any]) -> str:
     return str(finding["rule"]) if is_plain else f"{finding['rule']} ({finding['variant']})"
 
 
+def catch_up_by_rule(stored: Stored) -> list[str]:
+    """What each catch-up rule changes against `none`, over all the table sizes."""
+    by_rule = defaultdict(list)
+    for finding in stored.findings:
+        by_rule[rule_label(finding)].append(finding)
+    return [
+        f"`{rule}` {_verdicts(found)}. "
+        f"The first across the line loses {_span(found, 'upset_rate', '.1%')} of games, "
+        f"and a game takes {_span(found, 'added_turns', '.1f')} turns more."
+        for rule, found in by_rule.items()
+    ]
+
+
+def _verdicts(found: list[dict[str, Any]]) -> str:
+    sizes = defaultdict(list)
+    for finding in found:
+        sizes[_VERDICTS[finding["verdict"]]].append(finding["players"])
+    clauses = (
+        verdict.format("it" if number else "the first seat's edge")
+        + f" at {_sizes(players, 'and')} players"
+        for number, (verdict, players) in enumerate(sizes.items())
+    )
+    before, after = (_span(found, f"edge_{when}", "+.1f", 100) for when in ("before", "after"))
+    return f"{', and '.join(clauses)}. The edge is {after} points with it, and {before} without"
+
+
+def _span(found: list[dict[str, Any]], key: str, format: str, unit: int = 1) -> str:
+    values = [unit * finding[key][0] for finding in found]
+    return " to ".join(dict.fromkeys(f"{end(values):{format}}" for end in (min, max)))
+
+
 def uncompared_catch_up(stored: Stored) -> list[str]:
     """What can be said of a catch-up rule that was not played against `none`."""
     rows = main_heat(stored, "catch_up").to_dicts() if "catch_up" in stored.tables else []
@@ -152,9 +202,11 @@ def other_variants(stored: Stored) -> list[str]:
         turns = rows.filter(measure="mean_turns")["difference"][0]
         seat = rows.filter(measure="seat_win_rate").row(0, named=True)
         clear = rows.filter((pl.col("low") > 0) | (pl.col("high") < 0), measure="win_rate")
+        length = f"{abs(turns):.2f} turns {'shorter' if turns < 0 else 'longer'}"
         sentence = (
-            f"With {variant}, games take {turns:+.2f} turns, and {game_of(stored).first_seat} wins "
-            f"{points(seat['difference'])} points ({points(seat['low'])} to {points(seat['high'])})."
+            f"With {variant}, a game is {length}, and {game_of(stored).first_seat}'s win rate "
+            f"changes by {points(seat['difference'])} points "
+            f"({points(seat['low'])} to {points(seat['high'])})."
         )
         gains = dict(zip(clear["subject"], clear["difference"], strict=True))
         sentences.append(" ".join([sentence, *_gains(gains)]))

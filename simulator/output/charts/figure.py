@@ -1,0 +1,159 @@
+"""What every chart shares: its words, its colours, its size and its data.
+
+Channels are plain dicts, which Altair takes several times faster than its own classes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import altair as alt
+import polars as pl
+
+Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
+Channel: TypeAlias = Any
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat what they say.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+BLUE = COLOURS[0]
+_WIDTH = 640
+_TIP_KEYS = ("field", "type", "title", "format")
+LONG_NAME = 22
+# A long name breaks before its parameters: cut short, it would look like the rest of its sweep.
+_BREAK = "indexof(datum.label, '(')"
+_IS_BROKEN = f"length(datum.label) > {LONG_NAME} && {_BREAK} > 0"
+_NAME_LINES = (
+    f"{_IS_BROKEN} ? [slice(datum.label, 0, {_BREAK}), slice(datum.label, {_BREAK})] : datum.label"
+)
+_STYLE = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 12,
+        "labelLimit": 200,
+        "labelSeparation": 6,
+        "titleFontSize": 12,
+        "gridColor": "#ececec",
+    },
+    "axisQuantitative": {"tickCount": 5},
+    "legend": {
+        "orient": "top",
+        "columns": 4,
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "labelLimit": 240,
+    },
+    "header": {"labelFontSize": 13, "labelFontWeight": "bold", "labelPadding": 4},
+    "title": {"anchor": "start", "fontSize": 16, "subtitleColor": "#555", "offset": 14},
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    caption: str
+    chart: Chart
+
+
+def number(field: str, title: str | None = None, format: str = "", **more: Any) -> Channel:
+    return {"field": field, "type": "quantitative", "title": title, "format": format, **more}
+
+
+def axis(field: str, title: str | None, format: str = "", zero: bool = False) -> Channel:
+    channel = {"field": field, "type": "quantitative", "title": title}
+    scale = {"zero": True} if zero else {"zero": False, "padding": 10, "nice": False}
+    return channel | {"axis": {"format": format} if format else {}, "scale": scale}
+
+
+def category(field: str, title: str | None = None, **more: Any) -> Channel:
+    """Its values keep the order of the rows."""
+    return {"field": field, "type": "nominal", "title": title, "sort": None, **more}
+
+
+def names(field: str) -> Channel:
+    """An upright axis of entrants."""
+    labels = {"labelExpr": _NAME_LINES, "labelOffset": {"expr": f"{_IS_BROKEN} ? -6 : 0"}}
+    return category(field, axis=labels | {"labelLineHeight": 12})
+
+
+def height_for(entrants: Sequence[str]) -> int:
+    return len(entrants) * (30 if max(map(len, entrants)) > LONG_NAME else 22) + 10
+
+
+def series(field: str, title: str | None, values: Sequence[str]) -> dict[str, Channel]:
+    """A colour and a shape for each of `values`."""
+    domain = {"domain": list(values)}
+    legend: Any = {} if len(values) > 1 else None
+    return {
+        "color": category(field, title, scale=domain | {"range": COLOURS}, legend=legend),
+        "shape": category(field, title, scale=domain, legend=legend),
+    }
+
+
+def mark(kind: str, style: dict[str, Any] | None = None, **channels: Channel) -> alt.Chart:
+    if tips := channels.get("tooltip"):  # so that an axis can serve as a tip as well
+        channels["tooltip"] = [{key: tip[key] for key in _TIP_KEYS if key in tip} for tip in tips]
+    definition: Any = {"type": kind, **(style or {})}
+    return alt.Chart(mark=definition, encoding=alt.FacetedEncoding(**channels))
+
+
+def dots(**channels: Channel) -> alt.Chart:
+    return mark("point", {"filled": True, "size": 60, "opacity": 1, "color": BLUE}, **channels)
+
+
+def whiskers(along: str, value: Channel, **channels: Channel) -> alt.Chart:
+    """The interval from `low` to `high`, on the axis of `value`."""
+    ends = {along: value | {"field": "low"}, f"{along}2": {"field": "high"}}
+    return mark("rule", {"strokeWidth": 2, "color": BLUE}, **ends, **channels)
+
+
+def guide(along: str, value: Channel, field: str) -> alt.Chart:
+    """A dashed line where `field` is, on the axis of `value`."""
+    line = value | {"field": field, "aggregate": "min"}
+    return mark("rule", {"strokeDash": [4, 4], "color": "#666"}, **{along: line})
+
+
+def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> alt.Chart:
+    """The numbers of a heat map, in white where the Vega expression `is_dark` holds."""
+    ink = {"condition": {"test": is_dark, "value": "white"}, "value": "black"}
+    return mark("text", {"fontSize": 11}, text=text, color=ink, **channels)
+
+
+def interval_tips(field: str, title: str, format: str = ".2%") -> list[Channel]:
+    return [number(f, t, format) for f, t in ((field, title), ("low", "from"), ("high", "to"))]
+
+
+def single(rows: pl.DataFrame, *layers: alt.Chart, height: int, width: int = _WIDTH) -> Chart:
+    return alt.LayerChart(layer=layers, width=width, height=height, **_whole(rows))
+
+
+def panels(
+    rows: pl.DataFrame,
+    *layers: alt.Chart,
+    height: int,
+    width: int,
+    own_scales: Sequence[str] = (),
+) -> Chart:
+    """One panel for each value of the column `panel`, or a plain chart if that is blank."""
+    titles = rows["panel"].unique(maintain_order=True).to_list()
+    if len(titles) == 1 and not titles[0]:
+        return single(rows, *layers, height=height)
+    order = pl.col("panel").replace_strict(titles, range(len(titles)))
+    header = {"labelLimit": width + 10, "labelExpr": _NAME_LINES}
+    facet = category("panel", sort={"field": "panel_order", "op": "min"}, header=header)
+    spec = alt.LayerChart(layer=layers, width=width, height=height)
+    resolve: Any = {"scale": dict.fromkeys(own_scales, "independent"), "axis": {"x": "independent"}}
+    return alt.FacetChart(
+        facet=facet,
+        spec=spec,
+        columns=max(1, 720 // width),
+        resolve=resolve,
+        **_whole(rows.with_columns(panel_order=order)),
+    )
+
+
+def _whole(rows: pl.DataFrame) -> dict[str, Any]:
+    floats = pl.col(pl.Float64)
+    rounded = rows.with_columns(pl.when(floats.is_finite()).then(floats.round(6)))  # as JSON allows
+    return {"data": {"values": rounded.to_dicts()}, "config": _STYLE}
