@@ -1,11 +1,13 @@
 """Notice when a Python bot changes anything that it could read again later."""
 
+import dis
 import inspect
 import io
 import random
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import suppress
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -100,7 +102,19 @@ class Memory:
             self._watch(name, _attributes(cell, ["cell_contents"]))
         for name, value in outer_values(function).items():
             self._take(name, value)
+        self._take_imports(function)
         self._take("a default argument", (function.__defaults__, function.__kwdefaults__))
+
+    def _take_imports(self, function: FunctionType) -> None:
+        # A bot has its own importer, which finds its helper files.
+        importer = function.__builtins__["__import__"]  # type: ignore[attr-defined]
+        for step in dis.get_instructions(function):
+            if step.opname == "IMPORT_FROM":
+                self._names.add(step.argval)
+            elif step.opname == "IMPORT_NAME":
+                with suppress(Exception):  # if the bot comes to that line, it is its own fault
+                    for wanted in ((), ("__name__",)):  # the package, then the module itself
+                        self._take(step.argval, importer(step.argval, {}, {}, wanted))
 
     def _take_object(self, label: str, value: Any) -> None:
         for wrapped in ("__func__", "__wrapped__", "fget", "func", "args"):

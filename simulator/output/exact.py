@@ -15,26 +15,28 @@ if TYPE_CHECKING:
     from simulator.exact.advice import Choice
     from simulator.exact.odds import Odds
 
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+
 
 @contextmanager
 def share_bar(title: str) -> Iterator[Progress]:
-    """A bar on standard error, which shows only if there is work that takes a while."""
-    with tqdm(
-        desc=title,
-        total=1,
-        file=sys.stderr,
-        bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}",
-        dynamic_ncols=True,
-        delay=0.1,
-        miniters=0,
-        mininterval=0.2 if sys.stderr.isatty() else 5,
-    ) as bar:
+    """A bar on standard error, which appears with the first news of progress."""
+    stream = sys.stderr  # as it is now: it is redirected while bots run
+    bars: list[Any] = []
 
-        def show(done: float) -> None:
-            bar.update(min(max(done, bar.n), 1) - bar.n)
+    def show(done: float) -> None:
+        if not bars:
+            pause = 0.2 if stream.isatty() else 5
+            bars.append(tqdm(desc=title, total=1, file=stream, bar_format=_BAR, mininterval=pause))
+        bars[0].update(min(max(done, bars[0].n), 1) - bars[0].n)
 
+    try:
         yield show
-        bar.n = 1
+        for bar in bars:
+            bar.n = 1
+    finally:
+        for bar in bars:
+            bar.close()
 
 
 def solution_text(game: Game, first_player_wins: float) -> str:
