@@ -1,0 +1,128 @@
+import math
+import re
+
+import pytest
+from exact_support import odds, optimal, reference_rows, rules_of, witness
+
+import simulator
+from simulator import InputError, PigStrategy, strategies
+from simulator.exact.progress import unwatched
+from simulator.exact.race_model import RaceModel
+from simulator.exact.race_odds import race_odds
+from simulator.exact.turn_walk import TurnWalker
+from simulator.strategies import BankAt, FixedRolls, GoHigh, HoldAt, KeepFew, KeepPace, StandOn
+
+REFERENCE_BOTS = {"hold_at": HoldAt, "bank_at": BankAt, "stand_on": StandOn}
+
+
+@pytest.mark.parametrize(("game", "rules", "names", "value"), reference_rows(optimal=False))
+def test_the_reference_bots_have_the_reference_chances(game, rules, names, value):
+    bots = [REFERENCE_BOTS[m[1]](int(m[2])) for m in (re.match(r"(\w+)\((\d+)", n) for n in names)]
+    if game == "basic_dice":
+        first_wins = odds(game, *bots, **rules).win_rate
+    else:  # one seating is half the work
+        model = RaceModel(rules_of(game, **rules))
+        seats = [TurnWalker(model, witness(game, bot, model.rules)) for bot in bots]
+        first_wins = race_odds(model, seats, unwatched).wins[0]
+    assert first_wins == pytest.approx(value, abs=1e-6)
+
+
+def test_classic_pig_has_the_published_chances():
+    keep_pace = odds("pig", KeepPace(), optimal("pig"), preset="classic")
+    best = odds("pig", optimal("pig"), HoldAt(20), preset="classic")
+    assert keep_pace.win_rate == pytest.approx(0.4954, abs=5e-5)
+    assert (best.as_first, best.as_second) == pytest.approx((0.571498, 0.508342), abs=1e-6)
+
+
+class CountsItsRolls(KeepFew):
+    def keep(self, turn, options):
+        return options[(turn.rolls + turn.seat + turn.dice_left) % len(options)]
+
+    def should_roll(self, turn):
+        return turn.hot_dice or turn.rolls < 3
+
+
+@pytest.mark.parametrize(
+    ("game", "bot", "rules"),
+    [
+        ("pig", FixedRolls(2), {"target": 30, "catch_up": "one_turn"}),
+        ("greedy", CountsItsRolls(), {"target": 1000}),
+        ("greedy", KeepFew(), {"target": 1020, "catch_up": "equal_turns", "hot_dice": False}),
+        ("basic_dice", GoHigh(), {}),
+    ],
+)
+def test_simulated_play_agrees(game, bot, rules):
+    games, exact = 400_000, odds(game, bot, optimal(game), **rules)
+    results = simulator.run(
+        game=game, strategies=[bot, "optimal"], rules=rules, seating="fixed", games=games, seed=5,
+        workers=0, quiet=True,
+    )  # fmt: skip
+    (played,) = [r["win_rate"] for r in results.standings.to_dicts() if r["strategy"] != "optimal"]
+    chance = exact.win_rate if game == "basic_dice" else exact.as_first
+    assert played == pytest.approx(chance, abs=4 * math.sqrt(chance * (1 - chance) / games))
+
+
+def shipped_bots(base):
+    files = (path.stem for path in simulator.places.SHIPPED_BOTS.glob("*.py"))
+    bots = (getattr(strategies, f.title().replace("_", "")) for f in files if "optimal" not in f)
+    return sorted((bot for bot in bots if issubclass(bot, base)), key=str)
+
+
+@pytest.mark.parametrize(
+    ("game", "bot", "rules"),
+    [
+        (game, bot, rules)
+        for game, base, rules in [
+            ("pig", simulator.PigStrategy, {"target": 30, "catch_up": "none"}),
+            ("greedy", simulator.GreedyStrategy, {"target": 1000}),
+            ("basic_dice", simulator.BasicDiceStrategy, {}),
+        ]
+        for bot in shipped_bots(base)
+        if bot is not strategies.CoinFlip
+    ],
+)
+def test_no_shipped_bot_beats_optimal(game, bot, rules):
+    assert odds(game, bot(), optimal(game), **rules).win_rate < 0.5
+
+
+@pytest.mark.parametrize(
+    ("game", "bot", "rules"),
+    [
+        ("pig", HoldAt(8), {"target": 12, "dice": 1}),
+        ("pig", FixedRolls(1), {"target": 10, "catch_up": "equal_turns"}),
+        ("greedy", BankAt(), {"target": 500, "entry": 200}),
+        ("basic_dice", StandOn(), {}),
+    ],
+)
+def test_the_mistakes_add_up_to_the_loss_and_come_worst_first(game, bot, rules):
+    every = odds(game, bot, optimal(game), mistakes=10**6, **rules)
+    costs = [mistake.cost for mistake in every.mistakes]
+    assert sum(costs) == pytest.approx(0.5 - every.win_rate, rel=1e-3)
+    worst = odds(game, bot, optimal(game), mistakes=3, **rules).mistakes
+    assert [mistake.cost for mistake in worst] == pytest.approx(sorted(costs, reverse=True)[:3])
+
+
+class NeverBanks(PigStrategy):
+    def should_roll(self, turn):
+        return True
+
+
+class StopsHalfWay(HoldAt):
+    def should_roll(self, turn):
+        return turn.score > 0 or turn.total != 5
+
+
+def test_a_bot_that_never_banks_never_wins():
+    never = odds("pig", NeverBanks(), HoldAt(), target=20)
+    assert never.as_first == never.as_second == 0
+
+
+@pytest.mark.parametrize("bot", [NeverBanks, StopsHalfWay])
+def test_games_that_never_end_are_refused(bot):
+    with pytest.raises(InputError, match=r"never ends.*duel"):
+        odds("pig", bot(), bot(), target=20)
+
+
+def test_rules_too_large_are_refused():
+    with pytest.raises(InputError, match=r"too large.*GB"):
+        odds("pig", HoldAt(), HoldAt(), target=5000)
