@@ -8,3 +8,5 @@ _spec = importlib.util.spec_from_file_location(
 )
 calibration = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(calibration)
+
+SHORT_PIG = ["catch_up=none", "target=50"]  # whose exact chances are quick to find

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from duel_support import calibration
+from duel_support import SHORT_PIG, calibration
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,7 +65,7 @@ def test_verdicts(low, high, verdict):
 @pytest.mark.parametrize(
     ("game", "rules", "bot", "rival"),
     [
-        ("pig", ["target=30"], "hold_at(8)", "hold_at(20)"),
+        ("pig", SHORT_PIG, "hold_at(8)", "hold_at(20)"),
         ("greedy", ["target=1000"], "bank_at(300)", "bank_at(1000)"),
         ("basic_dice", [], "stand_on(4)", "stand_on(5)"),
     ],
@@ -80,9 +80,9 @@ def test_a_gap_of_twice_the_margin_is_found(game, rules, bot, rival):
 
 
 def test_different_bots_of_about_equal_strength_are_even():
-    field, margin = calibration.Field("pig", "hold_at(19)", ["target=30"]), 0.01
-    assert 0 < abs(field.exact("hold_at(17)") - 0.5) < margin / 4
-    rates = calibration.duel_rates(field, "hold_at(17)", margin, 20, "even")
+    field, margin = calibration.Field("pig", "hold_at(19)", SHORT_PIG), 0.01
+    assert 0 < abs(field.exact("hold_at(18)") - 0.5) < margin / 4
+    rates = calibration.duel_rates(field, "hold_at(18)", margin, 20, "even")
     assert rates.right >= 0.95
     assert rates.covered >= 0.95
 

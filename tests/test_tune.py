@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from duel_support import calibration
+from duel_support import SHORT_PIG, calibration
 
 from simulator.bots.survey import Parameter
 from simulator.duels.axes import axis_of
@@ -13,7 +13,7 @@ from simulator.lineup import assignments
 
 @pytest.fixture(scope="module")
 def field():
-    return calibration.Field("pig", "keep_pace", ["target=40"])
+    return calibration.Field("pig", "keep_pace", SHORT_PIG)
 
 
 def space_of(field, bot, *params):
@@ -21,7 +21,7 @@ def space_of(field, bot, *params):
 
 
 def test_the_winner_is_within_the_margin_of_the_best(field):
-    sizes, margin = range(8, 25), 0.003
+    sizes, margin = range(10, 41), 0.003
     rates, _ = calibration.tune_rates(field, sizes, margin, seeds=10)
     assert rates.right >= 0.95
     assert rates.covered >= 0.95
@@ -53,10 +53,10 @@ def test_every_play_has_new_deals_which_all_its_bots_share(field):
 
 
 def test_a_space_too_large_to_list_is_searched(field):
-    space, margin = space_of(field, "cushion(close=20)", "n=1..1000", "cushion=0..1000"), 0.01
+    space, margin = space_of(field, "keep_pace(race=0)", "base=1..1000", "pace=1..1000"), 0.01
     tuned = tune(next(field.arenas(1)), space, margin)
     assert MOST_LISTED < space.size > 1000 * tuned.tried
-    assert field.exact(tuned.name) > field.exact("cushion") - margin
+    assert field.exact(tuned.name) > field.exact("keep_pace(25, 8, 0)") - margin
 
 
 @pytest.mark.parametrize(

@@ -73,4 +73,4 @@ def tune(
         space = Space(game, catalog, bot, params)
         found = tune(arena, space, gap)
     answer = {"best": found.best, **asdict(found.rate)}
-    print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size))
+    print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size, gap))

@@ -38,19 +38,23 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
 def duel_text(bot: str, rival: str, duel: Duel, margin: float) -> str:
     if duel.verdict == "even":
-        verdict = f"{bot} and {rival} are even, to within {margin:g} in win rate."
+        verdict = f"{bot} and {rival} are even, {_within(margin)}."
     else:
         verdict = f"{bot} is {duel.verdict} than {rival}."
     return f"{verdict}\n{bot} wins {_rate(duel.rate, f'{duel.games:,} games')}."
 
 
-def tune_text(tuned: Tuned, rival: str, size: int) -> str:
+def tune_text(tuned: Tuned, rival: str, size: int, margin: float) -> str:
     if tuned.tried == size:
-        finding = f"{tuned.name} is the best of {counted(size, 'candidate')}."
+        finding = f"{tuned.name} is the best of {counted(size, 'candidate')}, {_within(margin)}."
     else:
         finding = f"{tuned.name} is the best found, in {tuned.tried:,} of {size:,} candidates."
     games = f"{tuned.fresh_games:,} fresh games"
     return f"{finding}\nAgainst {rival} it wins {_rate(tuned.rate, games)}."
+
+
+def _within(margin: float) -> str:
+    return f"to within {margin:.10f}".rstrip("0") + " in win rate"
 
 
 def _rate(rate: WinRate, games: str) -> str:
