@@ -62,7 +62,7 @@ RUNS = {
     ),
     "200_entrants": (
         pig(sweep("hold_at", n={"from": 1, "to": 200}), games=2, tables=400, rules={"target": 9}),
-        LEAGUE | {"sweep_hold_at"},
+        PLAY | {"standings", "sweep_hold_at"},
     ),
     "one_unfinished_deal": (
         pig("hold_at(20)", "hold_at(25)", games=1, max_turns=2, compare={"catch_up": ["none"]}),
@@ -172,6 +172,7 @@ def test_the_findings_come_before_the_charts(played):
     [
         ("no_games", "2 entrants disqualified"),
         ("one_unfinished_deal", "4 of 4 games were unfinished"),
+        ("one_unfinished_deal", "Nobody won a game."),
         ("200_entrants", "of 200 entrants; standings.csv has all"),
     ],
 )

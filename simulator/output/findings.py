@@ -69,6 +69,11 @@ def winner(stored: Stored) -> str:
 
 def most_wins(stored: Stored) -> str:
     first, second = main_heat(stored, "standings").head(2).to_dicts()
+    if not first["wins"]:
+        return "Nobody won a game."
+    if first["win_rate"] == second["win_rate"]:
+        tied = f"{first['strategy']} and {second['strategy']}"
+        return f"{tied} tie for first place, with {first['win_rate']:.2%} of their games."
     lead = "clear" if first["clear_of_next"] else "too close to call"
     return (
         f"{first['strategy']} wins most, {first['win_rate']:.2%} of its games. "

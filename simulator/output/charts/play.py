@@ -21,8 +21,10 @@ def turn_lengths(stored: Stored) -> Iterator[Figure]:
     longest = _before_the_tail(rows, "rolls", "turns")
     outcomes = [name.replace("_", " ") for name in game_of(stored).outcomes]
     rows = rows.with_columns(pl.col("outcome").str.replace_all("_", " "), panel="strategy")
-    ends = [outcome for outcome in outcomes if outcome in rows["outcome"]]
-    rolls = draw.category("rolls", "rolls in the turn", sort="ascending")
+    colours = zip(outcomes, (draw.BLUE, "#e69f00", "black"), strict=False)
+    ends = {outcome: colour for outcome, colour in colours if outcome in rows["outcome"]}
+    every_length = {"domain": list(range(1, longest + 1))}
+    rolls = draw.category("rolls", "rolls in the turn", scale=every_length)
     end = draw.category("outcome", "the turn's end")
     yield Figure(
         "turn_lengths",
@@ -37,7 +39,7 @@ def turn_lengths(stored: Stored) -> Iterator[Figure]:
                 {"stroke": "white", "strokeWidth": 0.5},
                 x=rolls | {"axis": {"labelAngle": 0, "labelOverlap": True}},
                 y=draw.axis("share", "turns", "~%", zero=True),
-                color=end | {"scale": {"domain": ends, "range": [draw.BLUE, "#e69f00", "black"]}},
+                color=end | {"scale": {"domain": list(ends), "range": list(ends.values())}},
                 tooltip=[rolls, end, draw.number("share", "of turns", ".2%")],
             ),
             height=110,
