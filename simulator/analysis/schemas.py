@@ -10,7 +10,9 @@ _WHOLE = (
 )
 _HEAT = "variant players"
 TABLES = {
-    "standings": f"{_HEAT} rank strategy games wins win_rate low high clear_of_next mean_place last_rate",
+    "standings": (
+        f"{_HEAT} rank strategy games wins win_rate low high clear_of_next mean_place last_rate"
+    ),
     "head_to_head": f"{_HEAT} strategy opponent games ahead_rate low high",
     "seats": f"{_HEAT} seat games win_rate low high",
     "turn_lengths": f"{_HEAT} strategy rolls outcome turns share",

@@ -36,7 +36,7 @@ class BotFailed(Exception):
 def is_users(file: str) -> bool:
     if file.startswith(str(SHIPPED_BOTS)):
         return True
-    return not file.startswith((str(PACKAGE), "<frozen", *_LIBRARIES))
+    return not file.startswith((str(PACKAGE), "<frozen", "<string>", *_LIBRARIES))
 
 
 def innermost(places: Sequence[Place], otherwise: Place) -> Place:

@@ -48,7 +48,7 @@ class _Loader(importlib.abc.Loader):
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        name = module.__spec__ and module.__spec__.loader_state
+        name = getattr(module.__spec__, "loader_state", "")
         if name not in self._source.files:
             return
         shown, content = str(self._source.path.parent / name), self._source.files[name]

@@ -49,7 +49,7 @@ class PythonPlayer(Player):
         self.answer[NEW_GAME] = self._guarded(self._new_game, "prepare", lambda p: p, position)
         self._callbacks = {number: _CALLBACK(answer) for number, answer in self.answer.items()}
         for number, callback in self._callbacks.items():
-            self.calls[number, 0] = ctypes.cast(callback, ctypes.c_void_p).value
+            self.calls[number, 0] = ctypes.cast(callback, ctypes.c_void_p).value or 0
 
     def fault(self) -> Fault:
         assert self.error is not None

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -13,16 +14,16 @@ from simulator.version import __version__
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for _panel, _commands in {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Tournaments": [run.run, results.replay, results.report, results.export],
     "Duels": [duel.duel, duel.tune],
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
     "Getting started": [starting.list_, starting.init, starting.new_bot, check.check],
-}.items():
+}
+for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(_command.__name__.strip("_").replace("_", "-"), rich_help_panel=_panel)(
-            _command
-        )
+        _name = _command.__name__.strip("_").replace("_", "-")
+        app.command(_name, rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:

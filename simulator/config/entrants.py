@@ -119,7 +119,7 @@ def _sweep(call: Call, params: Any, bot: BotClass | Fault) -> list[tuple[Call, d
     known = bot.parameters if isinstance(bot, BotClass) else {}
     if not isinstance(params, Mapping | None):
         raise Refusal(f"write `params` like {{n: 20}}, not as {values.shown(params)}.", ("params",))
-    choices = {}
+    choices: dict[str, list[Any]] = {}
     for key, given in (params or {}).items():
         with at("params", key):
             name = spelled_as(key, known) or key

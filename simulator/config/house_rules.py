@@ -36,7 +36,7 @@ def variants(game: Game, base: Any, compare: Any) -> dict[str, Any]:
 
 def flattened(rules: Any) -> dict[str, Any]:
     """Each rule's value, with dotted names for those within a group."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in dataclasses.asdict(rules).items():
         flat |= (
             {f"{name}.{k}": v for k, v in value.items()} if type(value) is dict else {name: value}

@@ -5,6 +5,7 @@ YAML's own guesses at types are left out: it reads `010` as 8, `off` as false an
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ def read_tree(file: Path) -> tuple[Any, Origin]:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise at_line(file, line, "there is an invisible control character. Remove it.") from None
+    except InputError:
+        raise
     except (ValueError, OverflowError):
         raise at_line(file, 1, "an escape in quotes is not a character. Remove it.") from None
     if len(documents) > 1:
@@ -118,7 +121,7 @@ class _Reader:
     def _rejoined_items(self, node: Any) -> Iterator[Any]:
         """Between brackets YAML cuts at every comma, also in `keep_pace(21, 8)` and `1,000`."""
         items = list(node.value)
-        neighbours = list(zip(items, items[1:], strict=False))
+        neighbours = list(pairwise(items))
         is_spaced = any(not _touch(a, b) for a, b in neighbours)
         for a, b in neighbours:
             if _is_thousands(a, b) and (is_spaced or b.value[0] == "0"):

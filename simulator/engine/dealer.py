@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from simulator.bots.players import CALLS, NEW_GAME
 from simulator.engine import counts as count
 from simulator.engine.counts import BANDS, LONGEST_TURN, WHOLE_LAST, Counts, band_width
-from simulator.engine.deals import Deals
+from simulator.engine.deals import BLOCKS, Deals
 from simulator.engine.setting import Setting
 from simulator.engine.watch import BEATS, ENTRANT, GAME, Watch
 from simulator.games.table import MAX_PLAYERS, Table
@@ -65,8 +65,9 @@ class Dealer:
     def __init__(self, table: Table, counts: Counts, records: NDArray[Any]) -> None:
         self.table: Any = table
         self.totals, self.seat_wins, self.results = counts.totals, counts.seat_wins, counts.results
-        self.ahead, self.game_lengths = counts.ahead, counts.game_lengths
-        self.records = records
+        self.ahead, self.game_lengths = counts.ahead.reshape(-1, BLOCKS), counts.game_lengths
+        self.entrants = len(counts.ahead)
+        self.records = records.reshape(-1)
 
     def play(self, first: int, last: int) -> int:
         table, host = self.table, self.table.host
@@ -105,7 +106,8 @@ class Dealer:
             entrant, place, beaten, level = table.host.entrant(seat), table.places[seat], 0, 0
             for rival in range(table.players):
                 is_ahead, is_level = place < table.places[rival], place == table.places[rival]
-                self.ahead[entrant, table.host.entrant(rival), block] += 2 * is_ahead + is_level
+                pair = entrant * self.entrants + table.host.entrant(rival)
+                self.ahead[pair, block] += 2 * is_ahead + is_level
                 beaten += is_ahead
                 level += is_level
             self.results[entrant, block, count.WINS] += place == 1
@@ -115,7 +117,7 @@ class Dealer:
             self.seat_wins[block, from_first] += place == 1
 
     def record(self, row: int, finished: bool) -> None:
-        table, record = self.table, self.records[row]
+        table, record = self.table, self.records[row * (count.R_SCORES + self.table.players) :]
         record[count.R_FINISHED] = finished
         record[count.R_TURNS] = table.turns
         record[count.R_ROUNDS] = table.rounds

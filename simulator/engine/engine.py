@@ -49,8 +49,8 @@ class Engine:
         self._host = Host(setting, position, self.counts, watch)
         rules, players = setting.rules, setting.players
         table = setting.game.table(rules, players, setting.max_turns, position, self._host)
-        rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
-        self._dealer = Dealer(table, self.counts, rows)
+        self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
+        self._dealer = Dealer(table, self.counts, self._rows)
         self._uses_lanes = False
 
     def seat(self, players: Sequence[Player], entrants: Sequence[int], lanes: bool) -> None:
@@ -79,7 +79,7 @@ class Engine:
             took = time.perf_counter() - began
             self.seconds += took
             if self._setting.record:
-                self.records.append(self._dealer.records[:size].copy())
+                self.records.append(self._rows[:size].copy())
             first += size
             size *= 4 if took < _SLICE_SECONDS else 1
         return first

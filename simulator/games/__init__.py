@@ -5,4 +5,6 @@ from simulator.games.game import Game
 from simulator.games.greedy import GREEDY
 from simulator.games.pig import PIG
 
+__all__ = ["GAMES", "Game"]
+
 GAMES: dict[str, Game] = {game.name: game for game in (PIG, GREEDY, BASIC_DICE)}

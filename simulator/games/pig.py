@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
+
 from simulator.games.dice import OUTCOMES, faces
 from simulator.games.game import ROLL_AGAIN, Game, Range, RollBook, RollEffect
 from simulator.games.race import (
@@ -49,36 +51,32 @@ class PigStrategy(Strategy):
         raise NotImplementedError("it has no should_roll method")
 
 
+def roll_effect(rules: PigRules, dice: tuple[int, ...]) -> RollEffect:
+    doubles = len(dice) == 2 and dice[0] == dice[1]
+    if 1 in dice:
+        return RollEffect(points=0, wipes=doubles and rules.double_ones_wipe)
+    return RollEffect(sum(dice), rules.dice, must_roll=doubles and rules.doubles_force_roll)
+
+
 class Pig(Race):
     def __init__(self, rules: PigRules, players: int, max_turns: int, turn: Any, host: Host):
         super().__init__(rules, players, max_turns, turn, host)
         self.dice = rules.dice
-        self.doubles_force_roll = rules.doubles_force_roll
-        self.double_ones_wipe = rules.double_ones_wipe
+        effects = roll_book(rules).effects[rules.dice]
+        self.points, _, _, self.must_roll, self.wipes = np.array(effects).T.copy()
 
     def play_turn(self) -> int:
         while True:
             roll = self.roll(self.dice)
-            first, second = roll % 6 + 1, (roll // 6 + 1 if self.dice == 2 else 0)
-            if (first == 1) | (second == 1):
-                if first == second and self.double_ones_wipe:
-                    self.host.tell(": two 1s, the whole score is lost")
-                    return WIPED
+            if not self.points[roll]:
                 self.host.tell(": bust")
-                return BUST
-            self.turn.total += first + second
+                return WIPED if self.wipes[roll] else BUST
+            self.turn.total += self.points[roll]
             self.host.tell(": total {}", self.turn.total)
-            if first == second and self.doubles_force_roll:
+            if self.must_roll[roll]:
                 self.host.tell(", and doubles must roll again")
             elif not self.ask(SHOULD_ROLL):
                 return BANKED
-
-
-def roll_effect(rules: PigRules, dice: tuple[int, ...]) -> RollEffect:
-    doubles = len(dice) == 2 and dice[0] == dice[1]
-    if 1 in dice:
-        return RollEffect(wipes=doubles and rules.double_ones_wipe)
-    return RollEffect(sum(dice), rules.dice, must_roll=doubles and rules.doubles_force_roll)
 
 
 def roll_book(rules: PigRules) -> RollBook:

@@ -129,6 +129,7 @@ class Race(Table):
                 self.take_lead()
         elif outcome == WIPED:
             self.scores[self.seat] = 0
+            self.host.tell(", and the whole score is lost")
 
     def take_lead(self) -> None:
         seat = self.seat

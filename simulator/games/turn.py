@@ -2,7 +2,7 @@
 
 import ctypes
 import inspect
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Any, TypeVar
 
 from simulator.games.dice import GOLDEN, bits
 
@@ -17,7 +17,7 @@ def with_fields(cls: type[T]) -> type[T]:
             fields.append((name, ctypes.c_int64))
         elif kind is bool:
             fields += [(name, ctypes.c_bool), ("", ctypes.c_byte * 7)]
-        elif get_origin(kind) is Annotated:
+        elif hasattr(kind, "__metadata__"):
             fields.append((name, ctypes.c_int64 * kind.__metadata__[0]))
     cls._fields_ = fields
     return cls

@@ -47,6 +47,11 @@ def _library(entry: Entry, program: Program, symbol: str) -> Any:
     module = library.create_ir_module(symbol)
     arguments = [context.get_value_type(kind) for kind in kinds] + [INT] * bool(entry.rows)
     function = ir.Function(module, ir.FunctionType(INT, arguments), symbol)
+    for argument, record in zip(function.args, entry.arguments, strict=False):
+        if record:
+            argument.add_attribute("noalias")
+    if not entry.rows:
+        function.attributes.add("optsize")  # see `trusted`
     builder = ir.IRBuilder(function.append_basic_block())
 
     def answer(*values: Any) -> Any:
@@ -68,7 +73,6 @@ def _library(entry: Entry, program: Program, symbol: str) -> Any:
 def _across_lanes(builder: Any, rows: tuple[int, int], answer: Any) -> Any:
     state, position, asker = builder.function.args
     for pointer in (state, position):
-        pointer.add_attribute("noalias")
         pointer.attributes.dereferenceable = READABLE
         pointer.attributes.align = 8
     # Every lane is answered, asked or not: a loop without branches is what vectorises.
@@ -86,8 +90,8 @@ def _across_lanes(builder: Any, rows: tuple[int, int], answer: Any) -> Any:
 
 _CURES = {
     r"Type of variable .* cannot be determined|type inference": "it is recursive; write a loop",
+    r"Int value is too large": "it has an integer past 64 bits; a float compiles",
     r"Can(no|')t unify": "a variable or a result is not always of one type",
-    r"Unknown attribute 'random' of type Module": "it uses NumPy's random; `turn.random()` compiles",
     r"readonly|immutable|setitem\(": WRITES_ARRAY,
     r"function (max|min|sorted)>|make_function|closure|yield": (
         "it uses `key=`, a lambda or a generator; write a `for` loop"

@@ -1,4 +1,4 @@
-"""A numba pipeline for users' code, which raises where machine numbers would part from Python's.
+"""How users' code is compiled: so that it raises where machine numbers would part from Python's.
 
 The caller then plays the game as Python, which gives either the right answer or a traceback.
 """
@@ -9,8 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler, lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
+from numba.core import cgutils, lowering
+
+from simulator.native.pipeline import pipeline_with
 
 DOUBLE, INT = ir.DoubleType(), ir.IntType(64)
 _LARGE = 2.0**62
@@ -86,18 +87,4 @@ class _Lower(lowering.Lower):
         return value
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
-    _name = "checked_lowering"
-    lowering_class = _Lower
-
-
-class CheckedCompiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_Lowering if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
+CHECKED = {"pipeline_class": pipeline_with(_Lower), "error_model": "python", "boundscheck": True}

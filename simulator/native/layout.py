@@ -46,7 +46,7 @@ class Borrowed:
 
     offset: int
     dtype: str
-    ndim: int
+    shape: tuple[int | None, ...]  # the lengths that are compiled in
     writable: bool
 
 
@@ -217,7 +217,9 @@ class Block:
             return Inline(self._put(array.tobytes()), array.dtype.name, array.shape, True)
         self.borrowed.append(array)
         offset = self._put(struct.pack(f"{1 + array.ndim}Q", array.ctypes.data, *array.shape))
-        return Borrowed(offset, array.dtype.name, array.ndim, self._lend)
+        # A bot's tables change shape with the rules, but ours have rows of one size.
+        shape = (None, *array.shape[1:]) if self._lend else (None,) * array.ndim
+        return Borrowed(offset, array.dtype.name, shape, self._lend)
 
 
 _MISSING = object()

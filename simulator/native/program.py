@@ -12,7 +12,7 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 from simulator.games.twins import as_bool, silence
-from simulator.native.checked import CheckedCompiler
+from simulator.native.checked import CHECKED
 from simulator.native.layout import as_array, is_constant
 from simulator.native.reach import (
     Reach,
@@ -22,10 +22,9 @@ from simulator.native.reach import (
     source_function,
 )
 from simulator.native.structs import parent_of
+from simulator.native.trusted import TRUSTED
 
 _OPTIONS = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_TRUSTED = {"error_model": "numpy", "boundscheck": False}
-_CHECKED = {"error_model": "python", "boundscheck": True, "pipeline_class": CheckedCompiler}
 
 
 @intrinsic
@@ -78,7 +77,7 @@ class Program:
         copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
         copy.__kwdefaults__ = function.__kwdefaults__
         copy.__qualname__ = f"{function.__name__}_{self.unique_name(function)}"
-        options = _TRUSTED if is_trusted(function) else _CHECKED
+        options = TRUSTED if is_trusted(function) else CHECKED
         self._copies[function] = njit(**_OPTIONS, **options)(copy)
         scope |= {name: self._counterpart(value) for name, value in values.items()}
         if owner is not None:
@@ -89,7 +88,7 @@ class Program:
     def _counterpart(self, value: Any) -> Any:
         if (function := self.function(value)) is not None:
             return function
-        if value is np or is_namespace(value):
+        if is_namespace(value):
             return self._namespace(value)
         array = as_array(value)
         return value if array is None else array
@@ -101,8 +100,7 @@ class Program:
             for name in self._reach.attributes & set(dir(holder)):
                 value = getattr(holder, name)
                 counterpart = self._counterpart(value)
-                is_usable = counterpart is not value or is_constant(value) or holder is np
-                if (is_usable or isinstance(value, np.ndarray)) and value is not np.random:
+                if counterpart is not value or is_constant(value) or isinstance(value, np.ndarray):
                     setattr(module, name, counterpart)
         copy: ModuleType = self._copies[holder]
         return copy

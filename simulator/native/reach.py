@@ -4,7 +4,9 @@ import builtins
 import dis
 import hashlib
 import inspect
+import itertools
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +24,7 @@ _SAFE_BUILTINS = {
     *("max", "min", "print", "range", "round", "sorted", "sum", "super", "zip"),
 }
 _LIBRARIES = ("math", "numba", "numpy", "operator", "_operator")
+_INSTALLED = sysconfig.get_path("purelib"), sysconfig.get_path("platlib")
 _GLOBAL_RANDOM = ("random", "_random", "numpy.random")
 _RANDOM_CURE = "it uses a module's random numbers; `turn.random()` compiles"
 WRITES_ARRAY = "it writes to an array that is not its own"
@@ -38,6 +41,7 @@ class Uses(NamedTuple):
     """What one function's bytecode mentions."""
 
     variables: dict[str, int]  # globals, each with the first line that reads it
+    members: dict[tuple[str, str], int]  # the same for each `global.attribute`
     attributes: frozenset[str]
     stored: frozenset[str]
     loops: bool
@@ -53,13 +57,17 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
+def _line(step: dis.Instruction) -> int:
+    return (step.positions and step.positions.lineno) or 0
+
+
 @cache
 def uses(code: CodeType) -> Uses:
     steps = [step for part in _nested(code) for step in dis.get_instructions(part)]
 
     def lines(*kinds: str) -> dict[str, int]:
         chosen = (step for step in reversed(steps) if step.opname in kinds)
-        return {step.argval: (step.positions and step.positions.lineno) or 0 for step in chosen}
+        return {step.argval: _line(step) for step in chosen}
 
     def shown(value: object) -> object:
         if isinstance(value, frozenset):
@@ -68,6 +76,11 @@ def uses(code: CodeType) -> Uses:
 
     return Uses(
         variables=lines("LOAD_GLOBAL"),
+        members={
+            (holder.argval, member.argval): _line(member)
+            for holder, member in itertools.pairwise(steps)
+            if holder.opname == "LOAD_GLOBAL" and member.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        },
         attributes=frozenset(lines("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "STORE_ATTR")),
         stored=frozenset(lines("STORE_ATTR")),
         loops=any("BACKWARD" in step.opname for step in steps),
@@ -89,20 +102,23 @@ def outer_values(function: Any) -> dict[str, Any]:
 def source_function(value: Any) -> Any:
     """The plain function to compile for `value`, if there is one."""
     value = getattr(value, "py_func", value) if hasattr(value, "overloads") else value
-    if isinstance(value, FunctionType) and value not in (as_bool, silence):
-        package = _package(value)
-        if package not in _LIBRARIES and package not in sys.stdlib_module_names:
-            return TWINS.get(value, value)
-    return None
+    is_plain = isinstance(value, FunctionType) and value not in (as_bool, silence)
+    return TWINS.get(value, value) if is_plain and not _is_from_library(value) else None
 
 
 def is_namespace(value: Any) -> bool:
     """A user's module or class, from which code picks constants and functions."""
     if isinstance(value, type) and issubclass(value, BaseException | tuple):
         return False
-    if isinstance(value, ModuleType | type):
-        return _package(value) not in {*_LIBRARIES, *sys.stdlib_module_names}
-    return False
+    return isinstance(value, ModuleType | type) and not _is_from_library(value)
+
+
+def _is_from_library(value: Any) -> bool:
+    package = _package(value)
+    if package in ("simulator", "__main__") or package.startswith("_bot_"):
+        return False
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in {*_LIBRARIES, *sys.stdlib_module_names} or file.startswith(_INSTALLED)
 
 
 def _home(value: Any) -> str:
@@ -163,6 +179,11 @@ class Reach:
             if name != "__class__" and (reason := self._follow_value(name, value)):
                 line = used.variables.get(name, code.co_firstlineno)
                 raise Uncompilable(reason, code.co_filename, line)
+        for (name, member), line in used.members.items():
+            holder = values.get(name)
+            is_there = (holder is np or is_namespace(holder)) and hasattr(holder, member)
+            if is_there and (reason := self._follow_value(member, getattr(holder, member))):
+                raise Uncompilable(reason, code.co_filename, line)
 
     def _follow_value(self, name: str, value: Any) -> str:
         """Take in a value that compiled code holds fixed. Returns why it cannot, if so."""
@@ -204,7 +225,9 @@ def _is_known_to_numba(value: Any) -> bool:
         return True
     if _home(value) == "builtins":
         return getattr(value, "__name__", "") in _SAFE_BUILTINS
-    return value in (as_bool, silence) or _package(value) in _LIBRARIES or is_trusted(value)
+    # Data that is not in the fingerprint must not be compiled in, or it would go stale.
+    is_code = callable(value) or isinstance(value, ModuleType)
+    return is_code and (_package(value) in _LIBRARIES or is_trusted(value))
 
 
 def is_trusted(function: Any) -> bool:

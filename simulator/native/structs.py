@@ -12,6 +12,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import (
     infer_getattr,
     intrinsic,
+    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -59,10 +60,8 @@ class Struct(types.Type):
                 return vector if self.record.lanes == LANES else _NUMBERS[field.kind]
             case Inline() if self.record.lanes:
                 return Rows() if self.record.lanes == LANES else _array("int32", 1, "A", field)
-            case Inline():
+            case Inline() | Borrowed():
                 return _array(field.dtype, len(field.shape), "C", field)
-            case Borrowed():
-                return _array(field.dtype, field.ndim, "C", field)
             case Constant():
                 return typeof(field.value)
             case Record():
@@ -130,6 +129,14 @@ def _at(builder: Any, base: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(base, [offset], inbounds=True), kind.as_pointer())
 
 
+def _load(builder: Any, base: Any, offset: int, kind: Any, fixed: bool = True) -> Any:
+    """What is `fixed` may be kept in a register, whatever is stored or called meanwhile."""
+    value = builder.load(_at(builder, base, offset, kind))
+    if fixed:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
 @lower_getattr_generic(Struct)
 def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> Any:
     field = struct.fields.get(name)
@@ -138,7 +145,9 @@ def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> An
             return builder.load(_at(builder, base, field.offset, ROW), align=4)
         case Number():
             stored = _stored_as(struct, field)
-            value = builder.load(_at(builder, base, field.offset, context.get_value_type(stored)))
+            value = _load(
+                builder, base, field.offset, context.get_value_type(stored), not field.writable
+            )
             return context.cast(builder, value, stored, _NUMBERS[field.kind])
         case Inline() if struct.record.lanes == LANES:
             return builder.gep(base, [INT(field.offset)])
@@ -149,7 +158,7 @@ def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> An
         case Record():
             return base
         case Pointer():
-            return builder.load(_at(builder, base, field.offset, cgutils.voidptr_t))
+            return _load(builder, base, field.offset, cgutils.voidptr_t)
     member = struct.member(name)
     if not isinstance(member, property):
         return base
@@ -172,9 +181,11 @@ def _view(context: Any, builder: Any, struct: Struct, base: Any, field: Inline |
     if isinstance(field, Inline):
         data, shape = _at(builder, base, field.offset, item), list(map(INT, field.shape))
     else:
-        data = builder.load(_at(builder, base, field.offset, item.as_pointer()))
-        offsets = range(field.offset + WORD, field.offset + WORD * (1 + field.ndim), WORD)
-        shape = [builder.load(_at(builder, base, offset, INT)) for offset in offsets]
+        data = _load(builder, base, field.offset, item.as_pointer())
+        shape = [
+            INT(length) if length else _load(builder, base, field.offset + WORD * n, INT)
+            for n, length in enumerate(field.shape, start=1)
+        ]
     strides = [INT(size * LANES if struct.record.lanes else size)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
@@ -202,6 +213,13 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     stored = _stored_as(struct, field)
     value = context.cast(builder, value, given, stored)
     builder.store(value, _at(builder, base, field.offset, context.get_value_type(stored)))
+
+
+@lower_cast(Struct, Struct)
+def _from_parent(context: Any, builder: Any, parent: Struct, whole: Struct, base: Any) -> Any:
+    if parent.whole != whole:
+        raise TypingError("Can't unify two different objects")
+    return base
 
 
 def parent_of(owner: type) -> Any:

@@ -81,4 +81,4 @@ def _decoded(
         if not game.forfeit:
             facts["score"] = pl.lit(pl.Series(rows[:, count.R_SCORES + at]))
         columns |= {f"{n}_{seat + 1}": pl.when(seat < players).then(v) for n, v in facts.items()}
-    return pl.select(**columns)
+    return pl.DataFrame(pl.select(**columns))

@@ -37,7 +37,7 @@ class Plan:
     def digest(self) -> str:
         """The same for two plans only if, with one seed, they must give the same results."""
         recipes = [entrant.recipe for entrant in self.entrants]
-        facts = [__version__, self.resolved(), [recipe.digest for recipe in recipes]]
+        facts: list[Any] = [__version__, self.resolved(), [recipe.digest for recipe in recipes]]
         files = {file for r in recipes if r.source for file in r.source.files.values()}
         if any(b"simulator.strategies" in f for f in [*files, *(r.pickled for r in recipes)]):
             facts.append([path.read_bytes() for path in sorted(SHIPPED_BOTS.glob("*.py"))])

@@ -2,8 +2,10 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 Table = tuple[int, ...]
 
@@ -35,4 +37,17 @@ def balanced_sample(entrants: int, players: int, tables: int, seed: int) -> list
             noise = 1.0
             chosen.add(table)
             met[np.ix_(table, table)] += 1
+    _level(chosen, met.diagonal().copy())
     return sorted(chosen)
+
+
+def _level(tables: set[Table], seated: NDArray[Any]) -> None:
+    """Swap entrants until none has two tables more than another."""
+    while np.ptp(seated) > 1:
+        most, least = int(seated.argmax()), int(seated.argmin())
+        for table in sorted(tables):
+            swapped = tuple(sorted({*table, least} - {most}))
+            if most in table and least not in table and swapped not in tables:
+                tables ^= {table, swapped}
+                seated[[most, least]] += -1, 1
+                break

@@ -14,7 +14,6 @@ from simulator.bots.sources import Source
 from simulator.engine.counts import Increase
 from simulator.engine.setting import Setting
 
-
 PRINTED = "    | "  # how a story marks a line that a bot printed
 DIFFERS = "compiled, it does not play as it does in Python (its integers may pass 64 bits)"
 

@@ -1,7 +1,6 @@
 """The bots that a worker has prepared and compiled, each of them once."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from simulator.bots.compiled import CompiledBot
@@ -9,6 +8,7 @@ from simulator.bots.players import Player, PythonPlayer
 from simulator.bots.recipe import Recipe
 from simulator.engine.setting import Setting
 from simulator.engine.watch import PREPARING, Watch, watching
+from simulator.games import GAMES
 from simulator.games.strategy import Strategy
 from simulator.games.turn import Turn, new_position
 
@@ -17,11 +17,11 @@ class Roster:
     def __init__(self, watch: Watch, on_compile: Callable[[], None]) -> None:
         self._watch, self._on_compile = watch, on_compile
         self._made: dict[tuple[Any, ...], Any] = {}
-        self._position = cache(new_position)
+        self._positions = {name: new_position(game.turn, None) for name, game in GAMES.items()}
 
     def position(self, setting: Setting) -> Turn:
         """The one position of this game, to which the Python players are bound."""
-        return self._position(setting.game.turn, None)
+        return self._positions[setting.game_name]
 
     def prepared(self, setting: Setting, recipe: Recipe) -> Strategy:
         def prepare() -> Strategy:

@@ -1,0 +1,63 @@
+"""A bot that was made in Python, as bytes with the user's code in them.
+
+A worker cannot import a script or a notebook, and a replay must not.
+"""
+
+import io
+import linecache
+import marshal
+import pickle
+import sys
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+
+from simulator.bots.faults import is_users
+from simulator.errors import InputError
+from simulator.games.strategy import Strategy
+
+_TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.lines: dict[str, list[str]] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # cloudpickle would drop the file's name, which a fault has to give.
+            self.lines[value.co_filename] = linecache.getlines(value.co_filename)
+            return marshal.loads, (marshal.dumps(value, 2),)
+        reduced = super().reducer_override(value)
+        if isinstance(reduced, tuple) and reduced[0].__name__ == "_make_skeleton_class":
+            # With its id, unpickling in this process would rewrite the user's own class.
+            arguments = (*reduced[1][:_TRACKING_ID], None, *reduced[1][_TRACKING_ID + 1 :])
+            return (reduced[0], arguments, *reduced[2:])
+        return reduced
+
+
+def pickled(bot: Strategy) -> bytes:
+    modules = {sys.modules.get(cls.__module__) for cls in type(bot).__mro__}
+    own = [m for m in modules if m and is_users(getattr(m, "__file__", None) or "<frozen")]
+    own = [m for m in own if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    pickler = _Pickler(content := io.BytesIO())
+    try:
+        pickler.dump(bot)
+    except (pickle.PicklingError, TypeError) as error:
+        cure = "Make what cannot be pickled in `prepare`."
+        raise InputError(f"{type(bot).__name__} cannot be sent to play: {error}. {cure}") from None
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+    return pickle.dumps((content.getvalue(), pickler.lines))
+
+
+def unpickled(content: bytes) -> Strategy:
+    pickled_bot, lines = pickle.loads(content)
+    linecache.cache.update({file: (0, None, text, file) for file, text in lines.items() if text})
+    bot: Strategy = pickle.loads(pickled_bot)
+    return bot

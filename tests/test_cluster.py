@@ -1,0 +1,99 @@
+"""A real scheduler and two workers on loopback, started in a folder that has no bots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import Client
+from support import csv_files, deciding, play, table_bytes
+from test_resuming import wait_for
+
+import simulator
+from simulator.places import PACKAGE
+
+BOT = deciding(
+    "Mine",
+    "time.sleep(0.002) if turn.total == 9 and 'SLOW' in os.environ else None",
+    "return turn.total < LIMIT and not turn.would_lead",
+    top="import os, time; from limits import LIMIT",
+)
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.address, self.processes = folder, free_address(), []
+        self.dask("scheduler", "--port", self.address.rpartition(":")[2])
+
+    def dask(self, *args, **variables):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        command = [sys.executable, "-m", "dask", *args, *local]
+        self.processes.append(
+            subprocess.Popen(command, cwd=self.folder, env=os.environ | variables, **quiet)
+        )
+        return self.processes[-1]
+
+    def add_workers(self, count, **variables):
+        options = "--nthreads", "1", "--no-nanny"
+        workers = [self.dask("worker", self.address, *options, **variables) for _ in range(count)]
+        with Client(self.address, timeout=120) as client:
+            client.wait_for_workers(count, timeout=120)
+        return workers
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("elsewhere"))
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_bytes_of_a_local_run(cluster, write, simulate):
+    workers = cluster.add_workers(2, SLOW="1")
+    write("strategies/mine.py", BOT)
+    write("strategies/bad.py", deciding("Bad", "while turn.score: pass"))
+    write("strategies/limits.py", "LIMIT = 12")
+    keys = {"strategies": ["mine", "bad", "hold_at"], "on_fault": "disqualify", "bot_timeout": 1}
+    before = table_bytes(play(**keys, scheduler=cluster.address))
+    assert before == table_bytes(play(**keys, workers=1))
+    assert "timeout" in before["faults"]
+
+    write("strategies/limits.py", "LIMIT = 22")
+    write(
+        "c.yaml", "game: pig\nseed: 1\ngames: 2000\nstrategies: [mine, hold_at]\nrecord_games: on"
+    )
+    command = [sys.executable, "-Pm", "simulator", "run", "c.yaml", "--scheduler", cluster.address]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+        wait_for(lambda: any(Path("results/c/unfinished").glob("records*")))
+        workers[0].kill()
+    assert run.returncode == 0
+    simulate("run", "c.yaml", "--out", "local")
+    assert csv_files("results/c") == csv_files("local")
+
+
+def test_a_worker_with_another_version_is_refused(cluster):
+    other = cluster.folder / "other"
+    shutil.copytree(PACKAGE, other / "simulator")
+    (other / "simulator/version.py").write_text("__version__ = '0.1'")
+    cluster.add_workers(1, PYTHONPATH=str(other))
+    with pytest.raises(simulator.RunError, match=r"another version of the simulator: 0\.1"):
+        play(scheduler=cluster.address)
+
+
+def test_an_address_where_nothing_answers_is_a_clear_error(write, simulate):
+    config = write("c.yaml", "game: pig\nstrategies: [hold_at]")
+    assert (
+        "no Dask scheduler answers"
+        in simulate("run", config, "--scheduler", free_address(), status=1).stderr
+    )

@@ -1,0 +1,51 @@
+"""Simulated play against reference.csv, whose rows are exact or from a separate simulator."""
+
+import csv
+import math
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from support import play
+
+GAMES = 5_000_000
+with Path(__file__).with_name("reference.csv").open() as file:
+    ROWS = [row for row in csv.DictReader(file) if "optimal" not in row["strategies"]]
+CASES = {
+    case: list(rows)
+    for case, rows in groupby(ROWS, lambda r: (r["game"], r["rules"], r["strategies"]))
+}
+
+
+def measured(results, measure, names):
+    """The value, and the standard deviation of one game's part in it."""
+    summary = results.summary.row(0, named=True)
+    if measure in ("mean_turns", "mean_rounds"):
+        lengths = results.game_lengths
+        spread = math.sqrt(
+            np.dot((lengths["turns"] - summary["mean_turns"]) ** 2, lengths["share"])
+        )
+        # A round has at least two turns, and exactly two between two players.
+        return summary[measure], spread / (2 if measure == "mean_rounds" else 1)
+    standings = {row["strategy"]: row for row in results.standings.to_dicts()}
+    rate = {
+        "first_wins": standings[names[0]]["win_rate"],
+        "last_wins": standings[names[-1]]["win_rate"],
+        "first_buys": standings[names[0]]["last_rate"],
+        "upset_rate": next(iter(results.catch_up["upset_rate"]), None),
+    }[measure]
+    return rate, math.sqrt(rate * (1 - rate))
+
+
+@pytest.mark.parametrize(("game", "rules", "strategies"), CASES)
+def test_reference(game, rules, strategies):
+    names = strategies.split()
+    results = play(
+        game, names, rules=yaml.safe_load(rules), players=len(names), seating="fixed", games=GAMES
+    )
+    for row in CASES[game, rules, strategies]:
+        value, spread = measured(results, row["measure"], names)
+        error = math.hypot(spread / math.sqrt(GAMES), float(row["standard_error"]))
+        assert abs(value - float(row["value"])) < 4 * error, row
