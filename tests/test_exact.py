@@ -90,14 +90,15 @@ def test_no_shipped_bot_beats_optimal(game, bot, rules):
     [
         ("pig", HoldAt(8), {"target": 12, "dice": 1}),
         ("pig", FixedRolls(1), {"target": 10, "catch_up": "equal_turns"}),
-        ("greedy", BankAt(), {"target": 500, "entry": 200}),
+        ("greedy", BankAt(), {"target": 150, "entry": 100}),
         ("basic_dice", StandOn(), {}),
     ],
 )
-def test_the_mistakes_add_up_to_the_loss_and_come_worst_first(game, bot, rules):
+def test_the_mistakes_add_up_to_the_loss_and_come_worst_first(game, bot, rules, monkeypatch):
+    monkeypatch.setattr("simulator.exact.mistakes.LEAST_COST", 1e-12)
     every = odds(game, bot, optimal(game), mistakes=10**6, **rules)
     costs = [mistake.cost for mistake in every.mistakes]
-    assert sum(costs) == pytest.approx(0.5 - every.win_rate, rel=1e-3)
+    assert sum(costs) == pytest.approx(0.5 - every.win_rate, abs=1e-7)
     worst = odds(game, bot, optimal(game), mistakes=3, **rules).mistakes
     assert [mistake.cost for mistake in worst] == pytest.approx(sorted(costs, reverse=True)[:3])
 
