@@ -5,16 +5,17 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 from support import play, table_bytes
 
+from simulator import PigStrategy
 from simulator import strategies as shipped
 from simulator.bots.compiled import CompiledBot
 from simulator.bots.players import PythonPlayer
 from simulator.config.house_rules import house_rules
 from simulator.engine import counts as count
-from simulator.engine.engine import Engine
+from simulator.engine.engine import Engine, PlayerFailed
 from simulator.engine.narrator import Narrator
 from simulator.engine.setting import Setting
 from simulator.engine.watch import unwatched
@@ -93,6 +94,46 @@ def test_games_side_by_side_are_the_games_of_the_readable_rules(game, data, game
     one_by_one, side_by_side = (kernel(setting, bots, games, lanes) for lanes in (False, True))
     for expected, found in zip(one_by_one, side_by_side, strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+class Reckoner(PigStrategy):
+    a: int
+    b: int
+
+    def should_roll(self, turn):
+        mixed = (turn.score - turn.best_rival) * self.a // self.b + int(turn.total * self.a / 7)
+        return turn.total < 15 + mixed % 11 and not turn.would_lead
+
+
+@settings(max_examples=60)
+@given(*[st.builds(lambda n, shift: n << shift, st.integers(-99, 99), st.integers(0, 40))] * 2)
+@example(-37, 5)
+@example(3 << 20, 1)
+@example(1 << 32, 1)
+def test_narrow_lanes_reckon_right_or_hand_the_games_back(a, b):
+    table = Setting("pig", GAMES["pig"].rules(), 2, 1, True, 2000, record=True)
+    bots = [Reckoner(a, b or 1), shipped.HoldAt()]
+    try:
+        side_by_side = kernel(table, bots, 200, lanes=True)
+    except PlayerFailed:
+        assert max(abs(a), abs(b)) > 1000
+        return
+    np.testing.assert_array_equal(side_by_side[1], kernel(table, bots, 200, lanes=False)[1])
+
+
+def test_scores_too_large_for_lanes_are_played_all_the_same():
+    rules = {"target": 10**9, "scoring": {"three_of_a_kind": 10**6}, "hot_dice": False}
+    keys = {"rules": rules, "games": 6000, "max_turns": 20_000}
+    results = play("greedy", ["bank_at(300)", "bank_at(350)"], **keys)
+    assert results.summary["unfinished"].item() == 0
+    assert 0.3 < results.seats["win_rate"][0] < 0.7
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_position_prints_its_public_fields(game):
+    shown = repr(GAMES[game].turn.from_buffer_copy(bytes([2]).ljust(4096, b"\0")))
+    assert "rolls=2" in shown
+    assert not re.search(r"[( ]_", shown)
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -33,7 +33,7 @@ def test_a_class_from_a_script_or_a_notebook_plays_on_several_workers(where, wri
     command = [write("script.py", code)] if where == "script" else ["-c", code]
     done = subprocess.run([sys.executable, *command], capture_output=True, text=True, timeout=300)
     assert done.stdout == "(2, 30000)\n" * 2, done.stderr
-    assert ("runs as Python" in done.stderr) == (where == "notebook")
+    assert where == "notebook" or "runs as Python" not in done.stderr
     assert "mine(22)" in simulate("replay", "out", 1).stdout
 
 

@@ -28,7 +28,8 @@ def assert_tells_the_recorded_game(folder, number):
     assert re.findall(r"Seat \d: (.*)", story) == [row[f"strategy_{seat}"] for seat in seats]
     for seat in seats:
         score = f", with {row[f'score_{seat}']}" if "score_1" in row else ""
-        assert f"{row[f'place_{seat}']}. {row[f'strategy_{seat}']}{score}" in story
+        line = f"{row[f'place_{seat}']}. {row[f'strategy_{seat}']}{score}"
+        assert line in story.replace(f" in seat {seat}", "")
 
 
 @pytest.mark.parametrize(

@@ -25,20 +25,26 @@ class Deals:
         self.players = players
         self.rotations = players if rotate else 1
         self.key_low = self.key_high = self.luck_low = self.luck_high = 0
-        self.block = self.order = 0
+        self.deal = -1
+        self.block = self.circle = self.order = 0
 
     def open(self, game: int) -> None:
         deal = game // self.rotations
         self.block = deal % BLOCKS
+        if deal != self.deal:
+            self.draw(deal)
+        twice_round = self.circle | self.circle << 4 * self.players
+        self.order = twice_round >> 4 * (game - deal * self.rotations) & WORD >> 1
+
+    def draw(self, deal: int) -> None:
+        self.deal = deal
         self.key_low = deal_word(self.seed, deal, DICE_LOW)
         self.key_high = deal_word(self.seed, deal, DICE_HIGH)
         self.luck_low = deal_word(self.seed, deal, LUCK_LOW)
         self.luck_high = deal_word(self.seed, deal, LUCK_HIGH)
-        self.order = 0x76543210
+        self.circle = 0x76543210 & (1 << 4 * self.players) - 1
         if self.rotations > 1:
-            circle = shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
-            twice_round = circle | circle << 4 * self.players
-            self.order = twice_round >> 4 * (game - deal * self.rotations) & WORD >> 1
+            self.circle = shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
 
     def slot(self, seat: int) -> int:
         return slot_at(self.order, seat)

@@ -19,13 +19,15 @@ from simulator.games.dice import OUTCOMES, bits, turn_address
 from simulator.games.game import RollBook, RollEffect
 from simulator.games.lane import Lane
 from simulator.games.race import BANKED, BUST, NOBODY, WIPED, closing_seat
+from simulator.games.table import MAX_PLAYERS
 from simulator.games.turn import new_position
 from simulator.native.entry import FAILED
-from simulator.native.layout import LANES, ROW_BYTES, WORD
+from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WORD
 from simulator.native.structs import call, one_lane, row, set_row
 from simulator.native.vectors import as_bits, gather, high_product, pop_lowest, where
 
 DICE_LEFT, HOT_DICE, MUST_ROLL, WIPES, POINTS_SHIFT = 7, 8, 16, 32, 8
+_TURN_COUNTS = OUTCOME_ROWS * (LONGEST_TURN + 1)
 
 
 def _packed(effect: RollEffect) -> int:
@@ -52,16 +54,21 @@ class Lanes:
     def __init__(self, dealer: Dealer, book: RollBook) -> None:
         self.dealer = dealer
         self.dice, self.entry, self.effects = book.dice, book.entry, _effects(book)
-        self.turn_lengths = dealer.table.host.turn_lengths.reshape(-1)
+        self.turn_lengths = dealer.table.host.turn_lengths.reshape(-1, _TURN_COUNTS)
+        self.turns_by_slot = np.zeros(MAX_PLAYERS * _TURN_COUNTS, np.int64)
         self.games = _rows_of_lanes()
 
     def play(self, first: int, last: int) -> int:
         games, dealt, playing = self.games, min(LANES, last - first), min(LANES, last - first)
         games.playing = games.dice_left = 0
+        for index in range(self.dealer.table.players * _TURN_COUNTS):
+            self.turns_by_slot[index] = 0
         for lane in range(dealt):
             self.deal(lane, first, lane)
         while playing:
             self.roll()
+            if as_bits((games.total | games.need) >> LANE_BITS):  # no score is above `need`
+                return FAILED
             self.ask()
             if as_bits(games.answer == FAILED):
                 return FAILED
@@ -74,6 +81,7 @@ class Lanes:
                     dealt += 1
                 else:
                     playing -= 1
+        self.hand_in_turns()
         return 0
 
     def deal(self, lane: int, first: int, number: int) -> None:
@@ -150,15 +158,19 @@ class Lanes:
         return as_bits(ends & ((after == games.closing) | (games.turns == table.max_turns)))
 
     def count_turns(self, ends: Any, seat: Any, outcome: Any) -> None:
-        games, entrants = self.games, self.dealer.table.host.entrants
+        games = self.games
         rolls = where(games.rolls > LONGEST_TURN, LONGEST_TURN, games.rolls)
-        games.counter = (outcome * (LONGEST_TURN + 1) + rolls) << 3 | slot_at(games.order, seat)
+        kind = slot_at(games.order, seat) * OUTCOME_ROWS + outcome
+        games.counter = kind * (LONGEST_TURN + 1) + rolls
         lanes = as_bits(ends)
         while lanes:
             lane, lanes = pop_lowest(lanes)
-            counter = one_lane(games, lane).counter & 0xFFFF
-            start = entrants[counter & 7] * OUTCOME_ROWS * (LONGEST_TURN + 1)
-            self.turn_lengths[np.uint64(start + (counter >> 3))] += 1
+            self.turns_by_slot[one_lane(games, lane).counter] += 1
+
+    def hand_in_turns(self) -> None:
+        for index in range(self.dealer.table.players * _TURN_COUNTS):
+            entrant = self.dealer.table.host.entrants[index // _TURN_COUNTS]
+            self.turn_lengths[entrant, index % _TURN_COUNTS] += self.turns_by_slot[index]
 
     def pass_dice(self, ends: Any, after: Any, score: Any) -> None:
         games = self.games

@@ -45,7 +45,7 @@ class Turn(ctypes.Structure):
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        shown = (name for name in dir(self) if name[0].isalpha() and name not in _UNSHOWN)
+        shown = (name for name in dir(self) if name[:1].isalpha() and name not in _UNSHOWN)
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
 
 

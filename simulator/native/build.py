@@ -12,6 +12,7 @@ from numba.core.registry import cpu_target
 
 from simulator.native.entry import FAILED, Entry
 from simulator.native.layout import LANES, READABLE
+from simulator.native.pipeline import vectorise
 from simulator.native.program import Program
 from simulator.native.reach import WRITES_ARRAY, Reach, Uncompilable
 from simulator.native.structs import INT, Struct
@@ -21,18 +22,25 @@ from simulator.places import PACKAGE
 
 def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
     """A library for each entry, whose symbol is `key` followed by the entry's name."""
-    program, libraries = Program(reach, key[:16]), {}
+    programs, libraries = [Program(reach, key[:16], for_lanes) for for_lanes in (False, True)], {}
     for name, entry in entries.items():
         try:
             with warnings.catch_warnings(action="ignore"), global_compiler_lock:
-                library = _library(entry, program, key + name)
+                library = _library(entry, programs[bool(entry.rows)], key + name)
         except Exception as error:  # numba fails in many ways on code that it was not made for
             if not entry.rows:
                 raise _explained(error) from error
             continue
-        if not entry.rows or re.search(r"store <\d+ x i32>|masked\.store", library.get_llvm_str()):
+        if not entry.rows or _is_vectorised(library.get_llvm_str()):
             libraries[name] = library
     return libraries
+
+
+def _is_vectorised(code: str) -> bool:
+    """No lane is stored by itself, and none calls the maths library."""
+    return not re.search(
+        r"store i32 |call .*@(?!llvm)|call .*@llvm\.(pow|exp|log|sin|cos|tan)", code
+    )
 
 
 def _library(entry: Entry, program: Program, symbol: str) -> Any:
@@ -85,6 +93,9 @@ def _across_lanes(builder: Any, rows: tuple[int, int], answer: Any) -> Any:
         is_asked = builder.icmp_signed("==", builder.load(asked), builder.trunc(asker, LANE))
         given = builder.trunc(answer(state, lane), LANE)
         builder.store(builder.select(is_asked, given, builder.load(result)), result)
+        last_block = builder.block
+    # LLVM's costs leave out mispredicted branches, so left to itself it often declines.
+    vectorise(last_block.terminator, width=16)
     return INT(0)
 
 

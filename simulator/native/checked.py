@@ -15,11 +15,10 @@ from simulator.native.pipeline import pipeline_with
 
 DOUBLE, INT = ir.DoubleType(), ir.IntType(64)
 _LARGE = 2.0**62
-_EXACT = 2**51  # below this, a float quotient rounds down to the right integer
 _TO_INTEGER = (int, round, math.floor, math.ceil, math.trunc)
 
 
-class _Lower(lowering.Lower):
+class CheckedLower(lowering.Lower):
     def require(self, condition: Any) -> None:
         with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
             self.return_exception(ArithmeticError)
@@ -32,14 +31,12 @@ class _Lower(lowering.Lower):
         if value.type == INT:
             shifted = self.builder.add(value, INT(int(limit)))
             return self.builder.icmp_unsigned("<", shifted, INT(2 * int(limit) - 1))
-        size = self.builder.call(self.module.declare_intrinsic("llvm.fabs", [DOUBLE]), [value])
-        return self.builder.fcmp_ordered("<", size, DOUBLE(limit))
+        size = self.builder.call(self.module.declare_intrinsic("llvm.fabs", [value.type]), [value])
+        return self.builder.fcmp_ordered("<", size, value.type(limit))
 
     def lower_binop(self, result: Any, expr: Any, operation: Any) -> Any:
         kinds = [self.typeof(side.name) for side in (expr.lhs, expr.rhs)]
         if all(isinstance(kind, types.Integer) for kind in kinds):
-            if result == types.int64 and operation in (operator.floordiv, operator.mod):
-                return self.divide(expr, operation)
             self.require_no_overflow(expr, operation)
         value = super().lower_binop(result, expr, operation)
         if operation is operator.pow and result == types.float64:
@@ -65,17 +62,6 @@ class _Lower(lowering.Lower):
                 b = builder.call(power, [DOUBLE(2), b]) if operation is operator.lshift else b
                 self.require(self.is_within(builder.fmul(a, b), _LARGE))
 
-    def divide(self, expr: Any, operation: Any) -> Any:
-        """`//` and `%` by way of floats, because vector units cannot divide integers."""
-        builder = self.builder
-        a, b = (self.load_as(side, types.int64) for side in (expr.lhs, expr.rhs))
-        self.require(builder.icmp_signed("!=", b, INT(0)))
-        self.require(builder.and_(self.is_within(a, _EXACT), self.is_within(b, _EXACT)))
-        exact = builder.fdiv(builder.sitofp(a, DOUBLE), builder.sitofp(b, DOUBLE))
-        floor = builder.call(self.module.declare_intrinsic("llvm.floor", [DOUBLE]), [exact])
-        quotient = builder.fptosi(floor, INT)
-        return builder.sub(a, builder.mul(quotient, b)) if operation is operator.mod else quotient
-
     def lower_call(self, result: Any, expr: Any) -> Any:
         function = getattr(self.typeof(expr.func.name), "typing_key", None)
         is_float = len(expr.args) == 1 and self.typeof(expr.args[0].name) == types.float64
@@ -87,4 +73,8 @@ class _Lower(lowering.Lower):
         return value
 
 
-CHECKED = {"pipeline_class": pipeline_with(_Lower), "error_model": "python", "boundscheck": True}
+CHECKED = {
+    "pipeline_class": pipeline_with(CheckedLower),
+    "error_model": "python",
+    "boundscheck": True,
+}

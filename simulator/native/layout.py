@@ -18,6 +18,7 @@ from simulator.games.turn import Turn
 WORD = 8
 LANES = 64  # games played side by side; each word of a position is then a row of 32-bit lanes
 ROW_BYTES = 4 * LANES
+LANE_BITS = 21  # enough for every public number that a bot reads from a lane
 READABLE = 4096  # bytes of any block that compiled code may load before it knows it needs them
 _NUMBERS = {bool: "bool", int: "int", float: "float"}
 _NUMPY_NUMBERS = {np.bool_: "bool", np.int64: "int", np.float64: "float"}

@@ -1,7 +1,8 @@
-"""numba's usual pipeline, with another last step."""
+"""numba's usual pipeline, with another last step, and a way to steer LLVM's vectoriser."""
 
 from typing import Any
 
+from llvmlite import ir
 from numba.core import compiler, typed_passes
 from numba.core.compiler_machinery import register_pass
 
@@ -23,3 +24,16 @@ def pipeline_with(lower: type) -> type:
             return [pipeline]
 
     return Pipeline
+
+
+def vectorise(jump_back: Any, width: int) -> None:
+    """Have the loop that ends in this jump vectorised, or with a width of 1, left alone."""
+    node = jump_back.module.add_metadata
+    wishes = [
+        node(["llvm.loop.vectorize.enable", ir.IntType(1)(width > 1)]),
+        node(["llvm.loop.vectorize.width", ir.IntType(32)(width)]),
+    ]
+    # A loop's node is its own, and starts with itself.
+    loop = node([*wishes, node([jump_back.module.get_unique_name("loop")])])
+    loop.operands = (loop, *wishes)
+    jump_back.set_metadata("llvm.loop", loop)

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from simulator.games.twins import as_bool, silence
 from simulator.native.checked import CHECKED
 from simulator.native.layout import as_array, is_constant
+from simulator.native.narrow import NARROW
 from simulator.native.reach import (
     Reach,
     is_namespace,
@@ -49,8 +50,9 @@ _BUILT_IN: dict[Any, Any] = {silence: _silence, print: _silence, as_bool: _as_bo
 
 
 class Program:
-    def __init__(self, reach: Reach, key: str) -> None:
-        self._reach, self._key = reach, key
+    def __init__(self, reach: Reach, key: str, for_lanes: bool) -> None:
+        self._reach, self._key = reach, key + "n" * for_lanes
+        self._users_options = NARROW if for_lanes else CHECKED
         self._copies: dict[Any, Any] = {}
         self._numbers: dict[Any, int] = {}
 
@@ -77,7 +79,7 @@ class Program:
         copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
         copy.__kwdefaults__ = function.__kwdefaults__
         copy.__qualname__ = f"{function.__name__}_{self.unique_name(function)}"
-        options = TRUSTED if is_trusted(function) else CHECKED
+        options = TRUSTED if is_trusted(function) else self._users_options
         self._copies[function] = njit(**_OPTIONS, **options)(copy)
         scope |= {name: self._counterpart(value) for name, value in values.items()}
         if owner is not None:

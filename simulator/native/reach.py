@@ -125,7 +125,10 @@ def _home(value: Any) -> str:
     if isinstance(value, ModuleType):
         return value.__name__
     owner = getattr(value, "__self__", None)
-    return getattr(value, "__module__", None) or type(value if owner is None else owner).__module__
+    home = getattr(value, "__module__", None)
+    return (
+        home if isinstance(home, str) else str(type(value if owner is None else owner).__module__)
+    )
 
 
 def _package(value: Any) -> str:

@@ -20,6 +20,7 @@ from numba.extending import (
 )
 
 from simulator.native.layout import (
+    LANE_BITS,
     LANES,
     ROW_BYTES,
     WORD,
@@ -148,6 +149,15 @@ def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> An
             value = _load(
                 builder, base, field.offset, context.get_value_type(stored), not field.writable
             )
+            if (
+                struct.record.lanes
+                and field.kind == "int"
+                and not (field.writable or name[0] == "_")
+            ):
+                # Knowing this, LLVM drops most checks for overflow.
+                value.set_metadata(
+                    "range", builder.module.add_metadata([LANE(0), LANE(1 << LANE_BITS)])
+                )
             return context.cast(builder, value, stored, _NUMBERS[field.kind])
         case Inline() if struct.record.lanes == LANES:
             return builder.gep(base, [INT(field.offset)])

@@ -8,7 +8,7 @@ from typing import Any
 from numba import types
 from numba.core import cgutils, ir, lowering
 
-from simulator.native.pipeline import pipeline_with
+from simulator.native.pipeline import pipeline_with, vectorise
 
 _UNSIGNED = {operator.floordiv: "udiv", operator.mod: "urem"}
 
@@ -16,7 +16,7 @@ _UNSIGNED = {operator.floordiv: "udiv", operator.mod: "urem"}
 class _Lower(lowering.Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
-        # Loops over a few seats only lose by being unrolled or vectorised.
+        # Loops over a few seats only lose by being unrolled, or vectorised as below.
         self.function.attributes.add("optsize")
 
     def lower_inst(self, step: Any) -> None:
@@ -26,6 +26,8 @@ class _Lower(lowering.Lower):
         elif isinstance(value, ir.Expr) and value.op == "getitem":
             self.assume_not_negative(value.index)
         super().lower_inst(step)
+        if isinstance(step, ir.Jump | ir.Branch):
+            vectorise(self.builder.block.terminator, width=1)
 
     def assume_not_negative(self, index: Any) -> None:
         kinds, values = [self.typeof(index.name)], [self.loadvar(index.name)]

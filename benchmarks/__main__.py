@@ -1,0 +1,181 @@
+"""Every speed and memory target, each as a ratio within this run.
+
+`python -m benchmarks` takes about ten minutes. Name sections to run only those.
+"""
+
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import simulator
+from benchmarks import solving
+from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
+from benchmarks.yardsticks import baseline, open_spiel, python_loop
+
+M = 1_000_000
+HOLD_AT = ["my_hold_at(20)", "my_hold_at(25)"]
+BANK_AT = ["my_bank_at(300)", "my_bank_at(600)"]
+SWEEP = [
+    {"use": "my_keep_pace", "params": {"base": {"from": 14, "to": 33}, "pace": [*range(4, 14)]}}
+]
+
+
+def show(what: str, ratio: float, target: str = "", detail: str = "") -> None:
+    """`target` is like `>= 1.5`."""
+    sign, _, limit = target.partition(" ")
+    is_met = not target or (ratio >= float(limit) if sign == ">=" else ratio <= float(limit))
+    print(
+        f"{what:<58} {ratio:6.2f}  {target:<8}{'' if is_met else 'MISSED':<7}{detail}", flush=True
+    )
+
+
+def rate(cost: Cost) -> float:
+    return cost.games / cost.cpu
+
+
+def against_c(what: str, target: str, strategies: list[str], games: int, game: str = "pig") -> Cost:
+    before, cost, after = baseline(game), run_cost(strategies, games, game=game), baseline(game)
+    c_rate = (before + after) / 2
+    detail = f"{rate(cost) / M:.2f}M against {c_rate / M:.2f}M games per CPU-second"
+    show(f"{what} / baseline.c", rate(cost) / c_rate, target, detail)
+    return cost
+
+
+def pig() -> None:
+    against_c("Pig, hold_at", ">= 1.5", HOLD_AT, 100 * M)
+    against_c("Pig, keep_pace", ">= 1.5", ["my_keep_pace", "my_keep_pace(23)"], 100 * M)
+    against_c("Pig, a bot with state", ">= 0.6", ["counting(20)", "counting(25)"], 25 * M)
+    lanes, alone = (
+        run_cost([f"{bot}({n})" for n in (15, 20, 25, 30)], games, players=4)
+        for bot, games in (("my_hold_at", 40 * M), ("counting", 10 * M))
+    )
+    show("Pig at 4 players, side by side / one game at a time", rate(lanes) / rate(alone), ">= 1.5")
+
+
+def greedy() -> None:
+    lanes = against_c("Greedy, bank_at", ">= 0.8", BANK_AT, 50 * M, "greedy")
+    alone = against_c("Greedy, own keep", "", ["choosing(300)", "choosing(600)"], 8 * M, "greedy")
+    drinks = run_cost(["my_stand_on(3)", "my_stand_on(4)"], 150 * M, game="basic_dice")
+    for what, other in (("bank_at", lanes), ("own keep", alone)):
+        ratio = (drinks.rolls / drinks.cpu) / (other.rolls / other.cpu)
+        detail = f"{rate(drinks) / M:.1f}M games of Basic Dice per CPU-second"
+        show(f"Rolls a second, Basic Dice / Greedy with {what}", ratio, ">= 0.5", detail)
+
+
+def python() -> None:
+    ours, loop = rate(run_cost(HOLD_AT, 500_000, "--no-compile")), python_loop()
+    show(
+        "Bots as Python / a plain Python loop",
+        ours / loop,
+        ">= 1",
+        f"{ours:,.0f} against {loop:,.0f}",
+    )
+    if theirs := open_spiel():
+        classic = rate(run_cost(["my_hold_at"], 50 * M, rules={"preset": "classic"}))
+        show(
+            "Classic Pig / OpenSpiel", classic / theirs, "", f"{classic:,.0f} against {theirs:,.0f}"
+        )
+    else:
+        print("OpenSpiel is not installed: see the `benchmark` extra.")
+
+
+def scaling() -> None:
+    one, two = (run_cost(HOLD_AT, 300 * M, workers=workers) for workers in (1, 2))
+    show("Two workers / one, by the clock", one.wall / two.wall, ">= 1.7")
+    short, long = (run_cost(HOLD_AT, games, workers=2) for games in (10 * M, 100 * M))
+    detail = f"{long.memory / M:.0f} MB in three processes"
+    show("Peak memory, 100M games / 10M", long.memory / short.memory, "<= 1.1", detail)
+
+
+def guards() -> None:
+    def playing(**keys: Any) -> float:
+        """The CPU time of the games alone, less that of starting and finishing."""
+        costs = []
+        for games in (10_000, 40 * M):
+            with tempfile.TemporaryDirectory() as folder:
+                given = {"game": "pig", "load": [str(USER_BOTS)], "strategies": HOLD_AT, "seed": 1}
+                given |= {"workers": keys["workers"], "out": folder if keys["saved"] else None}
+                code = f"import simulator; simulator.run(**{given}, games={games}, quiet=True)"
+                costs.append(python_cost("-c", code).cpu)
+        return costs[1] - costs[0]
+
+    ratios = [playing(workers=1, saved=True) / playing(workers=0, saved=False) for _ in range(5)]
+    detail = f"the median of five, from {min(ratios):.2f} to {max(ratios):.2f}"
+    show("With checkpoints and the watch / without", statistics.median(ratios), "<= 1.05", detail)
+
+
+def small() -> None:
+    def median(measure: Callable[[], float]) -> float:
+        return statistics.median(measure() for _ in range(7))
+
+    imports = median(lambda: python_cost("-c", "import numba, polars").wall)
+    run = median(lambda: run_cost(HOLD_AT, 1_000, workers=None).wall)
+    show(
+        "A warm run of 1,000 games / importing numba and polars",
+        run / imports,
+        "<= 5",
+        f"{run:.2f} s",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        simulator.run("configs/pig_league.yaml", games=10_000, out=folder, quiet=True)
+        command = [sys.executable, "-c", _TIME_REPORT, folder]
+        report = median(lambda: float(subprocess.check_output(command)))
+    show(
+        "The league's report / importing numba and polars",
+        report / imports,
+        "<= 2",
+        f"{report:.2f} s",
+    )
+
+
+_TIME_REPORT = """
+import pathlib, sys, time
+from simulator.storage.stored import read_stored
+stored, began = read_stored(pathlib.Path(sys.argv[1])), time.perf_counter()
+from simulator.output.report import write_report
+write_report(stored, pathlib.Path(sys.argv[1]))
+print(time.perf_counter() - began)
+"""
+
+
+def wide() -> None:
+    field = run_cost(SWEEP, 2_000)
+    table = run_cost(["my_keep_pace", "my_keep_pace(23)"], field.games)
+    show("19,900 tables of 2,000 games / one long table", rate(field) / rate(table), ">= 0.5")
+    tenfold = run_cost(SWEEP, 20_000)
+    show("Ten times the games: time", tenfold.cpu / field.cpu, "<= 10")
+    show("Ten times the games: memory", tenfold.memory / field.memory, "<= 1.1")
+
+
+def solvers() -> None:
+    for game, limit in (("pig", 10), ("greedy", 50)):
+        seconds, peak = solving.measure(game)
+        detail = f"{seconds:.1f} s, {peak / M:.0f} MB"
+        games = seconds * baseline(game) / M
+        show(f"Solving {game}, in millions of baseline.c's games", games, f"<= {limit}", detail)
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return next(names, platform.processor())
+
+
+def main() -> None:
+    sections = {s.__name__: s for s in (pig, greedy, python, scaling, guards, small, wide, solvers)}
+    if unknown := set(sys.argv[1:]) - set(sections):
+        sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")
+    print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in sys.argv[1:] or sections:
+        sections[name]()
+
+
+if __name__ == "__main__":
+    main()
