@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simulator.config.locating import located
-from simulator.config.model import Config, read_config, seed_of
+from simulator.config.model import read_config, seed_of
 from simulator.errors import InputError, RunError
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.folder import Folder
 from simulator.storage.run_file import describe_run, save_bots, write_run_file
+from simulator.tournament.hiring import crew_for
 from simulator.tournament.observer import Observer
 from simulator.tournament.plan import Plan, plan_of
 from simulator.tournament.runner import TO_PLAY_ON, played_out, vetted
 from simulator.tournament.state import State
-from simulator.workers.crew import Crew, local_crew
-from simulator.workers.jobs import Timeouts
+from simulator.workers.crew import Crew
 
 if TYPE_CHECKING:
     from simulator.storage.stored import Stored
@@ -53,15 +53,6 @@ def run_config(
             problem = f"cannot write to {options.out}: {error.strerror or error}"
             cure = "Mend that, or choose another --out; the same command goes on from where it was"
             raise RunError(f"{problem}. {cure}.") from None
-
-
-def crew_for(config: Config, scheduler: str | None, observer: Observer) -> Crew:
-    timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
-    if scheduler is None:
-        return local_crew(config.workers, timeouts, observer.compiling)
-    from simulator.workers.cluster import ClusterCrew
-
-    return ClusterCrew(scheduler, timeouts, observer.notice)
 
 
 def _run_in(

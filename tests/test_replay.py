@@ -78,7 +78,8 @@ def test_the_first_results_format_still_opens_and_replays():
     results = simulator.load(SAMPLE)
     for table in TABLES:
         assert getattr(results, table).write_csv() == (SAMPLE / f"{table}.csv").read_text("utf-8")
-    assert "catch-up rule `chase`" in repr(results)
+    assert "keep_pace     60.00%" in repr(results)
+    assert "catch_up" in results.charts
     assert_tells_the_recorded_game(SAMPLE, 77)
     assert "fails here" in replay(SAMPLE, int(results.faults["replay"].item().split()[-1]))
 

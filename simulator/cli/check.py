@@ -28,7 +28,7 @@ def _check_config(file: Path) -> bool:
     from simulator.config.locating import located
     from simulator.config.model import read_config
     from simulator.output.progress import Notices
-    from simulator.running import crew_for
+    from simulator.tournament.hiring import crew_for
     from simulator.tournament.plan import plan_of
 
     notices = Notices()

@@ -13,7 +13,7 @@ from simulator.config.model import Config, is_all, read_config
 from simulator.duels.arena import Arena
 from simulator.errors import InputError
 from simulator.games.game import Game
-from simulator.running import crew_for
+from simulator.tournament.hiring import crew_for
 from simulator.tournament.observer import Observer
 
 _MARGINS = "0.00001", "0.25"

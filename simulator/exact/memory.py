@@ -107,7 +107,7 @@ class Memory:
 
     def _take_imports(self, function: FunctionType) -> None:
         # A bot has its own importer, which finds its helper files.
-        importer = function.__builtins__["__import__"]
+        importer = getattr(function, "__builtins__")["__import__"]  # noqa: B009
         for step in dis.get_instructions(function):
             if step.opname == "IMPORT_FROM":
                 self._names.add(step.argval)

@@ -200,6 +200,7 @@ def other_variants(stored: Stored) -> list[str]:
     if "effects" not in stored.tables:
         return []
     effects = stored.tables["effects"].filter(players=pl.col("players").min())
+    has_sizes = len(stored.run["config"]["players"]) > 1
     sentences = []
     for (variant,), rows in effects.group_by("variant", maintain_order=True):
         if stored.findings and str(variant).startswith("catch_up="):
@@ -208,8 +209,9 @@ def other_variants(stored: Stored) -> list[str]:
         seat = rows.filter(measure="seat_win_rate").row(0, named=True)
         clear = rows.filter((pl.col("low") > 0) | (pl.col("high") < 0), measure="win_rate")
         length = f"{abs(turns):.2f} turns {'shorter' if turns < 0 else 'longer'}"
+        game = f"a game of {seat['players']} players" if has_sizes else "a game"
         sentence = (
-            f"With {variant}, a game is {length}, and {game_of(stored).first_seat}'s win rate "
+            f"With {variant}, {game} is {length}, and {game_of(stored).first_seat}'s win rate "
             f"changes by {points(seat['difference'])} points "
             f"({points(seat['low'])} to {points(seat['high'])})."
         )

@@ -91,7 +91,7 @@ class Folder:
         here.mkdir(exist_ok=True)
         old_lock, self._lock, self.earlier = self._lock, self._locked(), {}
         os.close(old_lock)
-        return aside
+        return aside if self.path.is_absolute() else Path(os.path.relpath(aside))
 
 
 def _is_litter(path: Path) -> bool:

@@ -61,9 +61,8 @@ def schedule_of(
     tables = tables or {size: _tables(config, seed, entrants, size) for size in config.players}
     rotate = config.seating == "rotate" and entrants > 1
     heats: list[Heat] = []
-    sizes = [
-        size for size in config.players if tables.get(size)
-    ]  # faults may leave too few for one
+    # Faults may leave too few entrants for a size.
+    sizes = [size for size in config.players if tables.get(size)]
     for (variant, rules), size in itertools.product(config.compare.items(), sizes):
         games = -(-config.games // size) * size if rotate else config.games
         is_mapped = not heats and hasattr(rules, "target")

@@ -53,7 +53,7 @@ def _blamed(job: Job, incident: Incident) -> Any:
         case Vet() if incident.activity == PREPARING:
             return _fault(incident, _file_of(job.recipe))
         case Vet():
-            return Vetted(False, "it did not get through a few trial games")
+            return Vetted(False, "it hung or crashed in a trial game")
         case Play():
             game = incident.table * job.table_games + incident.game
         case Tell():

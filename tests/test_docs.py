@@ -1,0 +1,85 @@
+"""The manual's examples, run in the order in which a reader meets them."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from simulator.analysis.schemas import TABLES
+from simulator.config.house_rules import flattened
+from simulator.config.model import Config
+from simulator.games import GAMES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text_of(page):
+    return (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+
+
+@pytest.fixture
+def follow(write, simulate):
+    """Save each block that starts with a file's name, run the others, and return their output."""
+
+    def follow(page):
+        printed = []
+        for language, code in re.findall(r"```(\w+)\n(.*?)```", text_of(page), re.DOTALL):
+            if named := re.match(r"# (\S+\.(?:py|yaml))\n", code):
+                write(named[1], code)
+            elif language == "python":
+                printed.append(subprocess.check_output([sys.executable, "-c", code], text=True))
+            else:
+                printed += [simulate(*shlex.split(line)[1:]).stdout for line in code.splitlines()]
+        return "".join(printed)
+
+    return follow
+
+
+def test_the_tutorial(follow):
+    printed = follow("write-a-bot")
+    assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 4
+    assert "cautious(22)" in printed
+    assert "restless(n=16)" in printed
+
+
+def test_the_contest(follow):
+    follow("contest")
+    standings = pl.read_csv("results/contest/standings.csv")
+    assert set(standings["strategy"]) == {"alice.steady", "bob.steady"}
+    faults = pl.read_csv("results/contest/faults.csv")
+    assert faults.select("strategy", "kind", "line").rows() == [("ratio", "error", 7)]
+
+
+def test_the_config(follow):
+    assert "5 entrants" in follow("config")
+
+
+def test_the_python_interface(follow):
+    assert "bank_at(300)" in follow("commands")
+
+
+def test_every_key_rule_field_and_column_is_in_the_manual():
+    rules = [name for game in GAMES.values() for name in flattened(game.rules())]
+    fields = [name for game in GAMES.values() for name in dir(game.turn) if name[:1].isalpha()]
+    for page, names in {
+        "config": Config.model_fields,
+        "rules": [name.rpartition(".")[2] for name in rules],
+        "bots": fields,
+        "results": " ".join([*TABLES, *TABLES.values()]).split(),
+    }.items():
+        assert set(names) <= set(re.findall(r"`(\w+)", text_of(page)))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
