@@ -73,7 +73,7 @@ class CompiledBot:
             entries[str(ACROSS_LANES)] = Entry(
                 self._questions[SHOULD_ROLL].ask,
                 (block.record, self._view(lanes=1, within=Lane)),
-                rows=(row_offset(Lane, "asked"), row_offset(Lane, "answer")),
+                row=row_offset(Lane, "said"),
             )
         self._addresses = machine_code(entries, self.reach, self._on_compile)
         self._owned = owned

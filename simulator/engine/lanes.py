@@ -22,8 +22,8 @@ from simulator.games.race import BANKED, BUST, NOBODY, WIPED, closing_seat
 from simulator.games.table import MAX_PLAYERS
 from simulator.games.turn import new_position
 from simulator.native.entry import FAILED
-from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WORD
-from simulator.native.structs import call, one_lane, row, set_row
+from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WIDTH, WORD
+from simulator.native.structs import call, one_lane, row, set_row, some_lanes
 from simulator.native.vectors import as_bits, gather, high_product, pop_lowest, where
 
 DICE_LEFT, HOT_DICE, MUST_ROLL, WIPES, POINTS_SHIFT = 7, 8, 16, 32, 8
@@ -46,7 +46,7 @@ def _effects(book: RollBook) -> NDArray[Any]:
 def _rows_of_lanes() -> Any:
     memory = np.zeros(ctypes.sizeof(Lane) // WORD * ROW_BYTES + ROW_BYTES, np.uint8)
     kind: Any = type(new_position(Lane, None))
-    kind.lanes = LANES
+    kind.lanes = WIDTH
     return kind.from_buffer(memory, -memory.ctypes.data % ROW_BYTES)
 
 
@@ -59,20 +59,12 @@ class Lanes:
         self.games = _rows_of_lanes()
 
     def play(self, first: int, last: int) -> int:
-        games, dealt, playing = self.games, min(LANES, last - first), min(LANES, last - first)
-        games.playing = games.dice_left = 0
-        for index in range(self.dealer.table.players * _TURN_COUNTS):
-            self.turns_by_slot[index] = 0
+        dealt = playing = min(LANES, last - first)
+        self.clear()
         for lane in range(dealt):
             self.deal(lane, first, lane)
         while playing:
-            self.roll()
-            if as_bits((games.total | games.need) >> LANE_BITS):  # no score is above `need`
-                return FAILED
-            self.ask()
-            if as_bits(games.answer == FAILED):
-                return FAILED
-            over = self.settle()
+            over = self.step()
             while over:
                 lane, over = pop_lowest(over)
                 self.count_game(lane)
@@ -83,6 +75,34 @@ class Lanes:
                     playing -= 1
         self.hand_in_turns()
         return 0
+
+    def step(self) -> Any:
+        """One roll in every game. Returns a bit for each game that is then over."""
+        # Two short loops overlap in the processor better than one long one.
+        for lane in range(0, LANES, WIDTH):
+            self.roll(some_lanes(self.games, lane))
+        for lane in range(0, LANES, WIDTH):
+            self.score(some_lanes(self.games, lane))
+        self.ask()
+        ended = over = np.uint64(0)
+        for lane in range(0, LANES, WIDTH):
+            games = some_lanes(self.games, lane)
+            if as_bits(games.answer == FAILED):
+                raise RuntimeError
+            ends = (games.answer == 0) & (games.playing != 0)
+            ended |= as_bits(ends) << np.uint64(lane)
+            over |= as_bits(self.settle(games, ends)) << np.uint64(lane)
+        while ended:
+            lane, ended = pop_lowest(ended)
+            self.turns_by_slot[one_lane(self.games, lane).counter] += 1
+        return over
+
+    def clear(self) -> None:
+        for lane in range(0, LANES, WIDTH):
+            games = some_lanes(self.games, lane)
+            games.playing = games.dice_left = games.total = games.need = games._draws = 0
+        for index in range(self.dealer.table.players * _TURN_COUNTS):
+            self.turns_by_slot[index] = 0
 
     def deal(self, lane: int, first: int, number: int) -> None:
         game, table = one_lane(self.games, lane), self.dealer.table
@@ -101,46 +121,53 @@ class Lanes:
         for rival in range(table.players - 1):
             game._rivals[rival] = 0
 
-    def roll(self) -> None:
-        games = self.games
+    def roll(self, games: Any) -> None:
         games.rolls += 1
         games._address += 1
         dice = games.dice_left
         outcomes = where(dice & 1, 6, 1) * where(dice & 2, 36, 1) * where(dice & 4, 1296, 1)
         roll = high_product(bits(games.key_low, games.key_high, games._address), outcomes)
-        games.effect = effect = gather(self.effects, outcomes + roll)
+        games.roll = outcomes + roll
+
+    def score(self, games: Any) -> None:
+        games.effect = effect = gather(self.effects, games.roll)
         games.total += effect >> POINTS_SHIFT
+        if as_bits((games.total | games.need) >> LANE_BITS):  # no score is above `need`
+            raise OverflowError
         games.dice_left, games.hot_dice = effect & DICE_LEFT, effect & HOT_DICE
         goes_on = (effect & DICE_LEFT) != 0
-        has_choice = goes_on & self.may_bank() & (effect & MUST_ROLL == 0) & (games.playing != 0)
+        has_choice = (
+            goes_on & self.may_bank(games) & (effect & MUST_ROLL == 0) & (games.playing != 0)
+        )
         games.asked = where(has_choice, slot_at(games.order, games.seat - 1), -1)
         games.answer = goes_on & 1
 
-    def may_bank(self) -> Any:
-        return (self.games.score > 0) | (self.games.total >= self.entry)
+    def may_bank(self, games: Any) -> Any:
+        return (games.score > 0) | (games.total >= self.entry)
 
     def ask(self) -> None:
         host = self.dealer.table.host
         host.watch[BEATS] += 1
         for slot in range(self.dealer.table.players):
-            self.games._draws = 0
-            call(
-                host.calls[slot, ACROSS_LANES, 0],
-                host.calls[slot, ACROSS_LANES, 1],
-                self.games,
-                slot,
-            )
+            function, state = host.calls[slot, ACROSS_LANES, 0], host.calls[slot, ACROSS_LANES, 1]
+            call(function, state, self.games, 0)
+            for lane in range(0, LANES, WIDTH):
+                games = some_lanes(self.games, lane)
+                games.answer = where(games.asked == slot, games.said, games.answer)
+                games._draws = 0
 
-    def settle(self) -> Any:
-        """End the turns that are over. Returns a bit for each lane whose game is over too."""
-        games, table = self.games, self.dealer.table
-        ends = (games.answer == 0) & (games.playing != 0)
-        banks = ends & (games.effect >> POINTS_SHIFT != 0) & self.may_bank()
+    def settle(self, games: Any, ends: Any) -> Any:
+        """End the turns that `ends` marks. Returns a mask of the games that are over too."""
+        table = self.dealer.table
+        banks = ends & (games.effect >> POINTS_SHIFT != 0) & self.may_bank(games)
         wiped = games.effect & WIPES
         seat = games.seat - 1
         after = where(games.seat == table.players, 0, games.seat)
         score = where(banks, games.score + games.total, where(wiped, 0, games.score))
-        self.count_turns(ends, seat, where(banks, BANKED, where(wiped, WIPED, BUST)))
+        outcome = where(banks, BANKED, where(wiped, WIPED, BUST))
+        rolls = where(games.rolls > LONGEST_TURN, LONGEST_TURN, games.rolls)
+        kind = slot_at(games.order, seat) * OUTCOME_ROWS + outcome
+        games.counter = kind * (LONGEST_TURN + 1) + rolls
         # A mask is -1 where it holds, so subtracting it counts.
         games.turns -= ends
         games.extra_turns -= ends & games.chasing
@@ -154,26 +181,15 @@ class Lanes:
         games.need = where(leads, score + table.margin, games.need)
         games.chasing |= leads
 
-        self.pass_dice(ends, after, score)
-        return as_bits(ends & ((after == games.closing) | (games.turns == table.max_turns)))
-
-    def count_turns(self, ends: Any, seat: Any, outcome: Any) -> None:
-        games = self.games
-        rolls = where(games.rolls > LONGEST_TURN, LONGEST_TURN, games.rolls)
-        kind = slot_at(games.order, seat) * OUTCOME_ROWS + outcome
-        games.counter = kind * (LONGEST_TURN + 1) + rolls
-        lanes = as_bits(ends)
-        while lanes:
-            lane, lanes = pop_lowest(lanes)
-            self.turns_by_slot[one_lane(games, lane).counter] += 1
+        self.pass_dice(games, ends, after, score)
+        return ends & ((after == games.closing) | (games.turns == table.max_turns))
 
     def hand_in_turns(self) -> None:
         for index in range(self.dealer.table.players * _TURN_COUNTS):
             entrant = self.dealer.table.host.entrants[index // _TURN_COUNTS]
             self.turn_lengths[entrant, index % _TURN_COUNTS] += self.turns_by_slot[index]
 
-    def pass_dice(self, ends: Any, after: Any, score: Any) -> None:
-        games = self.games
+    def pass_dice(self, games: Any, ends: Any, after: Any, score: Any) -> None:
         best_rival = games.best_rival & 0
         for place in range(self.dealer.table.players - 2, -1, -1):
             before = row(games._rivals, place)

@@ -22,7 +22,9 @@ class Lane(RaceTurn):
     leader: int
     first_across: int
     closing: int
+    roll: int  # where its effect is in the table
     effect: int
     asked: int  # the slot of the bot that has a choice, or -1
+    said: int  # by the bot that was last asked, be it its turn or not
     answer: int
     counter: int  # which count of turn lengths goes up

@@ -11,7 +11,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from simulator.native.entry import FAILED, Entry
-from simulator.native.layout import LANES, READABLE
+from simulator.native.layout import LANES, READABLE, WIDTH
 from simulator.native.pipeline import vectorise
 from simulator.native.program import Program
 from simulator.native.reach import WRITES_ARRAY, Reach, Uncompilable
@@ -26,12 +26,12 @@ def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
     for name, entry in entries.items():
         try:
             with warnings.catch_warnings(action="ignore"), global_compiler_lock:
-                library = _library(entry, programs[bool(entry.rows)], key + name)
+                library = _library(entry, programs[bool(entry.row)], key + name)
         except Exception as error:  # numba fails in many ways on code that it was not made for
-            if not entry.rows:
+            if not entry.row:
                 raise _explained(error) from error
             continue
-        if not entry.rows or _is_vectorised(library.get_llvm_str()):
+        if not entry.row or _is_vectorised(library.get_llvm_str()):
             libraries[name] = library
     return libraries
 
@@ -53,12 +53,12 @@ def _library(entry: Entry, program: Program, symbol: str) -> Any:
     library = context.codegen().create_library(symbol)
     library.enable_object_caching()
     module = library.create_ir_module(symbol)
-    arguments = [context.get_value_type(kind) for kind in kinds] + [INT] * bool(entry.rows)
+    arguments = [context.get_value_type(kind) for kind in kinds]
     function = ir.Function(module, ir.FunctionType(INT, arguments), symbol)
-    for argument, record in zip(function.args, entry.arguments, strict=False):
+    for argument, record in zip(function.args, entry.arguments, strict=True):
         if record:
             argument.add_attribute("noalias")
-    if not entry.rows:
+    if not entry.row:
         function.attributes.add("optsize")  # see `trusted`
     builder = ir.IRBuilder(function.append_basic_block())
 
@@ -69,33 +69,25 @@ def _library(entry: Entry, program: Program, symbol: str) -> Any:
         result = context.cast(builder, result, returns, types.int64)
         return builder.select(status.is_error, INT(FAILED), result)
 
-    builder.ret(
-        _across_lanes(builder, entry.rows, answer) if entry.rows else answer(*function.args)
-    )
+    builder.ret(_across_lanes(builder, entry.row, answer) if entry.row else answer(*function.args))
     library.add_ir_module(module)
     library.add_linking_library(compiled.library)
     library.finalize()
     return library
 
 
-def _across_lanes(builder: Any, rows: tuple[int, int], answer: Any) -> Any:
-    state, position, asker = builder.function.args
+def _across_lanes(builder: Any, row: int, answer: Any) -> Any:
+    state, position = builder.function.args
     for pointer in (state, position):
         pointer.attributes.dereferenceable = READABLE
         pointer.attributes.align = 8
-    # Every lane is answered, asked or not: a loop without branches is what vectorises.
     with cgutils.for_range(builder, INT(LANES)) as loop:
         lane = builder.gep(position, [builder.mul(loop.index, INT(4))], inbounds=True)
-        asked, result = (
-            builder.bitcast(builder.gep(lane, [INT(offset)], inbounds=True), LANE.as_pointer())
-            for offset in rows
-        )
-        is_asked = builder.icmp_signed("==", builder.load(asked), builder.trunc(asker, LANE))
-        given = builder.trunc(answer(state, lane), LANE)
-        builder.store(builder.select(is_asked, given, builder.load(result)), result)
+        result = builder.bitcast(builder.gep(lane, [INT(row)], inbounds=True), LANE.as_pointer())
+        builder.store(builder.trunc(answer(state, lane), LANE), result)
         last_block = builder.block
     # LLVM's costs leave out mispredicted branches, so left to itself it often declines.
-    vectorise(last_block.terminator, width=16)
+    vectorise(last_block.terminator, WIDTH)
     return INT(0)
 
 

@@ -62,11 +62,14 @@ class CheckedLower(lowering.Lower):
                 b = builder.call(power, [DOUBLE(2), b]) if operation is operator.lshift else b
                 self.require(self.is_within(builder.fmul(a, b), _LARGE))
 
+    def require_roundable(self, value: Any) -> None:
+        self.require(self.is_within(value, _LARGE))
+
     def lower_call(self, result: Any, expr: Any) -> Any:
         function = getattr(self.typeof(expr.func.name), "typing_key", None)
         is_float = len(expr.args) == 1 and self.typeof(expr.args[0].name) == types.float64
         if is_float and any(function is rounding for rounding in _TO_INTEGER):
-            self.require(self.is_within(self.loadvar(expr.args[0].name), _LARGE))
+            self.require_roundable(self.loadvar(expr.args[0].name))
         value = super().lower_call(result, expr)
         if getattr(function, "__module__", "") == "math" and result == types.float64:
             self.require(self.is_within(value, math.inf))

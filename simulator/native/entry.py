@@ -13,11 +13,11 @@ FAILED = -1  # what an entry returns if its function raised
 class Entry:
     """`function` as a C function that takes a pointer for each record and an int64 for each None.
 
-    With `rows`, it is `f(state, position, asker)` instead, and calls `function` for every lane of
-    the position. Where the row at offset `rows[0]` holds `asker`, the result goes in `rows[1]`.
-    Such an entry is left out if it cannot be built, or if LLVM does not vectorise it.
+    With `row`, it calls `function(state, position)` for every lane of the position, and puts the
+    results in the row at that offset. Such an entry is left out if it cannot be built, or if LLVM
+    does not vectorise it.
     """
 
     function: Callable[..., Any] = field(repr=False)
     arguments: tuple[Record | None, ...]
-    rows: tuple[int, int] | None = None
+    row: int | None = None

@@ -47,6 +47,9 @@ class _Lower(CheckedLower):
     def require(self, condition: Any) -> None:
         self.note(self.builder.sext(self.builder.not_(condition), _NARROW))
 
+    def require_roundable(self, value: Any) -> None:
+        """`fptosi` above has the stricter check."""
+
     def lower_inst(self, step: Any) -> None:
         if isinstance(step, Return):
             excess = self.builder.load(self.excess)

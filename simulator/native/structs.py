@@ -23,6 +23,7 @@ from simulator.native.layout import (
     LANE_BITS,
     LANES,
     ROW_BYTES,
+    WIDTH,
     WORD,
     Borrowed,
     Constant,
@@ -32,7 +33,7 @@ from simulator.native.layout import (
     Record,
     Refused,
 )
-from simulator.native.vectors import LANE, ROW, Vector, vector
+from simulator.native.vectors import LANE, VECTOR, Vector, store, vector
 
 INT = ir.IntType(64)
 _NUMBERS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
@@ -58,9 +59,9 @@ class Struct(types.Type):
     def type_of(self, field: Any) -> Any:
         match field:
             case Number():
-                return vector if self.record.lanes == LANES else _NUMBERS[field.kind]
+                return vector if self.record.lanes == WIDTH else _NUMBERS[field.kind]
             case Inline() if self.record.lanes:
-                return Rows() if self.record.lanes == LANES else _array("int32", 1, "A", field)
+                return Rows() if self.record.lanes == WIDTH else _array("int32", 1, "A", field)
             case Inline() | Borrowed():
                 return _array(field.dtype, len(field.shape), "C", field)
             case Constant():
@@ -142,8 +143,8 @@ def _load(builder: Any, base: Any, offset: int, kind: Any, fixed: bool = True) -
 def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> Any:
     field = struct.fields.get(name)
     match field:
-        case Number() if struct.record.lanes == LANES:
-            return builder.load(_at(builder, base, field.offset, ROW), align=4)
+        case Number() if struct.record.lanes == WIDTH:
+            return builder.load(_at(builder, base, field.offset, VECTOR), align=4)
         case Number():
             stored = _stored_as(struct, field)
             value = _load(
@@ -159,7 +160,7 @@ def _get(context: Any, builder: Any, struct: Struct, base: Any, name: str) -> An
                     "range", builder.module.add_metadata([LANE(0), LANE(1 << LANE_BITS)])
                 )
             return context.cast(builder, value, stored, _NUMBERS[field.kind])
-        case Inline() if struct.record.lanes == LANES:
+        case Inline() if struct.record.lanes == WIDTH:
             return builder.gep(base, [INT(field.offset)])
         case Inline() | Borrowed():
             return _view(context, builder, struct, base, field)
@@ -212,9 +213,9 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     field = struct.fields.get(name)
     if not isinstance(field, Number) or not field.writable:
         raise TypingError(f"`{name}` cannot be set here; compiled code sets only its own numbers")
-    if struct.record.lanes == LANES:
+    if struct.record.lanes == WIDTH:
         value = context.cast(builder, value, given, vector)
-        builder.store(value, _at(builder, base, field.offset, ROW), align=4)
+        store(builder, value, _at(builder, base, field.offset, VECTOR))
         return
     holds = {"bool": types.Boolean, "int": (types.Boolean, types.Integer)}.get(field.kind)
     if not isinstance(given, holds or (types.Boolean, types.Integer, types.Float)):
@@ -243,18 +244,24 @@ def parent_of(owner: type) -> Any:
     return parent
 
 
-@intrinsic
-def one_lane(typing: Any, rows: Any, lane: Any) -> Any:
-    """One game out of a position that has lanes."""
+def _part(lanes: int) -> Any:
+    @intrinsic
+    def part(typing: Any, rows: Any, first: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.gep(args[0], [builder.mul(args[1], INT(LANE.width // 8))], inbounds=True)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.gep(args[0], [builder.mul(args[1], INT(LANE.width // 8))], inbounds=True)
+        kind = Struct(dataclasses.replace(rows.record, lanes=lanes), rows.program)
+        return kind(rows, types.int64), emit
 
-    return Struct(dataclasses.replace(rows.record, lanes=1), rows.program)(rows, types.int64), emit
+    return part
+
+
+# Of a position that has lanes: one game, or as many games from that one on as fit a vector.
+one_lane, some_lanes = _part(1), _part(WIDTH)
 
 
 def _row_at(builder: Any, rows: Any, index: Any) -> Any:
-    return _at(builder, rows, builder.mul(index, INT(ROW_BYTES)), ROW)
+    return _at(builder, rows, builder.mul(index, INT(ROW_BYTES)), VECTOR)
 
 
 @intrinsic
@@ -268,7 +275,7 @@ def row(typing: Any, rows: Any, index: Any) -> Any:
 @intrinsic
 def set_row(typing: Any, rows: Any, index: Any, value: Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _row_at(builder, *args[:2]), align=4)
+        store(builder, args[2], _row_at(builder, *args[:2]))
 
     return types.void(rows, types.int64, vector), emit
 

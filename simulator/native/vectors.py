@@ -1,4 +1,4 @@
-"""A numba type for a row of 32-bit lanes, whose operators act on all lanes at once.
+"""A numba type for a vector of 32-bit lanes, whose operators act on all lanes at once.
 
 Arithmetic wraps, `>>` is unsigned, and comparisons are signed and give all bits or none.
 """
@@ -12,10 +12,10 @@ from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 from numba.extending import type_callable as declare
 
-from simulator.native.layout import LANES
+from simulator.native.layout import WIDTH
 
 LANE = ir.IntType(32)
-ROW = ir.VectorType(LANE, LANES)
+VECTOR = ir.VectorType(LANE, WIDTH)
 _ARITHMETIC = {
     operator.add: "add",
     operator.sub: "sub",
@@ -41,15 +41,15 @@ vector = Vector("vector")
 @register_model(Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, ROW)
+        super().__init__(manager, kind, VECTOR)
 
 
 @lower_cast(types.IntegerLiteral, Vector)
 @lower_cast(types.Integer, Vector)
 def _spread(context: Any, builder: Any, source: Any, _: Any, value: Any) -> Any:
     lane = context.cast(builder, value, source, types.int32)
-    first = builder.insert_element(ROW(ir.Undefined), lane, LANE(0))
-    return builder.shuffle_vector(first, first, ROW(None))
+    first = builder.insert_element(VECTOR(ir.Undefined), lane, LANE(0))
+    return builder.shuffle_vector(first, first, VECTOR(None))
 
 
 def _define(operation: Any, emit: Any) -> None:
@@ -65,11 +65,24 @@ def _define(operation: Any, emit: Any) -> None:
 for _operation, _name in (_ARITHMETIC | _IN_PLACE).items():
     _define(_operation, lambda builder, a, b, name=_name: getattr(builder, name)(a, b))
 for _operation, _name in _COMPARISONS.items():
-    _define(_operation, lambda build, a, b, op=_name: build.sext(build.icmp_signed(op, a, b), ROW))
+    _define(
+        _operation, lambda build, a, b, op=_name: build.sext(build.icmp_signed(op, a, b), VECTOR)
+    )
+
+
+class _KeptStore(ir.StoreInstr):
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store", "store volatile", 1)
+
+
+def store(builder: Any, value: Any, place: Any) -> None:
+    """As volatile, or LLVM makes a masked store of a `where`, which AMD's AVX2 does very slowly."""
+    builder.store(value, place, align=4).__class__ = _KeptStore
 
 
 def _is_set(builder: Any, mask: Any) -> Any:
-    return builder.icmp_signed("!=", mask, ROW(None))
+    return builder.icmp_signed("!=", mask, VECTOR(None))
 
 
 @intrinsic
@@ -85,9 +98,9 @@ def high_product(typing: Any, a: Any, b: Any) -> Any:
     """The upper 32 bits of the unsigned product."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wide = ir.VectorType(ir.IntType(64), LANES)
+        wide = ir.VectorType(ir.IntType(64), WIDTH)
         product = builder.mul(*(builder.zext(arg, wide) for arg in args))
-        return builder.trunc(builder.lshr(product, wide([32] * LANES)), ROW)
+        return builder.trunc(builder.lshr(product, wide([32] * WIDTH)), VECTOR)
 
     return vector(vector, vector), emit
 
@@ -97,7 +110,8 @@ def as_bits(typing: Any, mask: Any) -> Any:
     """One bit for each lane that is not 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(_is_set(builder, args[0]), ir.IntType(LANES))
+        bits = builder.bitcast(_is_set(builder, args[0]), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
 
     return types.uint64(vector), emit
 
@@ -120,8 +134,8 @@ def gather(typing: Any, table: Any, indices: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(table)(context, builder, args[0]).data
-        found = ROW(ir.Undefined)
-        for lane in map(LANE, range(LANES)):
+        found = VECTOR(ir.Undefined)
+        for lane in map(LANE, range(WIDTH)):
             index = builder.zext(builder.extract_element(args[1], lane), ir.IntType(64))
             found = builder.insert_element(found, builder.load(builder.gep(data, [index])), lane)
         return found
