@@ -102,12 +102,15 @@ def guards() -> None:
             keys |= {"games": games, "workers": int(guarded), "out": folder if guarded else None}
             return python_cost("-c", f"{_ON_ONE_CORE}; simulator.run(**{keys}, quiet=True)").cpu
 
-    with ThreadPoolExecutor() as pool:
-        _, start, whole = (
-            list(pool.map(cpu, [games] * 2, (True, False))) for games in (10_000, 10_000, 100 * M)
-        )
-    ratio = (whole[0] - start[0]) / (whole[1] - start[1])
-    show("Play with checkpoints and the watch / without", ratio, "<= 1.05")
+    def ratio() -> float:
+        with ThreadPoolExecutor() as pool:
+            start, whole = (list(pool.map(cpu, [n, n], (True, False))) for n in (10_000, 30 * M))
+        return (whole[0] - start[0]) / (whole[1] - start[1])
+
+    cpu(10_000, True)  # compiles
+    ratios = [ratio() for _ in range(5)]
+    detail = f"the median of five, from {min(ratios):.2f} to {max(ratios):.2f}"
+    show("With checkpoints and the watch / without", statistics.median(ratios), "<= 1.05", detail)
 
 
 _ON_ONE_CORE = "import os, simulator; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
