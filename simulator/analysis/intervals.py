@@ -4,6 +4,7 @@ Games that share a deal are not independent, at one table or across tables, so a
 interval over games is wrong. Blocks of deals are independent.
 """
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -20,7 +21,8 @@ def t_quantile(freedom: int) -> float:
     z = NormalDist().inv_cdf(0.975)
     terms = z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
     last = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
-    return _SMALL_T.get(freedom, sum(t / freedom**n for n, t in enumerate((*terms, last))))
+    series = math.fsum(t / freedom**n for n, t in enumerate((*terms, last)))
+    return _SMALL_T.get(freedom, series)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.exact import AsJson, GameName, Load, Rules
+from simulator.cli.options import AsJson, GameName, Load, Rules, Seed
 
-Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
 _MARGIN = "0.001"
 

@@ -2,31 +2,18 @@
 
 import dataclasses
 import json
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from simulator.cli.options import AsJson, GameName, Load, Rules, Unused
 from simulator.errors import InputError
-
-GameName = Annotated[str, Argument(metavar="GAME", help="pig, greedy or basic_dice.")]
-Rules = Annotated[
-    list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A house rule. Repeatable.")
-]
-Load = Annotated[
-    list[Path] | None, Option("--load", metavar="PATH", help="A file or folder of bots.")
-]
-# So that one set of options serves every command that takes a GAME.
-Unused = Annotated[list[Path] | None, Option("--load", hidden=True)]
-AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
 
 
 def solve(
     name: GameName,
     rule: Rules = None,
-    _:
-    # So that one set of options serves every command that takes a GAME.
-    Unused = None,
+    _: Unused = None,
     as_json: AsJson = False,
 ) -> None:
     """Find best play for two, which the `optimal` bot then plays."""
@@ -81,9 +68,7 @@ def advise(
         Argument(metavar="FIELD=VALUE...", help="Such as score=41 best_rival=49 total=22."),
     ],
     rule: Rules = None,
-    _:
-    # So that one set of options serves every command that takes a GAME.
-    Unused = None,
+    _: Unused = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the best move in a position, and each choice's chance of winning."""

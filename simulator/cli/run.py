@@ -6,11 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from simulator.cli.options import Seed
+
 
 def run(
     config: Annotated[Path, Argument(help="A YAML file, such as configs/pig_league.yaml.")],
     games: Annotated[str | None, Option(metavar="N", help="Games at each table.")] = None,
-    seed: Annotated[str | None, Option(metavar="S", help="Use this seed.")] = None,
+    seed: Seed = None,
     workers: Annotated[
         str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
     ] = None,

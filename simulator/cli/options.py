@@ -1,0 +1,18 @@
+"""The arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+GameName = Annotated[str, Argument(metavar="GAME", help="pig, greedy or basic_dice.")]
+Rules = Annotated[
+    list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A house rule. Repeatable.")
+]
+Load = Annotated[
+    list[Path] | None, Option("--load", metavar="PATH", help="A file or folder of bots.")
+]
+# So that one set of options serves every command that takes a GAME.
+Unused = Annotated[list[Path] | None, Option("--load", hidden=True)]
+AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
+Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
