@@ -76,8 +76,11 @@ def _run_in(
     state = checkpoints.load(plan, seed) if is_same else None
     if state:
         observer.notice(f"Resuming: {state.done:,} of {state.schedule.games:,} games are played.")
+        as_python = state.standing.as_python
         if not options.compile:
-            state.standing.as_python |= dict.fromkeys(range(len(plan.entrants)), "")
+            as_python |= dict.fromkeys(range(len(plan.entrants)), "")
+        elif "" in as_python.values():  # it was begun with --no-compile
+            state.standing.as_python = vetted(plan, crew, observer, compile=True).as_python
     else:
         if is_same:
             why = "its checkpoint is damaged" if checkpoints.exists() else "it has no checkpoint"

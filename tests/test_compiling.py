@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from support import bot_source, deciding, play, table_bytes
 
+from simulator import PigStrategy
+from simulator.bots.fresh import FreshBot
+
 COMPILES = {
     "state": """
         limit: int = 12
@@ -58,6 +61,13 @@ COMPILES = {
             elif turn.total > 0:
                 return False
     """,
+    "whole arrays": """
+        def prepare(self, rules, players):
+            self.weights, self.small = np.array([20.0, -0.1]), np.full(3, 25, np.uint8)
+        def should_roll(self, turn):
+            limit = (self.weights * np.array([1, turn.score])).sum()
+            return bool(turn.total < min(limit, self.small[0])) and not turn.would_lead
+    """,
     "another bot inside": """
         def __init__(self):
             self.inner = HoldAt(17)
@@ -76,10 +86,15 @@ RUNS_AS_PYTHON = {
     "numpy random": ("limit = np.random.randint(15, 25)", "turn.random()"),
     "key": ("limit = 20 + max([1, 2], key=lambda n: turn.score % n)", "`for` loop"),
     "new attribute": ("limit = self.made_later = 20", "starting value"),
+    "round to digits": ("limit = 20 + round(turn.score / 20, 1)", "rounds to digits"),
+    "invert": ("limit = 20 if turn.score < 95 else ~(turn.total > 0)", "`not`"),
+    "list operator": ("limit = 20 if turn.score < 95 else len(turn.rivals * 2)", "whole list"),
+    "small type": ("limit = 20 if turn.score < 95 else BYTES[3] - turn.score", "small NumPy type"),
     "hasattr": ("limit = 20 + hasattr(self, 'prepare')", "`hasattr`"),
 }
 TOP = (
     "import math, random, re, numpy as np, polars as pl; from simulator.strategies import HoldAt; "
+    "BYTES = np.zeros(4, np.uint8); "
     "TABLE = np.arange(25); LIMITS = {'usual': 20}; halved = lambda n: n // 2"
 )
 
@@ -94,7 +109,8 @@ def both_ways(source, write, game="pig", games=300):
 
 @pytest.mark.parametrize("case", COMPILES)
 def test_compiles(case, write):
-    entrant = both_ways(bot_source("Mine", COMPILES[case], TOP), write)
+    # Enough games that the last of them are played side by side, if the bot allows.
+    entrant = both_ways(bot_source("Mine", COMPILES[case], TOP), write, games=4_300)
     assert entrant["compiled"], entrant["why_not_compiled"]
 
 
@@ -105,6 +121,22 @@ def test_runs_as_python_and_says_why(case, write):
     entrant = both_ways(source, write, games=3000 if "rarely" in case else 60)
     assert not entrant["compiled"]
     assert reason in entrant["why_not_compiled"]
+
+
+@pytest.mark.parametrize(
+    ("start", "reason"), [("[20, 20]", "wider kind"), ("self.a = [20.0, 20.0]", "one table")]
+)
+def test_a_rare_write_that_would_compile_to_something_else_runs_as_python(start, reason, write):
+    body = f"""
+        def prepare(self, rules, players):
+            self.a = [20, 20]
+            self.b = {start}
+        def should_roll(self, turn):
+            if turn.score > 85 and turn.best_rival < 8:
+                self.b[0] = 0.9
+            return turn.total < self.a[0] * (self.b[0] > 0) and not turn.would_lead
+    """
+    assert reason in both_ways(bot_source("Mine", body), write)["why_not_compiled"]
 
 
 @pytest.mark.parametrize(
@@ -143,12 +175,17 @@ def test_a_bot_with_its_own_keep_compiles(game, base, keep, write):
         ("dict.fromkeys(range(5000), 0)", "self.memory[0] += 1", "self.memory[0]"),
         ("[[0] for _ in range(5000)]", "self.memory[7][0] += 1", "self.memory[7][0]"),
         ("np.zeros(5000)", "self.memory += 1", "self.memory[9]"),
+        ("lambda: self.count", "self.count += 1", "self.memory()"),
+        ("[lambda: self.count] * 200", "self.count += 1", "self.memory[3]()"),
+        ("iter(range(1, 9999)).__next__", "count = self.memory()", "count"),
+        ("(seen := []).append; self.seen = seen", "self.memory(1)", "len(self.seen)"),
     ],
 )
 def test_every_game_starts_from_the_prepared_state(start, change, count, write):
     def bot(start, change, count):
         body = f"""
             def prepare(self, rules, players):
+                self.count = 0
                 self.memory = {start}
             def should_roll(self, turn):
                 {change}
@@ -158,6 +195,28 @@ def test_every_game_starts_from_the_prepared_state(start, change, count, write):
         return table_bytes(play("pig", ["mine", "hold_at"], games=40, no_compile=True))
 
     assert bot(start, change, count) == bot("0", "self.memory += 1", "self.memory")
+
+
+@pytest.mark.parametrize("table", ["[0] * 900", "dict.fromkeys(range(900), 0)"])
+def test_a_write_to_a_large_table_is_noticed_although_it_is_undone(table):
+    bot = PigStrategy()
+    bot.tables = [eval(table)]
+    fresh = FreshBot(bot)
+    fresh.new_game(0, 0)
+    assert fresh.bot.tables[0][5] == 0
+    assert not fresh.leaked((False, False), None)
+    fresh.bot.tables[0][5] = 1
+    fresh.bot.tables[0][5] = 0
+    assert fresh.leaked((False, False), None)
+
+
+def test_the_same_code_in_two_folders_is_two_bots(write):
+    top = "import pathlib; N = int(pathlib.Path(__file__).with_suffix('.txt').read_text())"
+    for folder, limit in (("alice", "20"), ("bob", "2")):
+        write(f"{folder}/mine.py", deciding("Mine", "return turn.total < N", top=top))
+        write(f"{folder}/mine.txt", limit)
+    standings = play("pig", ["all"], load=["bob", "alice"], games=2000).standings
+    assert standings.select("strategy", "clear_of_next").row(0) == ("alice/mine.mine", True)
 
 
 def test_one_class_is_compiled_once_for_a_whole_sweep(write, monkeypatch, tmp_path):

@@ -48,6 +48,18 @@ def test_a_class_made_in_python_keeps_its_file_and_its_live_globals():
         play(strategies=[Fragile])
 
 
+@pytest.mark.parametrize("use", ["knobs.LIMIT", "limit()"])
+def test_a_script_sees_an_edit_to_its_helper_and_replays_without_it(use, write, simulate):
+    code = BOT.replace("self.n - MARGIN", use) + RUNS.replace("30_000", "200")
+    write("script.py", f"import polars as simulator_polars, knobs\nfrom knobs import limit{code}")
+    for limit in (20, 3):
+        helper = write("knobs.py", f"LIMIT = {limit}\ndef limit():\n    return LIMIT\n")
+        subprocess.run([sys.executable, "script.py"], check=True, capture_output=True)
+    assert not simulator.load("out").standings.equals(simulator.load("out.1").standings)
+    helper.unlink()
+    assert "Result" in simulate("replay", "out", 1).stdout
+
+
 def test_files_are_written_only_with_out_and_load_reads_them_back(folder):
     keys = {
         "compare": {"target": [30]},

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -96,7 +97,17 @@ def test_a_stopped_run_leaves_no_process_and_resumes(how, workers, start, simula
     assert len(children) == workers
     if how != signal.SIGKILL:
         assert (run.returncode, "same command" in said, "Traceback" in said) == (130, True, False)
-    assert "Resuming" in simulate("run", "c.yaml").stderr
+    assert re.search(r"Resuming: [1-9][\d,]* of", simulate("run", "c.yaml").stderr)
+    assert outputs("results/c") == unbroken()
+
+
+def test_a_run_begun_as_python_is_compiled_when_it_resumes(start, simulate):
+    run = start("--no-compile")
+    wait_for_play()
+    run.terminate()
+    run.communicate()
+    assert "Resuming: " in simulate("run", "c.yaml").stderr
+    assert json.loads(Path("results/c/run.json").read_text())["entrants"][-1]["compiled"]
     assert outputs("results/c") == unbroken()
 
 
@@ -108,7 +119,7 @@ def test_a_run_killed_at_many_moments_ends_with_the_bytes_of_an_unbroken_one(sta
             run.wait(moments.uniform(0.2, 2 + attempt / 2))
         except subprocess.TimeoutExpired:
             run.kill()
-        resumed += [line for line in run.communicate()[1].splitlines() if "Resuming" in line]
+        resumed += [line for line in run.communicate()[1].splitlines() if "Resuming: " in line]
         if run.returncode != -signal.SIGKILL:
             break
     assert run.returncode == 0

@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from simulator.bots.copying import deep_copy, held_by, marking_writes, tied_functions
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
@@ -45,23 +46,30 @@ class FreshBot:
 
     def _start_over(self) -> None:
         state = _state_of(self._prepared)
-        shared = {id(value): value for value in state.values() if _must_be_shared(value)}
+        tied = {name: found for name, value in state.items() if (found := tied_functions(value))}
+        loose = {name: value for name, value in state.items() if name not in tied}
+        functions = [function for found in tied.values() for function in found]
+        shared = {id(value): value for value in loose.values() if _must_be_shared(value)}
+        shared |= {id(held): held for held in _shared_with(functions, self._prepared)}
         shared[id(state["_called_with"])] = state["_called_with"]
-        large = {n for n, v in state.items() if id(v) not in shared and _size(v) > SMALL}
+        large = {n for n, v in loose.items() if id(v) not in shared and _size(v) > SMALL}
         large -= self._written
         self._locked = {name for name in large if _is_numeric(state[name])}
         for name in self._locked:
             view = shared[id(state[name])] = state[name].view()
             view.flags.writeable = False
         copies = shared.copy()
-        self._start = copy.deepcopy(self._prepared, copies)
+        for name in large - self._locked:
+            copies[id(state[name])] = marking_writes(copy.deepcopy(state[name], copies))
+        self._start = deep_copy(self._prepared, copies, functions)
+        self._tied = [copies[id(function)] for function in functions]
         self._state = vars(self._start)
         self._state |= copy.deepcopy(state, copies)
         self._watched = {name: _pickled(self._state[name]) for name in large - self._locked}
         kept = [*shared.values(), *(self._state[name] for name in self._watched)]
         self._kept = {id(value): value for value in kept}
         has_slots = any(vars(cls).get("__slots__") for cls in type(self._start).__mro__)
-        self._is_flat = not has_slots and all(
+        self._is_flat = not (has_slots or tied) and all(
             id(value) in self._kept or _must_be_shared(value) for value in self._state.values()
         )
         self.bot = copy.copy(self._start)
@@ -70,7 +78,7 @@ class FreshBot:
         if self._is_flat:
             self.bot.__dict__ = self._state.copy()
         else:
-            self.bot = copy.deepcopy(self._start, self._kept.copy())
+            self.bot = deep_copy(self._start, self._kept.copy(), self._tied)
         if self._seeds_random:
             random.seed(key_high << 32 | key_low)
         if self._seeds_numpy:
@@ -116,6 +124,15 @@ def _state_of(bot: Strategy) -> dict[str, Any]:
         if isinstance(value, list | dict | set | np.ndarray) and not name.startswith("__")
     }
     return {"_called_with": ()} | inherited | vars(bot)
+
+
+def _shared_with(functions: list[Any], bot: Strategy) -> Iterator[Any]:
+    """What only these functions hold, and is too large to copy for each game or cannot be."""
+    own = set(map(id, [bot, *vars(bot).values()]))
+    for held in (held for function in functions for held in held_by(function)):
+        is_table = isinstance(held, list | dict | set | np.ndarray) and _size(held) > SMALL
+        if id(held) not in own and (is_table or _pickled(held) is None):
+            yield held
 
 
 def _must_be_shared(value: Any) -> bool:

@@ -8,7 +8,7 @@ import linecache
 import marshal
 import pickle
 import sys
-from types import CodeType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -17,6 +17,7 @@ from simulator.bots.faults import is_users
 from simulator.errors import InputError
 from simulator.games.strategy import Strategy
 
+_PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
 _TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
 
 
@@ -24,12 +25,24 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.lines: dict[str, list[str]] = {}
+        self.by_value: list[ModuleType] = []
+
+    def _take_whole(self, module: ModuleType | None) -> None:
+        file = getattr(module, "__file__", None) or ""
+        is_new = module and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
+        if module and is_new and file.endswith(".py") and is_users(file):
+            cloudpickle.register_pickle_by_value(module)
+            self.by_value.append(module)
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             # cloudpickle would drop the file's name, which a fault has to give.
             self.lines[value.co_filename] = linecache.getlines(value.co_filename)
             return marshal.loads, (marshal.dumps(value, 2),)
+        if isinstance(value, type | FunctionType):
+            self._take_whole(sys.modules.get(value.__module__))
+        elif isinstance(value, ModuleType):
+            self._take_whole(sys.modules.get(value.__name__))
         reduced = super().reducer_override(value)
         if isinstance(reduced, tuple) and reduced[0].__name__ == "_make_skeleton_class":
             # With its id, unpickling in this process would rewrite the user's own class.
@@ -39,11 +52,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def pickled(bot: Strategy) -> bytes:
-    modules = {sys.modules.get(cls.__module__) for cls in type(bot).__mro__}
-    own = [m for m in modules if m and is_users(getattr(m, "__file__", None) or "<frozen")]
-    own = [m for m in own if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
     pickler = _Pickler(content := io.BytesIO())
     try:
         pickler.dump(bot)
@@ -51,13 +59,15 @@ def pickled(bot: Strategy) -> bytes:
         cure = "Make what cannot be pickled in `prepare`."
         raise InputError(f"{type(bot).__name__} cannot be sent to play: {error}. {cure}") from None
     finally:
-        for module in own:
+        for module in pickler.by_value:
             cloudpickle.unregister_pickle_by_value(module)
-    return pickle.dumps((content.getvalue(), pickler.lines))
+    return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON))
 
 
 def unpickled(content: bytes) -> Strategy:
-    pickled_bot, lines = pickle.loads(content)
+    pickled_bot, lines, python = pickle.loads(content)
+    if python != _PYTHON:
+        raise InputError(f"a bot that was made in Python {python} cannot play in Python {_PYTHON}.")
     linecache.cache.update({file: (0, None, text, file) for file, text in lines.items() if text})
     bot: Strategy = pickle.loads(pickled_bot)
     return bot

@@ -29,6 +29,11 @@ class Recipe:
         facts = repr([self.call, self.source and self.source.digest]).encode(errors="replace")
         return hashlib.blake2b(facts + self.pickled, digest_size=10).hexdigest()
 
+    @cached_property
+    def identity(self) -> tuple[str, str]:
+        """The same code in another folder may read other files, and so be another bot."""
+        return self.digest, str(self.source and self.source.path)
+
     def prepared(self, rules: Any, players: int) -> Strategy:
         """A new bot, ready for its first game. Raises `BotFailed`."""
         place = (str(self.source.path) if self.source else self.call.name, 1)

@@ -38,7 +38,7 @@ class Arena:
         self._observer, self._show = observer, show
         rules, seed = config.compare[BASE], seed_of(config)
         self._setting = Setting(config.game, rules, SEATS, seed, True, config.max_turns, True)
-        self._why_python: dict[str, str | None] = {}  # of all who are vetted, by recipe
+        self._why_python: dict[object, str | None] = {}  # of all who are vetted, by recipe
         self._next_game = 0
         self.games = self.unfinished = 0
 
@@ -87,12 +87,12 @@ class Arena:
         )
 
     def _vet(self, entrants: Sequence[Entrant]) -> None:
-        new = [entrant for entrant in entrants if entrant.recipe.digest not in self._why_python]
+        new = [entrant for entrant in entrants if entrant.recipe.identity not in self._why_python]
         standing = vetted(Plan(self._config, new), self._crew, Observer(), compile=True)
         for number, entrant in enumerate(new):
             if number in standing.faults:
                 raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
-            self._why_python[entrant.recipe.digest] = None
+            self._why_python[entrant.recipe.identity] = None
         for number, reason in standing.as_python.items():
             self._leave_to_python(new[number], reason)
 
@@ -100,7 +100,7 @@ class Arena:
         if reason not in self._why_python.values():  # once, not for each candidate of a search
             plan = Plan(self._config, [entrant])
             explain_slow_bots(plan, Standing(as_python={0: reason}), self._observer)
-        self._why_python[entrant.recipe.digest] = reason
+        self._why_python[entrant.recipe.identity] = reason
 
 
 def _outcomes(records: NDArray[Any]) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from simulator.games.table import MAX_PLAYERS
 GAMES, UNFINISHED, TURNS, ROUNDS, UPSETS, EXTRA_TURNS, CATCHES = range(7)
 WINS, PLACES, LASTS = range(3)
 WHOLE_LAST = 840  # splits evenly among up to 8 players who share the last place
-OUTCOME_ROWS = 4
+OUTCOME_ROWS = 4  # the most ways in which a game's turns may end
 BANDS = 10  # of scores, from 0 to the finish line
 LONGEST_TURN = 255  # longer ones, of a chance below 1e-20, are counted as this long
 

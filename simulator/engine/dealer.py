@@ -44,9 +44,7 @@ class Host:
         slot = self.deals.slot(seat)
         self.watch[BEATS] += 1
         self.watch[ENTRANT] = self.entrants[slot]
-        answer: int = call(
-            self.calls[slot, question, 0], self.calls[slot, question, 1], self.turn, 0
-        )
+        answer: int = call(self.calls[slot, question, 0], self.calls[slot, question, 1], self.turn)
         if answer < 0:
             raise RuntimeError  # ends the whole call; the watch says whose fault it was
         return answer

@@ -150,7 +150,7 @@ class Lanes:
         host.watch[BEATS] += 1
         for slot in range(self.dealer.table.players):
             function, state = host.calls[slot, ACROSS_LANES, 0], host.calls[slot, ACROSS_LANES, 1]
-            call(function, state, self.games, 0)
+            call(function, state, self.games)
             for lane in range(0, LANES, WIDTH):
                 games = some_lanes(self.games, lane)
                 games.answer = where(games.asked == slot, games.said, games.answer)

@@ -49,7 +49,7 @@ def race_odds(model: RaceModel, seats: list[TurnWalker], progress: Progress) -> 
                 _add_gaps(gaps, 1 - leader, score, line - score, chances)
         else:
             odds.wins[leader] += across.sum()
-    _chase(model, seats, gaps, odds)
+    _chase(seats, gaps, odds)
     if (missing := 1 - sum(odds.wins)) > UNACCOUNTED:
         names = " and ".join(f"`{seat.witness.name}`" for seat in seats)
         raise InputError(
@@ -116,7 +116,7 @@ def _sweep(chain: _Chain, reached: Any, visits: Any) -> None:
                     reached[1 - seat, rival, score + total] += turns * chain.banks[first + total]
 
 
-def _chase(model: RaceModel, seats: list[TurnWalker], gaps: _Gaps, odds: RaceOdds) -> None:
+def _chase(seats: list[TurnWalker], gaps: _Gaps, odds: RaceOdds) -> None:
     """A catch makes the former leader the chaser, so one pass from the lowest score follows all."""
     while gaps:
         score, gap = min(gaps), 0

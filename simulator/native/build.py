@@ -29,7 +29,7 @@ def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
                 library = _library(entry, programs[bool(entry.row)], key + name)
         except Exception as error:  # numba fails in many ways on code that it was not made for
             if not entry.row:
-                raise _explained(error) from error
+                raise _explained(error) from None
             continue
         if not entry.row or _is_vectorised(library.get_llvm_str()):
             libraries[name] = library
@@ -105,6 +105,8 @@ _CURES = {
 
 def _explained(error: Exception) -> Uncompilable:
     """The user's innermost line and one sentence, out of numba's pages."""
+    if isinstance(error, Uncompilable):
+        return error
     text = re.sub(r"\x1b\[\d*m", "", str(error))
     places = re.findall(r'File "(.+?)", line (\d+)|\bat (\S.*?) \((\d+)\)', text)
     ours = (str(PACKAGE / "games"), "/numba/", "simulator/games/")

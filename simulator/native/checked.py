@@ -11,7 +11,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, lowering
 
+from simulator.native.differences import difference
 from simulator.native.pipeline import pipeline_with
+from simulator.native.reach import Uncompilable
 
 DOUBLE, INT = ir.DoubleType(), ir.IntType(64)
 _LARGE = 2.0**62
@@ -19,6 +21,11 @@ _TO_INTEGER = (int, round, math.floor, math.ceil, math.trunc)
 
 
 class CheckedLower(lowering.Lower):
+    def lower_inst(self, step: Any) -> None:
+        if reason := difference(step, self.func_ir, self.typeof):
+            raise Uncompilable(reason, step.loc.filename, step.loc.line)
+        super().lower_inst(step)
+
     def require(self, condition: Any) -> None:
         with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):
             self.return_exception(ArithmeticError)

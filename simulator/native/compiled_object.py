@@ -9,11 +9,9 @@ from simulator.native.layout import Block
 from simulator.native.machine_code import machine_code
 from simulator.native.reach import Reach
 
-_SIGNATURE = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
-
 
 class CompiledObject:
-    """`method(subject, a, b)` takes two integers and returns one.
+    """`method(subject, ...)` takes integers, if anything, and returns one.
 
     It works on a copy of the subject's numbers and lists, but on the subject's own arrays.
     """
@@ -22,13 +20,14 @@ class CompiledObject:
         self, subject: Any, method: Callable[..., int], on_compile: Callable[[], None]
     ) -> None:
         reach = Reach([method], [subject])
-        self._subject = subject
+        self._subject = subject  # owns memory that the block points to
         self._block = Block(subject, reach.attributes, reach.stored, lend=True)
-        entry = Entry(method, (self._block.record, None, None))
+        integers = [None] * (method.__code__.co_argcount - 1)
+        entry = Entry(method, (self._block.record, *integers))
         self.address = machine_code({"": entry}, reach, on_compile)[""]
         self.state: int = self._block.words.ctypes.data
-        self._function = _SIGNATURE(self.address)
+        self._function = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (2 + len(integers)))(self.address)
 
-    def __call__(self, a: int, b: int) -> int:
-        result: int = self._function(self.state, a, b)
+    def __call__(self, *integers: int) -> int:
+        result: int = self._function(self.state, *integers)
         return result

@@ -169,6 +169,7 @@ class Block:
         self._names, self._stored, self._owned, self._lend = names, stored, owned, lend
         self._bytes = bytearray()
         self._open: list[int] = []
+        self._names_of: dict[int, str] = {}
         self.arrays: dict[str, NDArray[Any]] = {}
         self.borrowed: list[Any] = []  # must outlive every use of the block
         self.changes = False
@@ -202,6 +203,9 @@ class Block:
             word = struct.pack("d", value) if kind == "float" else struct.pack("q", int(value))
             return Number(self._put(word), kind, name in self._stored)
         if (array := as_array(value)) is not None:
+            other = self._names_of.setdefault(id(value), name)
+            if other != name and {name, other} & set(self._owned):
+                return Refused(f"`{name}` and `{other}` are one table that it writes; use one name")
             return self._array(name, array, is_list=isinstance(value, list))
         if is_constant(value):
             return Constant(value)

@@ -29,11 +29,8 @@ def pipeline_with(lower: type) -> type:
 def vectorise(jump_back: Any, width: int) -> None:
     """Have the loop that ends in this jump vectorised, or with a width of 1, left alone."""
     node = jump_back.module.add_metadata
-    wishes = [
-        node(["llvm.loop.vectorize.enable", ir.IntType(1)(width > 1)]),
-        node(["llvm.loop.vectorize.width", ir.IntType(32)(width)]),
-    ]
+    wish = node(["llvm.loop.vectorize.width", ir.IntType(32)(width)])
     # A loop's node is its own, and starts with itself.
-    loop = node([*wishes, node([jump_back.module.get_unique_name("loop")])])
-    loop.operands = (loop, *wishes)
+    loop = node([jump_back.module.get_unique_name("loop")])
+    loop.operands = (loop, wish)
     jump_back.set_metadata("llvm.loop", loop)

@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 from simulator.games.twins import as_bool, silence
 from simulator.native.checked import CHECKED
+from simulator.native.differences import HAS_LISTS
 from simulator.native.layout import as_array, is_constant
 from simulator.native.narrow import NARROW
 from simulator.native.reach import (
@@ -74,7 +75,7 @@ class Program:
         owner = values.pop("__class__", None)
         if owner is not None and "super" in values:
             code = _with_explicit_super(function)
-        scope: dict[str, Any] = {"__name__": function.__module__}
+        scope: dict[str, Any] = {"__name__": function.__module__, HAS_LISTS: self._reach.has_lists}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
         copy.__kwdefaults__ = function.__kwdefaults__

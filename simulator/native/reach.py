@@ -142,6 +142,7 @@ class Reach:
         self.attributes: set[str] = set()
         self.stored: set[str] = set()
         self.loops = False  # in code of the user's
+        self.has_lists = False  # which are compiled as arrays
         self._functions: dict[Any, int] = {}
         self._holders = {id(holder): holder for holder in objects}
         self._followed: set[tuple[int, str]] = set()
@@ -157,6 +158,8 @@ class Reach:
             for holder, name in pending:
                 self._followed.add((id(holder), name))
                 self._follow_attribute(holder, name)
+        self.has_lists |= "rivals" in self.attributes
+        self._note(self.has_lists)
         self.fingerprint = self._hash.hexdigest()
         self.places = [uses(function.__code__).place for function in self._functions]
 
@@ -196,6 +199,7 @@ class Reach:
         elif is_namespace(value):
             self._holders[id(value)] = value
         elif (array := as_array(value)) is not None:
+            self.has_lists |= not isinstance(value, np.ndarray)
             self._note(array.dtype, array.shape, hashlib.blake2b(array.tobytes()).digest())
         elif is_constant(value) or isinstance(value, np.dtype):
             self._note(value)
@@ -219,6 +223,7 @@ class Reach:
                 self._note(name, type(vars(ancestor)[name]).__name__)
                 self._follow_function(function)
         value = inspect.getattr_static(holder, name, None)
+        self.has_lists |= isinstance(value, list | tuple) and as_array(value) is not None
         if is_plain_object(value):
             self._holders[id(value)] = value
 

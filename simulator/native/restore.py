@@ -9,7 +9,7 @@ class Saved:
     def __init__(self, words: NDArray[Any]) -> None:
         self.words, self.pristine = words, words.copy()
 
-    def restore(self, _a: int, _b: int) -> int:
+    def restore(self) -> int:
         for index in range(len(self.words)):
             self.words[index] = self.pristine[index]
         return 0

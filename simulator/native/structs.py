@@ -281,11 +281,11 @@ def set_row(typing: Any, rows: Any, index: Any, value: Vector) -> Any:
 
 
 @intrinsic
-def call(typing: Any, address: Any, state: Any, turn: Any, number: Any) -> Any:
+def call(typing: Any, address: Any, state: Any, turn: Any) -> Any:
     """Call the machine code of an `Entry`, or a callback, at `address`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(INT, [arg.type for arg in args[1:]])
         return builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
 
-    return types.int64(types.int64, types.int64, turn, types.int64), emit
+    return types.int64(types.int64, types.int64, turn), emit

@@ -37,7 +37,6 @@ class Vet:
     setting: Setting
     recipe: Recipe
     compile: bool
-    games: int = 8
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Roster:
         return player
 
     def _once(self, setting: Setting, recipe: Recipe, what: Any, make: Callable[[], Any]) -> Any:
-        key = recipe.digest, setting.rules, setting.players, what
+        key = recipe.identity, setting.rules, setting.players, what
         if (made := self._made.get(key)) is None:
             made = self._made[key] = make()
         return made

@@ -11,7 +11,7 @@ from simulator.workers.jobs import DIFFERS, Failed, Play, Played, Vet, Vetted
 from simulator.workers.playing import Playing
 from simulator.workers.roster import Roster
 
-_TRIAL_SECONDS = 1
+_TRIAL_GAMES, _TRIAL_SECONDS = 32, 0.25
 _TRIAL_TURNS = 100  # for each player
 
 
@@ -36,7 +36,9 @@ def _plays_alike(job: Vet, playing: Playing) -> bool:
     """Against itself, and be it only by failing in the same game."""
     game, rules, players = job.setting.game_name, job.setting.rules, job.setting.players
     setting = Setting(game, rules, players, seed=0, rotate=False, max_turns=_TRIAL_TURNS * players)
-    trial = Play(setting, 1, {0: job.recipe}, frozenset(), [[0] * players], job.games, 0, job.games)
+    trial = Play(
+        setting, 1, {0: job.recipe}, frozenset(), [[0] * players], _TRIAL_GAMES, 0, _TRIAL_GAMES
+    )
     python = playing.play(
         dataclasses.replace(trial, as_python=frozenset([0]), seconds=_TRIAL_SECONDS)
     )
