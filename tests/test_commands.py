@@ -1,7 +1,8 @@
+import re
 from pathlib import Path
 
 import pytest
-from support import bot_source, deciding
+from support import bot_source, deciding, play
 
 import simulator
 from simulator.games import GAMES
@@ -109,3 +110,23 @@ def test_init_copies_the_configs_and_overwrites_nothing(write, simulate):
 
 def test_version(simulate):
     assert simulate("--version").stdout == f"simulate {simulator.__version__}\n"
+
+
+def test_the_summary_says_when_its_figures_would_mislead():
+    results = play("pig", ["hold_at", "hold_at(5)"], seating="fixed", max_turns=20)
+    said = " ".join(repr(results).split())
+    assert "Seating is fixed" in said
+    assert "games were unfinished" in said
+    assert "95% end within" not in said
+    assert "Seating" not in repr(play("pig", ["hold_at"], seating="fixed"))
+
+
+def test_the_summary_tells_of_the_lead_at_each_table_size():
+    said = repr(play("basic_dice", ["stand_on"], players=[2, 4]))
+    assert re.findall(r"The lead wins \S+ at (\d) players", said) == ["2", "4"]
+
+
+def test_a_bot_file_is_found_in_any_case_and_is_not_taken_for_a_config(write, simulate):
+    write("class/UP.PY", deciding("Up"))
+    assert play(strategies=["all"], load=["class"]).standings["strategy"].item() == "up"
+    assert "not a config" in simulate("run", "class/UP.PY", status=2).stderr

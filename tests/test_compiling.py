@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import bot_source, deciding, play, table_bytes
 
-from simulator import PigStrategy
+from simulator import PigStrategy, RunError
 from simulator.bots.fresh import FreshBot
 
 COMPILES = {
@@ -61,6 +61,16 @@ COMPILES = {
             elif turn.total > 0:
                 return False
     """,
+    "a variable that branches set": """
+        def should_roll(self, turn):
+            if turn.score < 50:
+                limit = 22
+            elif turn.score >= 50:
+                limit = 18
+            for rival in turn.rivals:
+                last = rival
+            return turn.total < limit + last // 30 and not turn.would_lead
+    """,
     "whole arrays": """
         def prepare(self, rules, players):
             self.weights, self.small = np.array([20.0, -0.1]), np.full(3, 25, np.uint8)
@@ -89,12 +99,13 @@ RUNS_AS_PYTHON = {
     "round to digits": ("limit = 20 + round(turn.score / 20, 1)", "rounds to digits"),
     "invert": ("limit = 20 if turn.score < 95 else ~(turn.total > 0)", "`not`"),
     "list operator": ("limit = 20 if turn.score < 95 else len(turn.rivals * 2)", "whole list"),
-    "small type": ("limit = 20 if turn.score < 95 else BYTES[3] - turn.score", "small NumPy type"),
+    "small type": ("limit = 20 if turn.score < 95 else BYTES[3] - 240", "small NumPy type"),
+    "float range": ("limit = 20 if turn.score < 999 else len(range(turn.rolls / 2))", "`//`"),
     "hasattr": ("limit = 20 + hasattr(self, 'prepare')", "`hasattr`"),
 }
 TOP = (
     "import math, random, re, numpy as np, polars as pl; from simulator.strategies import HoldAt; "
-    "BYTES = np.zeros(4, np.uint8); "
+    "BYTES = np.full(4, 255, np.uint8); "
     "TABLE = np.arange(25); LIMITS = {'usual': 20}; halved = lambda n: n // 2"
 )
 
@@ -124,17 +135,24 @@ def test_runs_as_python_and_says_why(case, write):
 
 
 @pytest.mark.parametrize(
-    ("start", "reason"), [("[20, 20]", "wider kind"), ("self.a = [20.0, 20.0]", "one table")]
+    ("start", "change", "reason"),
+    [
+        ("self.b = [20, 20]", "self.b[0] = 0.9", "wider kind"),
+        ("self.b = self.a", "self.b[0] = 2", "one table"),
+        ("pass", "b = self.a[:]; b[0] = 2", "slice"),
+        ("self.n = 20", "self.n *= 1.04", "changes its type"),
+        ("self.n = False", "self.n += 2", "changes its type"),
+    ],
 )
-def test_a_rare_write_that_would_compile_to_something_else_runs_as_python(start, reason, write):
+def test_a_rare_write_that_would_compile_otherwise_runs_as_python(start, change, reason, write):
     body = f"""
         def prepare(self, rules, players):
             self.a = [20, 20]
-            self.b = {start}
+            {start}
         def should_roll(self, turn):
             if turn.score > 85 and turn.best_rival < 8:
-                self.b[0] = 0.9
-            return turn.total < self.a[0] * (self.b[0] > 0) and not turn.would_lead
+                {change}
+            return turn.total < self.a[0] and not turn.would_lead
     """
     assert reason in both_ways(bot_source("Mine", body), write)["why_not_compiled"]
 
@@ -208,6 +226,14 @@ def test_a_write_to_a_large_table_is_noticed_although_it_is_undone(table):
     fresh.bot.tables[0][5] = 1
     fresh.bot.tables[0][5] = 0
     assert fresh.leaked((False, False), None)
+
+
+@pytest.mark.parametrize("otherwise", ["", "elif turn.best_rival > 120:\n        limit = 99"])
+def test_a_variable_that_is_rarely_unset_is_a_fault_also_when_compiled(otherwise, write):
+    lines = "if turn.best_rival != 120:", "    limit = 20", otherwise, "return turn.total < limit"
+    write("strategies/mine.py", deciding("Mine", "if turn.would_lead: return False", *lines))
+    with pytest.raises(RunError, match="UnboundLocalError"):
+        play("pig", ["mine", "hold_at"], games=20_000)
 
 
 def test_the_same_code_in_two_folders_is_two_bots(write):

@@ -342,3 +342,17 @@ def test_a_sample_of_tables_is_balanced(entrants, players, tables):
     assert (len(set(sample)), len(seated)) == (tables, entrants)
     assert max(seated.values()) - min(seated.values()) <= 1
     assert max(met.values()) - min(met.values()) <= 4
+
+
+@pytest.mark.parametrize(
+    ("config", "cure"),
+    [
+        (field("use: hold_at\n    params:\n      n: 300,400,500"), r"\[300, 400, 500\] or"),
+        (f"{GREEDY}compare:\n  entry: 0,500", r"\[0, 500\] or 500"),
+        (f"{GREEDY}rules:\n  entry: 0,500", "whole number"),
+        (f"{GREEDY}rules:\n  full_house: 0", "scoring.full_house"),
+    ],
+)
+def test_what_could_be_misread_is_refused_with_its_cure(config, cure, folder):
+    with pytest.raises(InputError, match=cure):
+        read(config)

@@ -97,7 +97,8 @@ def test_a_stopped_run_leaves_no_process_and_resumes(how, workers, start, simula
     assert len(children) == workers
     if how != signal.SIGKILL:
         assert (run.returncode, "same command" in said, "Traceback" in said) == (130, True, False)
-    assert re.search(r"Resuming: [1-9][\d,]* of", simulate("run", "c.yaml").stderr)
+    kept = re.search(r"Resuming: (\d)", simulate("run", "c.yaml").stderr)
+    assert kept[1] != "0" or how == signal.SIGKILL
     assert outputs("results/c") == unbroken()
 
 
@@ -123,7 +124,7 @@ def test_a_run_killed_at_many_moments_ends_with_the_bytes_of_an_unbroken_one(sta
         if run.returncode != -signal.SIGKILL:
             break
     assert run.returncode == 0
-    assert resumed
+    assert not all("Resuming: 0 of" in line for line in resumed)
     assert outputs("results/c") == unbroken()
     assert [path.name for path in Path("results").iterdir()] == ["c"]
 

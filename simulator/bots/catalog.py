@@ -26,13 +26,13 @@ class Found:
 def bot_files(path: Path) -> list[Path]:
     """The file itself, or the bot files in a folder and in its folders."""
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*.py") if file.is_file())
+        files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".py" and f.is_file())
         return [f for f in files if not any(p[0] in "._" for p in f.relative_to(path).parts)]
     if not path.is_file():
         nearby = (other.name for other in path.parent.glob("*.py"))
         cure = suggestion(path.name, nearby) if any(path.parent.glob("*.py")) else "Check the path."
         raise InputError(f"there is no file or folder {path}. {cure}")
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         raise InputError(f"{path} is not a Python file. A bot's file ends in .py.")
     return [path]
 

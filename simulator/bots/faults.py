@@ -6,6 +6,7 @@ import sysconfig
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from simulator.games.twins import IllegalAnswer
@@ -64,6 +65,8 @@ def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
     message = f"{type(error).__name__}: {_text_of(error)}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
         place, message = (error.filename, error.lineno or 1), f"{type(error).__name__}: {error.msg}"
+    elif isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute():
+        message += ". A file beside the bot is at Path(__file__).parent / NAME"
     elif isinstance(error, SystemExit):
         kind, message = "exit", "it called sys.exit"
     elif isinstance(error, IllegalAnswer):

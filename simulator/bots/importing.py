@@ -84,7 +84,7 @@ _FINDER = _Finder()
 def _folder_with(source: Source) -> Path:
     """Where the bot finds its data files: at home, unless they are gone or changed there."""
     home = source.path.parent
-    data = {name: content for name, content in source.files.items() if not name.endswith(".py")}
+    data = {name: content for name, content in source.files.items() if name[-3:].lower() != ".py"}
     if all((home / name).is_file() and (home / name).read_bytes() == data[name] for name in data):
         return home
     copy = cache_folder("bots") / source.digest

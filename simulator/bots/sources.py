@@ -50,7 +50,7 @@ def read_source(path: Path) -> Source:
         name = file.relative_to(path.parent).as_posix()
         if name not in files:
             files[name] = file.read_bytes()
-            if file.suffix == ".py":
+            if file.suffix.lower() == ".py":
                 pending += _mentioned(files[name], file.parent, path.parent)
     return Source(path, files)
 

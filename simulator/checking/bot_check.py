@@ -145,7 +145,10 @@ _NOT_REPRODUCIBLE = (
     "no. The same games went differently in another process. Keep state on `self`, not in the "
     "module or class, and draw from `turn.random()`, not from a clock or an unseeded generator."
 )
-_DISAGREES = "no, so it runs as Python. Do its integers pass 64 bits, or a small NumPy type?"
+_DISAGREES = (
+    "no. Do its integers pass 64 bits? A run that meets the difference in its trial games, or as "
+    "an overflow, plays it as Python; `--no-compile` makes sure of that."
+)
 
 
 def _added(results: list[Played]) -> Counts:

@@ -12,7 +12,7 @@ def check(
     path: Annotated[Path, Argument(help="A bot file, a folder of them, or a config.")],
 ) -> None:
     """Check a bot or a config without running the tournament."""
-    if path.is_dir() or path.suffix == ".py":
+    if path.is_dir() or path.suffix.lower() == ".py":
         from simulator.bots.catalog import bot_files
 
         if not (files := bot_files(path)):

@@ -146,6 +146,7 @@ def _sweep(call: Call, params: Any, bot: BotClass | Fault) -> list[tuple[Call, d
 def _choices(name: str, given: Any) -> list[Any]:
     if isinstance(given, Mapping):
         return span(values.keyed("key of a range", given, ("from", "to", "step")), MOST_ENTRANTS)
+    given = values.unless_a_list(name, given)
     choices = list(given[: MOST_ENTRANTS + 1]) if isinstance(given, list | range) else [given]
     if not choices or given is None:
         raise Refusal(f"`{name}` has no value. Give it one.")

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from simulator.config.origin import Refusal, at
-from simulator.config.values import as_switch, keyed, listed, shown, switch, whole, word
+from simulator.config.values import (
+    as_switch,
+    keyed,
+    listed,
+    shown,
+    switch,
+    unless_a_list,
+    whole,
+    word,
+)
 from simulator.games import Game
 
 BASE = "base"
@@ -57,6 +66,9 @@ def _known_rules(game: Game, given: Any) -> dict[str, Any]:
                 raise Refusal(f"`{group}` is set twice. Remove one.", (key,))
             grouped[group] = {**grouped.get(group, {}), inner: value} if inner else value
         given = grouped
+        for name in flattened(game.rules()):
+            if (inner := name.partition(".")[2]) and inner in given:
+                raise Refusal(f"`{inner}` belongs in a group. Write `{name}`.", (inner,))
     names = [field.name for field in dataclasses.fields(game.rules)]
     return keyed(f"{game.title} rule", given, names + ["preset"] * bool(game.presets))
 
@@ -68,7 +80,7 @@ def _changes(key: str, values: Any) -> Iterator[dict[str, Any]]:
     elif not listed(values):
         raise Refusal(f"`{key}` needs a list of values to compare, but is {shown(None)}.")
     else:
-        yield from ({key: value} for value in listed(values))
+        yield from ({key: value} for value in listed(unless_a_list(key, values)))
 
 
 def _name(game: Game, rules: Any, change: dict[str, Any]) -> str:

@@ -14,6 +14,9 @@ def bundled_configs() -> list[Path]:
 
 def located(file: Path, notice: Callable[[str], None]) -> Path:
     """The file itself, or the bundled config that `configs/NAME.yaml` means in a new folder."""
+    if file.suffix.lower() == ".py":
+        cure = f"Enter it in a config's `strategies`, or try it with `simulate check {file}`."
+        raise InputError(f"{file} is a bot's file, not a config. {cure}")
     if file.exists():
         return file
     if file.parent in (Path(), Path("configs")):

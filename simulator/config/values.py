@@ -11,7 +11,8 @@ from simulator.config.tree import Quoted
 from simulator.words import shortened, spelled_as, suggestion
 
 _NUMBER = re.compile(
-    r"([-+]?(?:\d{1,3}(?:[, ']\d{3})+|\d+(?:_\d+)*|(?=\.\d))(?:\.\d*)?(?:e[-+]?\d{1,2})?) ?([km]?)",
+    r"([-+]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+(?:_\d+)*|(?=\.\d))"
+    r"(?:\.\d*)?(?:e[-+]?\d{1,2})?) ?([km]?)",
     re.IGNORECASE | re.ASCII,
 )
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
@@ -86,6 +87,14 @@ def keyed(what: str, value: Any, keys: Iterable[str]) -> dict[str, Any]:
 
 def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def unless_a_list(name: str, value: Any) -> Any:
+    """Where a list is welcome, `300,400` could be two numbers as well as one."""
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}(,[1-9]\d\d)+", value.strip()):
+        cure = f"Write [{value.replace(',', ', ')}] or {value.replace(',', '').lstrip('0')}."
+        raise Refusal(f"`{name}: {value}` could be a list or one number. {cure}")
+    return value
 
 
 def parameter(value: Any, kind: str) -> Any:

@@ -80,7 +80,7 @@ class Arena:
 
     def _job(self, bot: Entrant, first: int, games: int) -> Play:
         recipes = {0: bot.recipe, 1: self.rival.recipe}
-        as_python = frozenset(n for n, r in recipes.items() if self._why_python[r.digest])
+        as_python = frozenset(n for n, r in recipes.items() if self._why_python[r.identity])
         last = first + games
         return Play(
             self._setting, SEATS, recipes, as_python, [(0, 1)], last, first, last, JOB_SECONDS

@@ -177,7 +177,7 @@ def _ask(address: int, state: int, position: Any, sheets: _Sheets) -> int:
     if not address or sheets.asked[0] > sheets.next_check[0]:
         sheets.next_check[0] = sheets.asked[0] * 1.01
         return -1
-    return int(call(address, state, position.ctypes.data, 0))
+    return int(call(address, state, position.ctypes.data))
 
 
 @compiled

@@ -1,7 +1,11 @@
 """From entries to a library of machine code, or to the reason why there is none."""
 
+import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -25,7 +29,7 @@ def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
     programs, libraries = [Program(reach, key[:16], for_lanes) for for_lanes in (False, True)], {}
     for name, entry in entries.items():
         try:
-            with warnings.catch_warnings(action="ignore"), global_compiler_lock:
+            with warnings.catch_warnings(action="ignore"), global_compiler_lock, _quiet():
                 library = _library(entry, programs[bool(entry.row)], key + name)
         except Exception as error:  # numba fails in many ways on code that it was not made for
             if not entry.row:
@@ -34,6 +38,17 @@ def build(entries: dict[str, Entry], reach: Reach, key: str) -> dict[str, Any]:
         if not entry.row or _is_vectorised(library.get_llvm_str()):
             libraries[name] = library
     return libraries
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """LLVM writes straight to standard error about each loop that it could not vectorise."""
+    with os.fdopen(os.dup(2), "wb") as before, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(before.fileno(), 2)
 
 
 def _is_vectorised(code: str) -> bool:
@@ -99,6 +114,7 @@ _CURES = {
     r"function (max|min|sorted)>|make_function|closure|yield": (
         "it uses `key=`, a lambda or a generator; write a `for` loop"
     ),
+    r"Cannot bind": "a call does not fit its function's arguments; does each method take `self`?",
     r"FORMAT_|format spec": "it formats text; `print(a, b)` compiles",
 }
 

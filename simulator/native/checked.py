@@ -10,6 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, lowering
+from numba.core.ir import Assign, Del, Var
 
 from simulator.native.differences import difference
 from simulator.native.pipeline import pipeline_with
@@ -21,10 +22,34 @@ _TO_INTEGER = (int, round, math.floor, math.ceil, math.trunc)
 
 
 class CheckedLower(lowering.Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.is_assigned = {
+            name: cgutils.alloca_once_value(self.builder, cgutils.false_bit)
+            for name in self.func_ir.func_id.code.co_varnames
+        }
+
     def lower_inst(self, step: Any) -> None:
         if reason := difference(step, self.func_ir, self.typeof):
             raise Uncompilable(reason, step.loc.filename, step.loc.line)
+        self.require_assigned(step)
         super().lower_inst(step)
+
+    def require_assigned(self, step: Any) -> None:
+        """numba reads a variable with no value yet as 0. `x.1` is one of its versions of `x`."""
+        if isinstance(step, Del):
+            return
+        names = [variable.name.partition(".")[0] for variable in step.list_vars()]
+        target = None
+        if isinstance(step, Assign):
+            names.remove(target := step.target.name.partition(".")[0])
+            is_version = isinstance(step.value, Var) and names == [target]
+            if is_version or getattr(step.value, "op", "") in ("null", "undef"):
+                return
+        for name in filter(self.is_assigned.__contains__, names):
+            self.require(self.builder.load(self.is_assigned[name]))
+        if target in self.is_assigned:
+            self.builder.store(cgutils.true_bit, self.is_assigned[target])
 
     def require(self, condition: Any) -> None:
         with cgutils.if_unlikely(self.builder, self.builder.not_(condition)):

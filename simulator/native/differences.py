@@ -13,26 +13,67 @@ _ARITHMETIC = {operator.add, operator.sub, operator.mul, operator.truediv, opera
 
 def difference(step: Any, code: Any, type_of: Any) -> str:
     """Why this step of `code` must not be compiled, if so. `type_of` takes a variable's name."""
+    if isinstance(step, ir.SetAttr):
+        struct = type_of(step.target.name)
+        field = getattr(struct, "fields", {}).get(step.attr)
+        if field and _is_narrowed(given := type_of(step.value.name), struct.type_of(field)):
+            example = "0.0" if isinstance(given, types.Float) else "0"
+            return f"`{step.attr}` changes its type during a game; start it like {example}"
     if isinstance(step, ir.SetItem | ir.StaticSetItem):
-        holds, given = getattr(type_of(step.target.name), "dtype", None), type_of(step.value.name)
-        if isinstance(holds, types.Boolean | types.Integer) and _rank(given) > _rank(holds):
+        holds = getattr(type_of(step.target.name), "dtype", None)
+        if _is_narrowed(type_of(step.value.name), holds):
             return "it stores a wider kind of number than its table starts with; start with floats"
-    expr: Any = getattr(step, "value", None)
+        if _has_lists(code) and _is_slice(_definition(step.target, code), type_of):
+            return "it writes to a slice of what may be a list; use `np.array` throughout"
+    expr = getattr(step, "value", None)
     if not isinstance(expr, ir.Expr):
         return ""
-    kinds = [type_of(variable.name) for variable in expr.list_vars()]
+    return _in_call(expr, type_of) if expr.op == "call" else _in_operation(expr, code, type_of)
+
+
+def _in_call(expr: Any, type_of: Any) -> str:
+    function, *kinds = (type_of(variable.name) for variable in expr.list_vars())
+    key = getattr(function, "typing_key", None)
+    if key is round and len(kinds) > 1:
+        return "it rounds to digits; `round(10 * x) / 10` compiles"
+    if key is range and any(isinstance(kind, types.Float) for kind in kinds):
+        return "it gives `range` a float; divide with `//`"
+    return ""
+
+
+def _in_operation(expr: Any, code: Any, type_of: Any) -> str:
+    operations, variables = _operations(expr), expr.list_vars()
+    kinds = [type_of(variable.name) for variable in variables]
     if expr.op == "unary" and expr.fn is operator.invert and isinstance(kinds[0], types.Boolean):
         return "it applies `~` to a bool; write `not`"
-    if expr.op == "call" and getattr(type_of(expr.func.name), "typing_key", None) is round:
-        has_digits = len(expr.args) + len(expr.kws) > 1
-        return "it rounds to digits; `round(10 * x) / 10` compiles" * has_digits
-    operations = _operations(expr)
-    has_arrays = any(isinstance(kind, types.Array) for kind in kinds)
-    if operations and has_arrays and code.func_id.func.__globals__[HAS_LISTS]:
+    if operations and _has_lists(code) and any(isinstance(kind, types.Array) for kind in kinds):
         return "it applies an operator to what may be a whole list; write a `for` loop"
-    if operations & _ARITHMETIC and any(_is_small_item(v, code, type_of) for v in expr.list_vars()):
+    # NumPy reckons within a small type, where numba widens it.
+    is_small = [kind in _WIDENED or set(kinds) == {types.boolean} for kind in kinds]
+    is_item = ["getitem" in getattr(_definition(v, code), "op", "") for v in variables]
+    if operations & _ARITHMETIC and any(map(operator.and_, is_small, is_item)):
         return "it reckons with an item of a small NumPy type; make the array int64 or float64"
     return ""
+
+
+def _has_lists(code: Any) -> bool:
+    return bool(code.func_id.func.__globals__[HAS_LISTS])
+
+
+def _definition(variable: Any, code: Any) -> Any:
+    try:
+        return code.get_definition(variable)
+    except KeyError:  # it is set in several places
+        return None
+
+
+def _is_slice(expr: Any, type_of: Any) -> bool:
+    is_item = "getitem" in getattr(expr, "op", "")
+    return is_item and any(isinstance(type_of(v.name), types.SliceType) for v in expr.list_vars())
+
+
+def _is_narrowed(given: Any, holds: Any) -> bool:
+    return isinstance(holds, types.Boolean | types.Integer) and _rank(given) > _rank(holds)
 
 
 def _rank(kind: Any) -> int:
@@ -52,13 +93,3 @@ def _operations(expr: Any) -> set[Any]:
         case "inplace_binop":
             return {expr.immutable_fn}
     return set()
-
-
-def _is_small_item(variable: Any, code: Any, type_of: Any) -> bool:
-    """NumPy reckons within such a type, where numba widens it."""
-    if type_of(variable.name) not in _WIDENED:
-        return False
-    try:
-        return "getitem" in getattr(code.get_definition(variable), "op", "")
-    except KeyError:  # it is set in several places
-        return True

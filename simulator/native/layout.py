@@ -4,6 +4,7 @@ import ctypes
 import dataclasses
 import inspect
 import struct
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum
@@ -104,6 +105,8 @@ def as_array(value: Any) -> NDArray[Any] | None:
 def is_plain_object(value: Any) -> bool:
     if isinstance(value, type | ModuleType | Enum | dict | list | np.ndarray) or callable(value):
         return False
+    if type(value).__module__.partition(".")[0] in sys.stdlib_module_names - {"types"}:
+        return False  # such as a `random.Random`, whose state is not in its attributes
     return isinstance(value, Turn) or (
         hasattr(value, "__dict__") and not inspect.isdatadescriptor(value)
     )

@@ -37,7 +37,7 @@ def _silence(typing: Any, *values: Any) -> Any:
 @intrinsic
 def _as_bool(typing: Any, answer: Any) -> Any:
     if not isinstance(getattr(answer, "type", answer), types.Boolean):
-        raise TypingError("its answer is not always True or False")
+        raise TypingError("its answer is missing, or not always True or False")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # The first cast raises if the answer turns out to be None.

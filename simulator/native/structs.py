@@ -217,10 +217,6 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
         value = context.cast(builder, value, given, vector)
         store(builder, value, _at(builder, base, field.offset, VECTOR))
         return
-    holds = {"bool": types.Boolean, "int": (types.Boolean, types.Integer)}.get(field.kind)
-    if not isinstance(given, holds or (types.Boolean, types.Integer, types.Float)):
-        example = "0.0" if isinstance(given, types.Float) else "0"
-        raise TypingError(f"`{name}` changes its type during a game; start it as {example}")
     stored = _stored_as(struct, field)
     value = context.cast(builder, value, given, stored)
     builder.store(value, _at(builder, base, field.offset, context.get_value_type(stored)))

@@ -61,7 +61,8 @@ def winner(stored: Stored) -> str:
             "last_rate", descending=True, maintain_order=True
         ).to_dicts()
         return (
-            f"{most['strategy']} {game.forfeit} most often, in {most['last_rate']:.1%} of its "
+            f"{most['strategy']} {game.forfeit} most often{_at_size(stored, most['players'])}, "
+            f"in {most['last_rate']:.1%} of its "
             f"games, and {least['strategy']} least often, in {least['last_rate']:.1%}."
         )
     return most_wins(stored)
@@ -81,16 +82,41 @@ def most_wins(stored: Stored) -> str:
     )
 
 
-def first_seat(stored: Stored) -> str:
-    seat = main_heat(stored, "seats").row(0, named=True)
-    fair = 1 / seat["players"]
-    worth = f"which is worth {points(seat['win_rate'] - fair)} points against"
-    if seat["low"] <= fair <= seat["high"]:
-        worth = "which the data cannot tell from"
-    return (
-        f"{game_of(stored).first_seat.capitalize()} wins {seat['win_rate']:.2%} "
-        f"({seat['low']:.2%} to {seat['high']:.2%}), {worth} a fair {fair:.1%}."
-    )
+def caveats(stored: Stored) -> list[str]:
+    """What would make the other findings mislead."""
+    config, said = stored.run["config"], []
+    if unfinished := int(stored.tables["summary"]["unfinished"].sum()):
+        said.append(
+            f"{unfinished:,} of {stored.run['games']:,} games were unfinished after "
+            f"{config['max_turns']:,} turns (`max_turns`). They count as that long and as won by "
+            "nobody, which lowers every win rate, the seats' too."
+        )
+    if config["seating"] == "fixed" and len(main_heat(stored, "standings")) > 1:
+        said.append(
+            "Seating is fixed, so what is said of a seat includes the skill of those who sat in "
+            "it, and an entrant's rate includes its seat's luck."
+        )
+    return said
+
+
+def _at_size(stored: Stored, players: int) -> str:
+    return f" at {players} players" * (len(stored.run["config"]["players"]) > 1)
+
+
+def first_seat(stored: Stored) -> list[str]:
+    """A sentence for each table size."""
+    sentences = []
+    for seat in stored.tables["seats"].filter(variant=BASE, seat=1).to_dicts():
+        fair = 1 / seat["players"]
+        worth = f"which is worth {points(seat['win_rate'] - fair)} points against"
+        if seat["low"] <= fair <= seat["high"]:
+            worth = "which the data cannot tell from"
+        sentences.append(
+            f"{game_of(stored).first_seat.capitalize()} wins {seat['win_rate']:.2%}"
+            f"{_at_size(stored, seat['players'])} ({seat['low']:.2%} to {seat['high']:.2%}), "
+            f"{worth} a fair {fair:.1%}."
+        )
+    return sentences
 
 
 def lengths(stored: Stored) -> str:
@@ -104,9 +130,12 @@ def lengths(stored: Stored) -> str:
         for outcome in game_of(stored).outcomes
         if outcome in turns["outcome"]
     )
+    most_end: bool = 20 * summary["unfinished"] <= summary["games"]
     return (
-        f"A turn lasts {summary['rolls_per_turn']:.2f} rolls ({ends}). A game lasts "
-        f"{summary['mean_turns']:.1f} turns, and 95% end within {summary['p95_turns']}."
+        f"A turn lasts {summary['rolls_per_turn']:.2f} rolls ({ends}). "
+        f"A game{_at_size(stored, summary['players'])} lasts {summary['mean_turns']:.1f} turns"
+        + f", and 95% end within {summary['p95_turns']}" * most_end
+        + "."
     )
 
 
@@ -200,7 +229,6 @@ def other_variants(stored: Stored) -> list[str]:
     if "effects" not in stored.tables:
         return []
     effects = stored.tables["effects"].filter(players=pl.col("players").min())
-    has_sizes = len(stored.run["config"]["players"]) > 1
     sentences = []
     for (variant,), rows in effects.group_by("variant", maintain_order=True):
         if stored.findings and str(variant).startswith("catch_up="):
@@ -209,7 +237,7 @@ def other_variants(stored: Stored) -> list[str]:
         seat = rows.filter(measure="seat_win_rate").row(0, named=True)
         clear = rows.filter((pl.col("low") > 0) | (pl.col("high") < 0), measure="win_rate")
         length = f"{abs(turns):.2f} turns {'shorter' if turns < 0 else 'longer'}"
-        game = f"a game of {seat['players']} players" if has_sizes else "a game"
+        game = f"a game{_at_size(stored, seat['players'])}"
         sentence = (
             f"With {variant}, {game} is {length}, and {game_of(stored).first_seat}'s win rate "
             f"changes by {points(seat['difference'])} points "

@@ -23,12 +23,13 @@ def lead(stored: Stored) -> str:
         "Who wins": [escape(findings.most_wins(stored))] if is_league else [],
         "The catch-up rule": _catch_up(stored),
         "Other rules": map(escape, findings.other_variants(stored)),
-        "The seats": [escape(findings.first_seat(stored))],
+        "The seats": map(escape, findings.first_seat(stored)),
         "The length of play": [escape(findings.lengths(stored))],
     }
     answers = {topic: "".join(f"<dd>{s}</dd>" for s in said) for topic, said in topics.items()}
     listed = "\n".join(f"<dt>{topic}</dt>{said}" for topic, said in answers.items() if said)
-    return f"{_unfinished(stored)}<dl>{listed}</dl>\n{_scope(stored)}{_faults(stored)}"
+    caveats = "".join(_warning(said.replace("`", "")) for said in findings.caveats(stored))
+    return f"{caveats}<dl>{listed}</dl>\n{_scope(stored)}{_faults(stored)}"
 
 
 def numbers(stored: Stored, chart: str) -> str:
@@ -99,14 +100,6 @@ def _scope(stored: Stored) -> str:
         '<p class="note">Points are percentage points, and a range in brackets is a 95% interval.'
         f"{scope * (len(summary) > 1)}</p>"
     )
-
-
-def _unfinished(stored: Stored) -> str:
-    unfinished = int(stored.tables["summary"]["unfinished"].sum())
-    return _warning(
-        f"{unfinished:,} of {stored.run['games']:,} games were unfinished after "
-        f"{stored.run['config']['max_turns']:,} turns, and count as won by nobody."
-    ) * bool(unfinished)
 
 
 def _faults(stored: Stored) -> str:

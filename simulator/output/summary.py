@@ -19,14 +19,14 @@ def summary_of(stored: Stored) -> str:
     parts = [[findings.headline(stored)]]
     if not stored.tables["summary"].is_empty():
         is_league = len(main_heat(stored, "standings")) > 1
-        seat = [findings.first_seat(stored)]
+        seat = findings.first_seat(stored)
         if game_of(stored).forfeit:
             parts[0] += _wrapped([findings.winner(stored)] * is_league + seat)
         parts += [_standings(stored)] * is_league
         said_of_seat = game_of(stored).forfeit or stored.findings
         parts.append(_wrapped([findings.lengths(stored), *([] if said_of_seat else seat)]))
         parts[-1] += _wrapped(findings.uncompared_catch_up(stored))
-        parts += [_other_variants(stored), _catch_up(stored)]
+        parts += [_other_variants(stored), _catch_up(stored), _wrapped(findings.caveats(stored))]
     parts.append(_faults(stored))
     return "\n\n".join("\n".join(part) for part in parts if part)
 

@@ -11,7 +11,8 @@ from simulator.engine.watch import ENTRANT, PLAYING, Watch, watching
 from simulator.workers.jobs import PRINTED, Failed, Tell
 from simulator.workers.roster import Roster
 
-_MOST_PRINTED = 200_000  # characters
+_MOST_PRINTED = 200_000  # characters, with each line counted as at least `_LINE`
+_LINE = 100
 
 
 class _Printed(io.TextIOBase):
@@ -24,7 +25,7 @@ class _Printed(io.TextIOBase):
         for line in text[: max(self._room, 0)].splitlines(keepends=True):
             self._story.write(f"\n{PRINTED}" * self._at_start + line.rstrip("\n"))
             self._at_start = line.endswith("\n")
-        self._room -= len(text)
+        self._room -= max(len(text), _LINE * text.count("\n"))
         return len(text)
 
 
