@@ -22,9 +22,9 @@ from simulator.games.race import BANKED, BUST, NOBODY, WIPED, closing_seat
 from simulator.games.table import MAX_PLAYERS
 from simulator.games.turn import new_position
 from simulator.native.entry import FAILED
-from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WIDTH, WORD
+from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WORD
 from simulator.native.structs import call, one_lane, row, set_row, some_lanes
-from simulator.native.vectors import as_bits, gather, high_product, pop_lowest, where
+from simulator.native.vectors import WIDTH, as_bits, gather, high_product, pop_lowest, where
 
 DICE_LEFT, HOT_DICE, MUST_ROLL, WIPES, POINTS_SHIFT = 7, 8, 16, 32, 8
 _TURN_COUNTS = OUTCOME_ROWS * (LONGEST_TURN + 1)

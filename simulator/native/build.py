@@ -15,12 +15,12 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from simulator.native.entry import FAILED, Entry
-from simulator.native.layout import LANES, READABLE, WIDTH
+from simulator.native.layout import LANES, READABLE
 from simulator.native.pipeline import vectorise
 from simulator.native.program import Program
 from simulator.native.reach import WRITES_ARRAY, Reach, Uncompilable
 from simulator.native.structs import INT, Struct
-from simulator.native.vectors import LANE
+from simulator.native.vectors import LANE, WIDTH
 from simulator.places import PACKAGE
 
 

@@ -19,7 +19,6 @@ from simulator.games.turn import Turn
 WORD = 8
 LANES = 64  # games played side by side; each word of a position is then a row of 32-bit lanes
 ROW_BYTES = 4 * LANES
-WIDTH = 16  # lanes in one vector; with more, the values of a step do not fit in registers
 LANE_BITS = 21  # enough for every public number that a bot reads from a lane
 READABLE = 4096  # bytes of any block that compiled code may load before it knows it needs them
 _NUMBERS = {bool: "bool", int: "int", float: "float"}

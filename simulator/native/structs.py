@@ -23,7 +23,6 @@ from simulator.native.layout import (
     LANE_BITS,
     LANES,
     ROW_BYTES,
-    WIDTH,
     WORD,
     Borrowed,
     Constant,
@@ -33,7 +32,7 @@ from simulator.native.layout import (
     Record,
     Refused,
 )
-from simulator.native.vectors import LANE, VECTOR, Vector, store, vector
+from simulator.native.vectors import LANE, VECTOR, WIDTH, Vector, store, vector
 
 INT = ir.IntType(64)
 _NUMBERS = {"bool": types.boolean, "int": types.int64, "float": types.float64}

@@ -8,12 +8,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 from numba.extending import type_callable as declare
 
-from simulator.native.layout import WIDTH
-
+# Lanes in one vector: one x86 register, since masks that span two are costly to repack.
+WIDTH = 16 if "+avx512f" in get_host_cpu_features() else 8
 LANE = ir.IntType(32)
 VECTOR = ir.VectorType(LANE, WIDTH)
 _ARITHMETIC = {
