@@ -1,6 +1,6 @@
 """Every speed and memory target, each as a ratio within this run.
 
-`python -m benchmarks` takes about fifteen minutes. Name sections to run only those.
+`python -m benchmarks` takes about twenty minutes. Name sections to run only those.
 """
 
 import os
