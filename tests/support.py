@@ -9,6 +9,7 @@ TABLES = (
     *("standings", "head_to_head", "seats", "turn_lengths", "game_lengths"),
     *("summary", "catch_up", "effects", "faults"),
 )
+SHORT_PIG = ["catch_up=none", "target=50"]  # whose exact chances are quick to find
 
 
 def play(game="pig", strategies=("hold_at",), **keys):

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from duel_support import SHORT_PIG, calibration
 from hypothesis import given
 from hypothesis import strategies as st
+from support import SHORT_PIG
 
+from benchmarks import calibration_duel as calibration
 from simulator.duels.duel import duel, verdict_on
 from simulator.duels.evidence import RISK, Evidence, WinRate
 from simulator.duels.opening import margin_of, one_bot

@@ -1,8 +1,9 @@
 import json
 
 import pytest
-from duel_support import SHORT_PIG, calibration
+from support import SHORT_PIG
 
+from benchmarks import calibration_duel as calibration
 from simulator.bots.survey import Parameter
 from simulator.duels.axes import axis_of
 from simulator.duels.space import Space

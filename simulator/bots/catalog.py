@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simulator.bots.faults import Fault
-from simulator.bots.sources import Source, read_source
+from simulator.bots.sources import Source, is_python, read_source
 from simulator.bots.survey import BotClass
 from simulator.errors import InputError
 from simulator.games import GAMES, Game
@@ -26,13 +26,13 @@ class Found:
 def bot_files(path: Path) -> list[Path]:
     """The file itself, or the bot files in a folder and in its folders."""
     if path.is_dir():
-        files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".py" and f.is_file())
+        files = sorted(f for f in path.rglob("*") if is_python(f) and f.is_file())
         return [f for f in files if not any(p[0] in "._" for p in f.relative_to(path).parts)]
     if not path.is_file():
         nearby = (other.name for other in path.parent.glob("*.py"))
         cure = suggestion(path.name, nearby) if any(path.parent.glob("*.py")) else "Check the path."
         raise InputError(f"there is no file or folder {path}. {cure}")
-    if path.suffix.lower() != ".py":
+    if not is_python(path):
         raise InputError(f"{path} is not a Python file. A bot's file ends in .py.")
     return [path]
 

@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from simulator.bots.fresh import own_random_states
-from simulator.bots.sources import Source
+from simulator.bots.sources import Source, is_python
 from simulator.files import write_whole
 from simulator.places import cache_folder
 
@@ -84,7 +84,7 @@ _FINDER = _Finder()
 def _folder_with(source: Source) -> Path:
     """Where the bot finds its data files: at home, unless they are gone or changed there."""
     home = source.path.parent
-    data = {name: content for name, content in source.files.items() if name[-3:].lower() != ".py"}
+    data = {name: content for name, content in source.files.items() if not is_python(name)}
     if all((home / name).is_file() and (home / name).read_bytes() == data[name] for name in data):
         return home
     copy = cache_folder("bots") / source.digest

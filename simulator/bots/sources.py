@@ -16,6 +16,11 @@ LARGEST_DATA_FILE = 50_000_000
 _NEVER_HELPERS = {*sys.stdlib_module_names, "numba", "numpy", "polars", "simulator"}
 
 
+def is_python(file: Path | str) -> bool:
+    """In any case, since some systems save `BOT.PY`."""
+    return Path(file).suffix.lower() == ".py"
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path
@@ -50,7 +55,7 @@ def read_source(path: Path) -> Source:
         name = file.relative_to(path.parent).as_posix()
         if name not in files:
             files[name] = file.read_bytes()
-            if file.suffix.lower() == ".py":
+            if is_python(file):
                 pending += _mentioned(files[name], file.parent, path.parent)
     return Source(path, files)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
+from simulator.bots.sources import is_python
 from simulator.errors import InputError
 
 
@@ -12,7 +13,7 @@ def check(
     path: Annotated[Path, Argument(help="A bot file, a folder of them, or a config.")],
 ) -> None:
     """Check a bot or a config without running the tournament."""
-    if path.is_dir() or path.suffix.lower() == ".py":
+    if path.is_dir() or is_python(path):
         from simulator.bots.catalog import bot_files
 
         if not (files := bot_files(path)):

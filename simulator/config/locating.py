@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from simulator.bots.sources import is_python
 from simulator.errors import InputError
 from simulator.places import BUNDLED_CONFIGS
 from simulator.words import suggestion
@@ -14,7 +15,7 @@ def bundled_configs() -> list[Path]:
 
 def located(file: Path, notice: Callable[[str], None]) -> Path:
     """The file itself, or the bundled config that `configs/NAME.yaml` means in a new folder."""
-    if file.suffix.lower() == ".py":
+    if is_python(file):
         cure = f"Enter it in a config's `strategies`, or try it with `simulate check {file}`."
         raise InputError(f"{file} is a bot's file, not a config. {cure}")
     if file.exists():

@@ -1,12 +1,10 @@
 """From two entrants to their exact chances."""
 
-import os
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
 from typing import Any
 
 from simulator.bots.faults import BotFailed
+from simulator.bots.muting import muted
 from simulator.config.entrants import Entrant
 from simulator.errors import RunError
 from simulator.exact.odds import Odds, exact_odds
@@ -34,11 +32,7 @@ def odds_between(
 ) -> Odds:
     """The first entrant's chances, and against `optimal` its costliest choices."""
     lists_mistakes = [is_optimal(game, entrant) for entrant in entrants] == [False, True]
-    with (
-        Path(os.devnull).open("w", errors="ignore") as nowhere,
-        redirect_stdout(nowhere),
-        redirect_stderr(nowhere),
-    ):
+    with muted():
         bot, rival = witnesses = [_witness(game, rules, entrant) for entrant in entrants]
         for witness in witnesses:
             if witness.why_slow:

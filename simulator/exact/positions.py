@@ -12,7 +12,7 @@ from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import DICE, HANDS, as_nibbles, hand_of
 from simulator.games.greedy import GreedyTurn
 from simulator.games.pig import PigTurn
-from simulator.games.turn import Turn, new_position
+from simulator.games.turn import Turn, new_position, public_fields
 
 _LARGEST = 10**12
 _NO_BEARING = ("rolls", "turn_number")  # on best play in a race
@@ -90,8 +90,7 @@ def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tupl
 
 
 def _fields(typed: Mapping[str, str], turn: Turn, more: list[str]) -> dict[str, Any]:
-    names = [name for name in dir(turn) if name[:1].isalpha() and name not in ("random", "rules")]
-    given = values.keyed("field of the position", typed, names + more)
+    given = values.keyed("field of the position", typed, public_fields(turn) + more)
     if _number(given, "players", 2, _LARGEST, 2) != 2:
         raise InputError("best play is solved for two. Give the strongest rival as `best_rival`.")
     return given

@@ -14,7 +14,7 @@ from simulator.exact.memory import Memory
 from simulator.games.game import Game
 from simulator.games.greedy import GREEDY
 from simulator.games.strategy import Strategy
-from simulator.games.turn import new_position
+from simulator.games.turn import new_position, public_fields
 from simulator.native.reach import Uncompilable
 
 UNTRACKED = {
@@ -132,6 +132,6 @@ class Witness:
 
 
 def _shown(turn: Any) -> str:
-    hidden = (*UNTRACKED, "rules", "rolls" if hasattr(turn, "total") else "")
-    names = (name for name in dir(turn) if name[:1].isalpha() and name not in hidden)
+    hidden = (*UNTRACKED, "rolls" if hasattr(turn, "total") else "")
+    names = (name for name in public_fields(turn) if name not in hidden)
     return " ".join(f"{name}={getattr(turn, name)}" for name in names)

@@ -45,12 +45,15 @@ class Turn(ctypes.Structure):
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        shown = (name for name in dir(self) if name[:1].isalpha() and name not in _UNSHOWN)
-        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
+        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in public_fields(self))
+        return f"{type(self).__name__}({shown})"
 
 
 with_fields(Turn)
-_UNSHOWN = ("random", "rules")
+
+
+def public_fields(turn: Turn) -> list[str]:
+    return [name for name in dir(turn) if name[:1].isalpha() and name not in ("random", "rules")]
 
 
 def new_position(view: type[T], rules: Any) -> T:

@@ -32,6 +32,11 @@ def main_heat(stored: Stored, table: str) -> pl.DataFrame:
     return stored.tables[table].filter(variant=BASE, players=players)
 
 
+def is_league(stored: Stored) -> bool:
+    """Whether there are entrants to compare, and not just one against its own copies."""
+    return len(main_heat(stored, "standings")) > 1
+
+
 def headline(stored: Stored) -> str:
     run, seats = stored.run, _sizes(stored.run["config"]["players"], "or")
     entrants = counted(sum(not entrant["disqualified"] for entrant in run["entrants"]), "entrant")
@@ -91,7 +96,7 @@ def caveats(stored: Stored) -> list[str]:
             f"{config['max_turns']:,} turns (`max_turns`). They count as that long and as won by "
             "nobody, which lowers every win rate, the seats' too."
         )
-    if config["seating"] == "fixed" and len(main_heat(stored, "standings")) > 1:
+    if config["seating"] == "fixed" and is_league(stored):
         said.append(
             "Seating is fixed, so what is said of a seat includes the skill of those who sat in "
             "it, and an entrant's rate includes its seat's luck."

@@ -16,7 +16,7 @@ def lead(stored: Stored) -> str:
     if stored.tables["summary"].is_empty():
         nothing = _warning("There are no results: too few entrants were left to fill a table.")
         return nothing + _faults(stored)
-    is_league = len(main_heat(stored, "standings")) > 1
+    is_league = findings.is_league(stored)
     forfeit = findings.game_of(stored).forfeit
     topics = {
         f"Who {forfeit}": [escape(findings.winner(stored))] if is_league and forfeit else [],

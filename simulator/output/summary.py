@@ -18,7 +18,7 @@ _MOST_VARIANTS = 4
 def summary_of(stored: Stored) -> str:
     parts = [[findings.headline(stored)]]
     if not stored.tables["summary"].is_empty():
-        is_league = len(main_heat(stored, "standings")) > 1
+        is_league = findings.is_league(stored)
         seat = findings.first_seat(stored)
         if game_of(stored).forfeit:
             parts[0] += _wrapped([findings.winner(stored)] * is_league + seat)

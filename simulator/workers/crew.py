@@ -5,12 +5,11 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
 from typing import Any, Self
 
 from simulator.bots.faults import Fault
 from simulator.bots.fresh import own_random_states
+from simulator.bots.muting import muted
 from simulator.bots.sources import Source
 from simulator.bots.survey import BotClass
 from simulator.engine.watch import unwatched
@@ -96,12 +95,7 @@ class NoCrew(Crew):
 
         sys.breakpointhook = debug if hook is sys.__breakpointhook__ else hook
         try:
-            with (
-                Path(os.devnull).open("w", errors="ignore") as nowhere,
-                redirect_stdout(nowhere),
-                redirect_stderr(nowhere),
-                own_random_states(),
-            ):
+            with muted(), own_random_states():
                 future.set_result(see_through(job, self._bench.do))
         finally:
             sys.breakpointhook = hook
