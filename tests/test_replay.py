@@ -10,7 +10,7 @@ from support import TABLES, bot_source, deciding, play, table_bytes
 import simulator
 from simulator.replaying import replay
 
-SAMPLE = Path(__file__).with_name("format_1")
+SAMPLE = Path(__file__).parent / "releases" / "format_1" / "contest"
 RAISES_ITS_LIMIT = """
     limit: int = 10
     def should_roll(self, turn):

@@ -1,0 +1,61 @@
+"""What a release stored opens, replays and resumes, and its seeds give the same tables."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import csv_files, play
+
+import simulator
+
+FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
+FINISHED = ["pig", "greedy", "basic_dice", "made_in_python"]
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_stored_run_opens_whole(name):
+    results = simulator.load(FORMAT_1 / name)
+    for file, content in csv_files(FORMAT_1 / name).items():
+        assert getattr(results, Path(file).stem).write_csv().encode() == content
+    assert "standings" in results.charts
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_stored_run_replays_word_for_word(name, simulate):
+    if name == "made_in_python" and sys.version_info[:2] != (3, 11):
+        assert "made in Python 3.11" in simulate("replay", FORMAT_1 / name, 3, status=2).stderr
+        return
+    stories = list((FORMAT_1 / name).glob("game_*.txt"))
+    assert len(stories) == 3
+    for story in stories:
+        told = simulate("replay", FORMAT_1 / name, story.stem.removeprefix("game_")).stdout
+        assert told == story.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("game", "keys"),
+    [
+        ("pig", {"rules": {"target": 40}, "compare": {"catch_up": ["equal_turns"], "dice": [1]}}),
+        (
+            "greedy",
+            {
+                "rules": {"target": 2000},
+                "compare": {"hot_dice": [False], "scoring": {"full_house": [0]}},
+            },
+        ),
+        ("basic_dice", {}),
+    ],
+)
+def test_a_released_seed_gives_the_released_tables(game, keys, folder):
+    config = json.loads((FORMAT_1 / game / "run.json").read_text())["config"]
+    play(game, config["strategies"], seed=7, games=120, players=config["players"], out="o", **keys)
+    assert csv_files(FORMAT_1 / game).items() <= csv_files("o").items()
+
+
+def test_an_unfinished_run_resumes(folder, simulate):
+    shutil.copytree(FORMAT_1 / "unfinished", "out")
+    done = simulate("run", FORMAT_1 / "unfinished.yaml", "--out", "out")
+    assert "Resuming: 94," in done.stderr
+    assert csv_files(FORMAT_1 / "finished").items() <= csv_files("out").items()
