@@ -1,4 +1,4 @@
-"""Tournaments of Pig, Greedy and Basic Dice between plain Python bots."""
+"""Tournaments of dice games, your own included, between plain Python bots."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -11,35 +11,38 @@ if TYPE_CHECKING:
     from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
     from simulator.games.greedy import GreedyStrategy, GreedyTurn
     from simulator.games.pig import PigStrategy, PigTurn
+    from simulator.games.race import Handicap, RaceStrategy, RaceTurn
+    from simulator.games.race_game import WIPE, Keep, RaceGame
     from simulator.results import Results
 
 __all__ = [
+    "WIPE",
     "BasicDiceStrategy",
     "BasicDiceTurn",
     "GreedyStrategy",
     "GreedyTurn",
+    "Handicap",
     "InputError",
+    "Keep",
     "PigStrategy",
     "PigTurn",
+    "RaceGame",
+    "RaceStrategy",
+    "RaceTurn",
     "Results",
     "RunError",
     "__version__",
     "load",
     "run",
 ]
+_HOMES = ("games.race_game", "games.race", "games.pig", "games.greedy", "games.basic_dice", "api")
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` and the workers load only what they need."""
-    if name in ("run", "load"):
-        return getattr(importlib.import_module("simulator.api"), name)
-    if name == "Results":
-        return importlib.import_module("simulator.results").Results
-    if name.endswith(("Strategy", "Turn")):
-        for game in importlib.import_module("simulator.games").GAMES.values():
-            for public in (game.strategy, game.turn):
-                if public.__name__ == name:
-                    return public
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := importlib.import_module(f"simulator.{home}"), name):
+            return getattr(module, name)
     raise AttributeError(f"module 'simulator' has no attribute {name!r}")
 
 

@@ -11,14 +11,13 @@ from simulator.analysis.schemas import empty
 from simulator.analysis.tables import bank_map, tables_of
 from simulator.analysis.verdicts import catch_up_findings
 from simulator.errors import RunError
-from simulator.games import GAMES
 from simulator.output.report import write_report
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.game_records import write_games
 from simulator.storage.run_file import as_json, describe_run, write_run_file
 from simulator.storage.stored import Stored, write_stored, write_table
 from simulator.tournament.observer import Observer
-from simulator.tournament.runner import TO_PLAY_ON
+from simulator.tournament.runner import TO_PLAY_ON, tell_paces
 from simulator.tournament.state import State
 
 
@@ -33,7 +32,7 @@ def finished(state: State, observer: Observer, folder: Path | None) -> Stored:
         to_see = f"To see it happen: {replay}\n" if replay else ""
         raise RunError(f"{name} failed: {fault}\n{to_see}{TO_PLAY_ON}")
 
-    game = GAMES[state.plan.config.game]
+    game = state.plan.game
     names = [state.plan.entrants[number].name for number in state.field]
     heats = [
         Measures(*heat, names) for heat in zip(state.schedule.heats, state.counts, strict=True)
@@ -41,9 +40,10 @@ def finished(state: State, observer: Observer, folder: Path | None) -> Stored:
     stored = Stored(
         run=json.loads(as_json(describe_run(state, finished=True))),
         tables=tables_of(game, heats) | {"faults": faults},
-        findings=catch_up_findings(heats) if game.has_catch_up else [],
+        findings=catch_up_findings(heats) if game.is_race else [],
         bank_map=bank_map(heats[0]) if heats else [],
     )
+    tell_paces(state.plan, state.standing, observer)
     _warn(stored, observer)
     if folder:
         _save(stored, state, folder)

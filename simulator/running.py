@@ -11,6 +11,7 @@ from simulator.config.model import read_config, seed_of
 from simulator.errors import InputError, RunError
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.folder import Folder
+from simulator.storage.released import is_released_run
 from simulator.storage.run_file import describe_run, save_bots, write_run_file
 from simulator.tournament.hiring import crew_for
 from simulator.tournament.observer import Observer
@@ -62,7 +63,9 @@ def _run_in(
     from simulator.storage.stored import read_stored
 
     earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
-    is_same_plan = earlier.get("digest") == plan.digest
+    is_same_plan = earlier.get("digest") == plan.digest or is_released_run(
+        folder.path, earlier, plan
+    )
     is_open = is_same_plan and not earlier["finished"]
     seed = earlier["seed"] if is_open and plan.config.seed is None else seed_of(plan.config)
     is_same = is_same_plan and earlier["seed"] == seed
@@ -73,14 +76,13 @@ def _run_in(
             return stored
         is_same = False
 
-    state = checkpoints.load(plan, seed) if is_same else None
+    state = checkpoints.load(plan, earlier["digest"], seed) if is_same else None
     if state:
         observer.notice(f"Resuming: {state.done:,} of {state.schedule.games:,} games are played.")
-        as_python = state.standing.as_python
-        if not options.compile:
-            as_python |= dict.fromkeys(range(len(plan.entrants)), "")
-        elif "" in as_python.values():  # it was begun with --no-compile
-            state.standing.as_python = vetted(plan, crew, observer, compile=True).as_python
+        slow = {n: pace for n, pace in state.standing.paces.items() if pace.why_not_compiled}
+        state.standing.paces = vetted(plan, crew, observer, options.compile).paces
+        for number, pace in slow.items():
+            state.standing.learn(number, pace)
     else:
         if is_same:
             why = "its checkpoint is damaged" if checkpoints.exists() else "it has no checkpoint"

@@ -18,7 +18,7 @@ def tables_of(game: Game, heats: list[Measures]) -> dict[str, pl.DataFrame]:
     """The tables that apply, except for `faults`."""
     makers: list[Callable[[Measures], pl.DataFrame]]
     makers = [standings, head_to_head, seats, turn_lengths, game_lengths, summary]
-    makers += [catch_up] * game.has_catch_up
+    makers += [catch_up] * game.is_race
     frames = {make.__name__: [make(heat) for heat in heats] for make in makers}
     bases = {heat.players: heat for heat in heats if heat.variant == BASE}
     if others := [heat for heat in heats if heat.variant != BASE]:
@@ -99,6 +99,7 @@ def game_lengths(heat: Measures) -> pl.DataFrame:
 def summary(heat: Measures) -> pl.DataFrame:
     so_far = heat.counts.game_lengths.cumsum()
     rolls = heat.counts.turn_lengths.sum(axis=(0, 1)) @ np.arange(count.LONGEST_TURN + 1)
+    rolls += heat.counts.later_rolls.sum()
     frame = _frame(
         heat,
         games=heat.games,
@@ -108,7 +109,7 @@ def summary(heat: Measures) -> pl.DataFrame:
         p95_turns=np.searchsorted(20 * so_far, 19 * heat.games),
         rolls_per_turn=rolls / heat.total(count.TURNS),
     )
-    if heat.heat.setting.game.has_rounds:
+    if not heat.heat.setting.game.is_race:
         return frame.with_columns(mean_rounds=heat.total(count.ROUNDS) / heat.games)
     return frame
 
@@ -137,7 +138,7 @@ def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
     yield compared("win_rate", heat.names, lambda m: m.win_rates).sort("subject")
     yield compared("seat_win_rate", numbers, lambda m: m.seat_win_rates)
     yield compared("mean_turns", None, lambda m: m.per_game(count.TURNS))
-    if heat.heat.setting.game.has_catch_up:
+    if heat.heat.setting.game.is_race:
         yield compared("upset_rate", None, lambda m: m.per_game(count.UPSETS))
 
 

@@ -1,11 +1,11 @@
 """What each catch-up rule does, always as against `none` on the same dice."""
 
-import dataclasses
 from typing import Any, NamedTuple
 
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Measures
 from simulator.engine import counts as count
+from simulator.games.rules import flattened
 
 NEGLIGIBLE = 0.002  # an edge, or a change in one, whose interval lies within this of zero
 
@@ -40,12 +40,13 @@ def catch_up_findings(heats: list[Measures]) -> list[dict[str, Any]]:
     """Plain data, for each heat that differs from another in its catch-up rule alone."""
     by_rules: dict[Any, Measures] = {}
     for heat in heats:
-        by_rules.setdefault((heat.players, heat.rules), heat)
-    pairs = (
-        (by_rules.get((players, dataclasses.replace(rules, catch_up="none"))), heat)
-        for (players, rules), heat in by_rules.items()
-    )
+        by_rules.setdefault(_key(heat), heat)
+    pairs = ((by_rules.get(_key(heat, catch_up="none")), heat) for heat in by_rules.values())
     return [_finding(none, heat) for none, heat in pairs if none and none is not heat]
+
+
+def _key(heat: Measures, **changes: str) -> Any:
+    return heat.players, *(flattened(heat.rules) | changes).values()
 
 
 def _range(estimate: Estimate, less: float = 0) -> Range:

@@ -1,19 +1,45 @@
-"""Find bots by name: in `load`, then in ./strategies, then among those shipped."""
+"""Find bots, handicaps and games by name: in `load`, then in ./strategies, then among those shipped."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from simulator.bots.faults import Fault
 from simulator.bots.sources import Source, is_python, read_source
-from simulator.bots.survey import BotClass
+from simulator.bots.survey import A_GAME, BotClass
 from simulator.errors import InputError
-from simulator.games import GAMES, Game
+from simulator.games import Game
+from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.places import SHIPPED_BOTS
 from simulator.words import folded, shortened, snake_case, suggestion
 
+_GAMES_TIER = 2
 # Imports files, wherever that is safe, and says what each holds or why it failed.
 Surveyor = Callable[[Sequence[Source]], list[list[BotClass] | Fault]]
+
+
+class Kind(NamedTuple):
+    """What a catalog looks for."""
+
+    noun: str
+    families: tuple[str, ...]  # of two shipped ones with one name, the earlier family's is meant
+    under_all: tuple[str, ...]
+    example: str
+    title: str = ""
+
+    @property
+    def bases(self) -> str:
+        return " or ".join(FAMILIES[family].base.__name__ for family in self.under_all)
+
+
+GAME_KIND = Kind("game", (A_GAME,), (), "pig")
+HANDICAP_KIND = Kind("handicap", (HANDICAPS.name,), (HANDICAPS.name,), "underdog")
+
+
+def kind_for(game: Game) -> Kind:
+    return Kind(f"{game.title} bot", game.admitted, game.families, game.reference_bot, game.title)
 
 
 @dataclass(frozen=True)
@@ -39,36 +65,48 @@ def bot_files(path: Path) -> list[Path]:
 
 class Catalog:
     def __init__(
-        self, game: Game, load: Iterable[Path], survey: Surveyor, notice: Callable[[str], None]
+        self, kind: Kind, load: Iterable[Path], survey: Surveyor, notice: Callable[[str], None]
     ) -> None:
-        self._game, self._survey, self._notice = game, survey, notice
+        self.kind, self._survey, self._notice = kind, survey, notice
         self._surveyed: dict[Source, list[BotClass] | Fault] = {}
         self._answers: dict[str, Found] = {}
         seen: set[Path] = set()
         self._tiers: list[list[Source]] = []
-        nearby = (sorted(folder.glob("[!._]*.py")) for folder in (Path("strategies"), SHIPPED_BOTS))
-        for files in (load, *nearby):
+        folders = Path("strategies"), Path("games"), SHIPPED_BOTS
+        for files in (load, *(sorted(folder.glob("[!._]*.py")) for folder in folders)):
             paths = [path for path in dict.fromkeys(f.resolve() for f in files) if path not in seen]
             seen.update(paths)
             self._tiers.append([_read(path) for path in paths])
 
+    def of(self, kind: Kind) -> "Catalog":
+        """The same files, searched for something else."""
+        other = copy.copy(self)
+        other.kind, other._answers = kind, {}
+        return other
+
+    @property
+    def _searched(self) -> list[list[Source]]:
+        """./games is not searched for bots."""
+        return [
+            tier for n, tier in enumerate(self._tiers) if n != _GAMES_TIER or not self.kind.title
+        ]
+
     def loaded(self) -> list[Found]:
         """Every bot of the game that `load` brought, with those that failed to import."""
         sources = self._tiers[0]
-        found = self._bots_in(sources)
+        found = self._bots_in(sources, self.kind.under_all)
         helpers = {s.path.parent / name for s in sources for name in s.files if name != s.path.name}
         with_bots = {bot.source.path for bot in found if isinstance(bot.bot, BotClass)}
         for source in sources:
-            if source.path not in with_bots | helpers and self._is_sound(source):
-                base = self._game.strategy.__name__
-                self._notice(f"{source.path} is left out: it has no subclass of {base}.")
+            if source.path not in with_bots | helpers and self._has_only_strangers(source):
+                self._notice(f"{source.path} is left out: it has no subclass of {self.kind.bases}.")
         return _told_apart(
             b for b in found if b.source.path in with_bots or b.source.path not in helpers
         )
 
     def available(self) -> list[Found]:
         """Every bot of the game that a bare name could mean, less those that are hidden."""
-        tiers = [_told_apart(self._bots_in(tier)) for tier in self._tiers]
+        tiers = [_told_apart(self._preferred(self._bots_in(tier))) for tier in self._searched]
         return list({bot.name: bot for tier in reversed(tiers) for bot in tier}.values())
 
     def find(self, name: str) -> Found:
@@ -76,16 +114,37 @@ class Catalog:
             self._answers[name] = self._find(name)
         return self._answers[name]
 
-    def _find(self, name: str) -> Found:
+    def find_own(self, name: str, has_shipped: bool) -> Found | None:
+        """A user's game. A broken file hides a shipped game only if it looks like a game itself."""
+        found = self._find(name) if any(self._matches(name)) else None
+        if found and has_shipped and isinstance(found.bot, Fault):
+            text = found.source.files[found.source.path.name]
+            return found if b"RaceGame" in text or b"simulator.games" in text else None
+        return found
+
+    def _matches(self, name: str) -> list[list[Found]]:
         file, _, bare = name.rpartition(".")
-        tiers = [_told_apart(self._called(bare, tier)) for tier in self._tiers]
-        matches = [[bot for bot in tier if _is_in(bot, file)] for tier in tiers]
+        tiers = (self._called(bare, tier) for tier in self._searched)
+        named = (_told_apart(tier if file else self._preferred(tier)) for tier in tiers)
+        return [[bot for bot in tier if _is_in(bot, file)] for tier in named]
+
+    def _preferred(self, bots: list[Found]) -> list[Found]:
+        def rank(bot: Found) -> int:
+            is_shipped = bot.source.path.parent == SHIPPED_BOTS and isinstance(bot.bot, BotClass)
+            return self.kind.families.index(bot.bot.family) if is_shipped else 0  # type: ignore[union-attr]
+
+        return [b for b in bots if rank(b) == min(rank(o) for o in bots if o.name == b.name)]
+
+    def _find(self, name: str) -> Found:
+        file, matches = name.rpartition(".")[0], self._matches(name)
         if not any(matches):
             raise InputError(self._unknown(name))
         first, *others = [tier for tier in matches if tier]
         if len(first) > 1:
             choices = " or ".join(f"`{bot.name}`" for bot in first)
-            raise InputError(f"more than one bot is called `{name}`. Write {choices}.")
+            raise InputError(
+                f"more than one {self.kind.noun.split()[-1]} is called `{name}`. Write {choices}."
+            )
         bot = first[0]
         for hidden in (other for tier in others for other in tier):
             if hidden.source.digest != bot.source.digest:
@@ -101,7 +160,8 @@ class Catalog:
         likely = [s for s in sources if folded(name) in map(folded, _guessed_names(s))]
         return [bot for bot in self._bots_in(likely) if folded(bot.name) == folded(name)]
 
-    def _bots_in(self, sources: list[Source]) -> list[Found]:
+    def _bots_in(self, sources: list[Source], families: Sequence[str] = ()) -> list[Found]:
+        families = families or self.kind.families
         new = [source for source in sources if source not in self._surveyed]
         self._surveyed.update(zip(new, self._survey(new), strict=True))
         found = []
@@ -110,20 +170,27 @@ class Catalog:
             if isinstance(bots, Fault):
                 found += [Found(name, source, bots) for name in _guessed_names(source)]
             else:
-                found += [Found(b.name, source, b) for b in bots if b.game == self._game.name]
+                found += [Found(b.name, source, b) for b in bots if b.family in families]
         return found
 
-    def _is_sound(self, source: Source) -> bool:
-        return not isinstance(self._surveyed[source], Fault)
+    def _has_only_strangers(self, source: Source) -> bool:
+        """A file with a game or a handicap is there for that."""
+        found = self._surveyed[source]
+        return not isinstance(found, Fault) and not {A_GAME, HANDICAPS.name} & {
+            c.family for c in found
+        }
 
     def _unknown(self, name: str) -> str:
         for bots in self._surveyed.values():
             for bot in [] if isinstance(bots, Fault) else bots:
-                if folded(bot.name) == folded(name) and bot.game != self._game.name:
-                    other = GAMES[bot.game].title
-                    return f"`{bot.name}` plays {other}, not {self._game.title}. Change `game`."
+                if folded(bot.name) == folded(name) and bot.family not in self.kind.families:
+                    if bot.family in (A_GAME, HANDICAPS.name) or not self.kind.title:
+                        what = bot.family if bot.family in (A_GAME, HANDICAPS.name) else "bot"
+                        return f"`{bot.name}` is a {what}, not a {self.kind.noun}."
+                    other = FAMILIES[bot.family].title
+                    return f"`{bot.name}` plays {other}, not {self.kind.title}. Change `game`."
         names = [bot.name for bot in self.available()]
-        return f"no {self._game.title} bot is called `{shortened(name)}`. {suggestion(name, names)}"
+        return f"no {self.kind.noun} is called `{shortened(name)}`. {suggestion(name, names)}"
 
 
 def _read(path: Path) -> Source:

@@ -1,97 +1,110 @@
 """A prepared bot as machine code."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
 
-from simulator.bots.fresh import SMALL
-from simulator.bots.players import ACROSS_LANES, NEW_GAME, Player
-from simulator.games import Game
-from simulator.games.lane import Lane
+from simulator.bots.faults import is_hosts, is_users, place_of
+from simulator.bots.fresh import FreshBot
+from simulator.bots.players import COMPILED, NEW_GAME, Player, family_for
+from simulator.compiler.block import Block
+from simulator.compiler.checked import Context
+from simulator.compiler.ir import POINTER, Word
+from simulator.compiler.program import CompiledMethod, Entry, loaded, settled
+from simulator.compiler.tables import Records
+from simulator.compiler.user_code import UserCode
+from simulator.compiler.values import Struct, Uncompilable
+from simulator.games.families import HANDICAPS, NO_POINTS
+from simulator.games.race import RaceRules
 from simulator.games.strategy import Strategy
-from simulator.games.table import SHOULD_ROLL
-from simulator.native.compiled_object import CompiledObject
-from simulator.native.entry import Entry
-from simulator.native.layout import Block, Record, constants, position, row_offset
-from simulator.native.machine_code import machine_code
-from simulator.native.reach import WRITES_ARRAY, Reach, Uncompilable
-from simulator.native.restore import Saved
+
+_POSITION = Word(POINTER, "%position")
 
 
 class CompiledBot:
     """Raises `Uncompilable`. `on_compile` is called if the code is not in the cache."""
 
     def __init__(
-        self, game: Game, bot: Strategy, rules: Any, on_compile: Callable[[], None]
+        self, bot: Strategy, rules: Any, players: int, on_compile: Callable[[], None]
     ) -> None:
-        self._game, self._bot, self._rules, self._on_compile = game, bot, rules, on_compile
-        self._questions = game.questions_for(type(bot))
-        asks = [question.ask for question in self._questions.values()]
-        self.reach = Reach(asks, [bot, game.turn(), rules])
-        self._owned: set[str] = set()
-        if not self._compiles_owning(set()):
-            self._find_written_arrays()
-        self.keeps_state = self._block().changes
-        self.suits_lanes = str(ACROSS_LANES) in self._addresses
-
-    def player(self) -> Player:
-        """A player with a state of its own."""
-        return _CompiledPlayer(self._addresses, self._block(), self._on_compile)
-
-    def _block(self) -> Block:
-        return Block(self._bot, self.reach.attributes, self.reach.stored, self._owned)
-
-    def _find_written_arrays(self) -> None:
-        """An array that the bot writes is copied for each game, so own as few as will compile."""
-        arrays: dict[str, NDArray[Any]] = self._block().arrays
-        self._compile(set(arrays))
-        for name, array in arrays.items():
-            if array.nbytes > SMALL and len(self._owned) > 1:
-                self._compiles_owning(self._owned - {name})
-
-    def _compiles_owning(self, arrays: set[str]) -> bool:
+        self._family, self._on_compile = family_for(bot), on_compile
+        self._questions = self._family.questions_for(type(bot))
+        self._bot, self._owned = FreshBot(bot, trusting=False).own_copy()
+        self._fixed, self._offers = {"rules": rules}, None
+        if isinstance(rules, RaceRules):
+            self._fixed["players"] = players
+            if len(self._questions) > 1:
+                self._offers = Records(rules._throws.options, ["must_roll"])
         try:
-            self._compile(arrays)
+            entries = settled(self._write)
+        except RecursionError:
+            raise Uncompilable("it nests too deeply; write a loop", *self._place) from None
         except Uncompilable as refusal:
-            if refusal.reason != WRITES_ARRAY:
-                raise
-            return False
-        return True
+            raise (
+                refusal if refusal.line else Uncompilable(refusal.reason, *self._place)
+            ) from None
+        self.keeps_state = bool(self._context.block.written)
+        self.addresses = dict(zip(self._questions, loaded(entries, on_compile), strict=True))
 
-    def _compile(self, owned: set[str]) -> None:
-        block = Block(self._bot, self.reach.attributes, self.reach.stored, owned)
-        entries = {
-            str(number): Entry(question.ask, (block.record, self._view()))
-            for number, question in self._questions.items()
-        }
-        # Lanes interleave games and ask in positions where the rules would not, and nothing
-        # watches them for hangs.
-        is_pure = not block.changes and not self.reach.loops
-        if self._game.roll_book and is_pure and list(self._questions) == [SHOULD_ROLL]:
-            entries[str(ACROSS_LANES)] = Entry(
-                self._questions[SHOULD_ROLL].ask,
-                (block.record, self._view(lanes=1, within=Lane)),
-                row=row_offset(Lane, "said"),
+    @property
+    def _place(self) -> tuple[str, int]:
+        return place_of(type(self._bot), self._method)
+
+    def _write(self, block: Block) -> list[Entry[UserCode]]:
+        self._context = Context(block, self._owned, is_users, is_hosts)
+        self.reads: dict[int, dict[str, tuple[str, int]]] = {}  # each field, and where
+        entries: list[Entry[UserCode]] = []
+        for number, question in self._questions.items():
+            self._method = question.method
+            self._context.reads = self.reads[number] = {}
+            translator, turn = (
+                UserCode(self._context),
+                Struct(_POSITION, self._family.turn, self._fixed),
             )
-        self._addresses = machine_code(entries, self.reach, self._on_compile)
-        self._owned = owned
+            ask: Any = question.for_compiler or question.ask
+            args = [self._bot, turn, self._offers][: ask.__code__.co_argcount]
+            if self._family is HANDICAPS:
+                ask, args = _points_of, [translator.attribute(self._bot, question.method), turn]
+            answer = translator.inline(ask, args, {})
+            translator.code.end(f"ret {translator.number(answer).bits}")
+            entries.append((translator, [_POSITION]))
+        return entries
 
-    def _view(self, **layout: Any) -> Record:
-        view = position(self._game.turn, writable=False, **layout)
-        rules = constants(self._rules, self.reach.attributes)
-        return dataclasses.replace(view, fields=(*view.fields, ("rules", rules)))
+    def why_failed(self, answer: int) -> Uncompilable:
+        """From the negative number that the code returned."""
+        limit = self._context.limits[-2 - answer]
+        return Uncompilable(*limit) if limit.line else Uncompilable(limit.reason, *self._place)
+
+    def player(self) -> "CompiledPlayer":
+        """A player with a state of its own."""
+        return CompiledPlayer(self, self._context.block.words(), self._on_compile)
 
 
-class _CompiledPlayer(Player):
+def _points_of(method: Any, turn: Any) -> Any:
+    points = method(turn)
+    if isinstance(points, bool) or int(points) != points or abs(points) > NO_POINTS:
+        raise ValueError
+    return NO_POINTS + int(points)
+
+
+class CompiledPlayer(Player):
+    way = COMPILED
+
     def __init__(
-        self, addresses: dict[str, int], block: Block, on_compile: Callable[[], None]
+        self, bot: CompiledBot, state: NDArray[Any], on_compile: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._block = block
-        for number, address in addresses.items():
-            self.calls[int(number)] = address, block.words.ctypes.data
-        if block.changes:
-            self._restorer = CompiledObject(Saved(block.words), Saved.restore, on_compile)
-            self.calls[NEW_GAME] = self._restorer.address, self._restorer.state
+        self.bot, self._state = bot, state
+        for number, address in bot.addresses.items():
+            self.calls[number] = address, state.ctypes.data
+            self.reads[number] = set(bot.reads[number])
+        if bot.keeps_state:
+            self.first_state = state.copy()
+            self._restore = CompiledMethod(self._start_over, on_compile)
+            self.calls[NEW_GAME] = self._restore.address, self._restore.state
+
+    def _start_over(self) -> int:
+        for index in range(len(self._state)):
+            self._state[index] = self.first_state[index]  # type: ignore[index]
+        return 0

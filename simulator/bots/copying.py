@@ -3,8 +3,8 @@
 import copy
 import io
 import pickle
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from types import BuiltinMethodType, CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -47,18 +47,37 @@ def tied_functions(value: Any) -> list[Any]:
 
 def deep_copy(value: Any, memo: Memo, tied: Collection[Any]) -> Any:
     """A copy in which the `tied` functions are tied to copies too."""
+    if not tied:
+        return copy.deepcopy(value, memo)
     closures = [function for function in tied if isinstance(function, FunctionType)]
     for old in closures:
         cells = tuple(CellType() for _ in held_by(old))
         new = FunctionType(old.__code__, old.__globals__, old.__name__, old.__defaults__, cells)
         new.__kwdefaults__, new.__dict__, memo[id(old)] = old.__kwdefaults__, vars(old), new
-    for method in (function for function in tied if function not in closures):
-        memo[id(method)] = getattr(copy.deepcopy(method.__self__, memo), method.__name__)
-    copied = copy.deepcopy(value, memo)
-    for old in closures:
-        for cell, held in zip(memo[id(old)].__closure__, held_by(old), strict=True):
-            cell.cell_contents = copy.deepcopy(held, memo)
+    with _functions_from_memo():
+        for method in (function for function in tied if function not in closures):
+            memo[id(method)] = getattr(copy.deepcopy(method.__self__, memo), method.__name__)
+        copied = copy.deepcopy(value, memo)
+        for old in closures:
+            for cell, held in zip(memo[id(old)].__closure__, held_by(old), strict=True):
+                cell.cell_contents = copy.deepcopy(held, memo)
     return copied
+
+
+@contextmanager
+def _functions_from_memo() -> Iterator[None]:
+    """From Python 3.14, `deepcopy` hands a function back without a look in its memo."""
+    atoms = vars(copy).get("_atomic_types")
+    if atoms is None:
+        yield
+        return
+    functions, ways = {FunctionType, BuiltinMethodType}, vars(copy)["_deepcopy_dispatch"]
+    as_it_is = dict.fromkeys(functions, lambda function, memo: function)
+    vars(copy).update(_atomic_types=atoms - functions, _deepcopy_dispatch=ways | as_it_is)
+    try:
+        yield
+    finally:
+        vars(copy).update(_atomic_types=atoms, _deepcopy_dispatch=ways)
 
 
 def _marking(write: Callable[..., Any]) -> Callable[..., Any]:
@@ -69,7 +88,7 @@ def _marking(write: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-_WRITES = (
+WRITING_METHODS = (
     *("__setitem__", "__delitem__", "__iadd__", "__imul__", "__ior__", "__iand__", "__isub__"),
     *("__ixor__", "add", "append", "clear", "discard", "extend", "insert", "pop", "popitem"),
     *("remove", "reverse", "setdefault", "sort", "update", "difference_update"),
@@ -87,7 +106,7 @@ class _Set(set[Any]): ...
 
 
 for _kind in (_List, _Dict, _Set):
-    for _name in set(_WRITES) & set(dir(_kind)):
+    for _name in set(WRITING_METHODS) & set(dir(_kind)):
         setattr(_kind, _name, _marking(getattr(_kind, _name)))
 
 

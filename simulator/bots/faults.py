@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simulator.games.twins import IllegalAnswer
+from simulator.games.families import IllegalAnswer
 from simulator.places import PACKAGE, SHIPPED_BOTS
 from simulator.words import shortened
 
@@ -38,6 +38,11 @@ def is_users(file: str) -> bool:
     if file.startswith(str(SHIPPED_BOTS)):
         return True
     return not file.startswith((str(PACKAGE), "<frozen", "<string>", *_LIBRARIES))
+
+
+def is_hosts(file: str) -> bool:
+    """Whether a file holds what bots inherit from, and are handed."""
+    return file.startswith(str(PACKAGE))
 
 
 def innermost(places: Sequence[Place], otherwise: Place) -> Place:

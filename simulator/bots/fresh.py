@@ -64,7 +64,8 @@ class FreshBot:
         self._start = deep_copy(self._prepared, copies, functions)
         self._tied = [copies[id(function)] for function in functions]
         self._state = vars(self._start)
-        self._state |= copy.deepcopy(state, copies)
+        self._state |= copy.deepcopy({n: v for n, v in state.items() if n not in tied}, copies)
+        self._state |= {n: deep_copy(state[n], copies, ()) for n in tied if n not in self._state}
         self._watched = {name: _pickled(self._state[name]) for name in large - self._locked}
         kept = [*shared.values(), *(self._state[name] for name in self._watched)]
         self._kept = {id(value): value for value in kept}
@@ -83,6 +84,12 @@ class FreshBot:
             random.seed(key_high << 32 | key_low)
         if self._seeds_numpy:
             np.random.seed([key_low, key_high])
+
+    def own_copy(self) -> tuple[Strategy, set[int]]:
+        """A bot as a game starts with it, and the ids of the objects that are its alone."""
+        memo = self._kept.copy()
+        bot = deep_copy(self._start, memo, self._tied)
+        return bot, {id(copied) for key, copied in memo.items() if key not in self._kept}
 
     def leaked(self, drew: tuple[bool, bool], error: BaseException | None) -> bool:
         """Whether a game may have seen an earlier one's changes, given which generators moved."""

@@ -15,7 +15,6 @@ import cloudpickle
 
 from simulator.bots.faults import is_users
 from simulator.errors import InputError
-from simulator.games.strategy import Strategy
 
 _PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
 _TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
@@ -51,7 +50,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return reduced
 
 
-def pickled(bot: Strategy) -> bytes:
+def pickled(bot: object) -> bytes:
     pickler = _Pickler(content := io.BytesIO())
     try:
         pickler.dump(bot)
@@ -64,10 +63,9 @@ def pickled(bot: Strategy) -> bytes:
     return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON))
 
 
-def unpickled(content: bytes) -> Strategy:
+def unpickled(content: bytes) -> Any:
     pickled_bot, lines, python = pickle.loads(content)
     if python != _PYTHON:
         raise InputError(f"a bot that was made in Python {python} cannot play in Python {_PYTHON}.")
     linecache.cache.update({file: (0, None, text, file) for file, text in lines.items() if text})
-    bot: Strategy = pickle.loads(pickled_bot)
-    return bot
+    return pickle.loads(pickled_bot)

@@ -1,24 +1,48 @@
-"""A bot in a seat: C functions that answer the rules' questions, compiled or calling Python."""
+"""A bot in a seat: C functions that answer the rules' questions."""
 
 import copy
 import ctypes
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.bots.faults import Fault, fault_from, place_of
 from simulator.bots.fresh import FreshBot
-from simulator.games import Game
+from simulator.games.families import Family, family_of
 from simulator.games.strategy import Strategy
 from simulator.games.turn import Turn
-from simulator.native.entry import FAILED
 
-# Calls that are made of a player besides the game's own questions, which come first.
-NEW_GAME, ACROSS_LANES = 2, 3
-CALLS = 4
+NEW_GAME, CALLS = 2, 3  # one more call is made of a player, after the game's own questions
+FAILED = -1  # as an answer, like any negative number
+COMPILED, REMEMBERED, PYTHON = WAYS = "compiled", "remembered", "python"  # fastest first
 # A callback reads the position that it was bound to, so it does not pay to convert arguments.
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64)
+Callback = ctypes.CFUNCTYPE(ctypes.c_int64)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How a bot plays. Each reason starts with its file and line, and ends with a cure."""
+
+    way: str = COMPILED
+    why_not_compiled: str = ""
+    why_slow: str = ""
+
+    @property
+    def slowness(self) -> tuple[int, bool]:
+        return WAYS.index(self.way), bool(self.why_slow)
+
+
+def family_for(bot: Strategy) -> Family:
+    family = family_of(type(bot))
+    assert family
+    return family
+
+
+def address_of(callback: Any) -> int:
+    return ctypes.cast(callback, ctypes.c_void_p).value or 0
 
 
 class Player:
@@ -27,29 +51,35 @@ class Player:
     It is called as `function(state, position)`, and returns the answer or `FAILED`.
     """
 
+    way: str
+    # Of a player that changes its state: how each game starts it. Games may then interleave.
+    first_state: NDArray[np.int64] | None = None
+
     def __init__(self) -> None:
         self.calls = np.zeros((CALLS, 2), np.int64)
+        self.reads: list[set[str]] = [set(), set()]  # by question: the fields read so far
 
 
 class PythonPlayer(Player):
-    """Answers from `position`, of which the bot gets a copy each time."""
+    """Asks the bot at every decision, with a copy of `position`."""
 
-    def __init__(
-        self, game: Game, bot: Strategy, rules: Any, position: Turn, trusting: bool = True
-    ) -> None:
+    way = PYTHON
+
+    def __init__(self, bot: Strategy, rules: Any, position: Turn, trusting: bool = True) -> None:
         super().__init__()
+        family = family_for(bot)
         self.fresh = FreshBot(bot, trusting)
         self.error: BaseException | None = None
         self._failed_in = ""
-        view: Any = type(game.turn.__name__, (game.turn,), {"rules": copy.deepcopy(rules)})
+        view: Any = type(family.turn.__name__, (family.turn,), {"rules": copy.deepcopy(rules)})
         self.answer = {
             number: self._guarded(question.ask, question.method, view.from_buffer_copy, position)
-            for number, question in game.questions_for(type(bot)).items()
+            for number, question in family.questions_for(type(bot)).items()
         }
         self.answer[NEW_GAME] = self._guarded(self._new_game, "prepare", lambda p: p, position)
-        self._callbacks = {number: _CALLBACK(answer) for number, answer in self.answer.items()}
+        self._callbacks = {number: Callback(answer) for number, answer in self.answer.items()}
         for number, callback in self._callbacks.items():
-            self.calls[number, 0] = ctypes.cast(callback, ctypes.c_void_p).value or 0
+            self.calls[number, 0] = address_of(callback)
 
     def fault(self) -> Fault:
         assert self.error is not None

@@ -1,4 +1,4 @@
-"""All that any process needs in order to make a bot."""
+"""All that any process needs in order to make a bot, a handicap or a game."""
 
 import copy
 import hashlib
@@ -34,12 +34,16 @@ class Recipe:
         """The same code in another folder may read other files, and so be another bot."""
         return self.digest, str(self.source and self.source.path)
 
+    @property
+    def file(self) -> str:
+        return str(self.source.path) if self.source else self.call.name
+
     def prepared(self, rules: Any, players: int) -> Strategy:
         """A new bot, ready for its first game. Raises `BotFailed`."""
-        place = (str(self.source.path) if self.source else self.call.name, 1)
+        place = self.file, 1
         try:
             with own_random_states():
-                bot = self._made()
+                bot: Strategy = self.made()
                 place = place_of(type(bot), "prepare")
                 bot.prepare(copy.deepcopy(rules), players)
         except InputError:
@@ -48,13 +52,12 @@ class Recipe:
             raise BotFailed(fault_from(error, "prepare", place)) from error
         return bot
 
-    def _made(self) -> Strategy:
+    def made(self) -> Any:
         if not self.source:
             return unpickled(self.pickled)
         args, named = copy.deepcopy((self.call.args, self.call.named))
-        bot: Strategy = getattr(import_source(self.source), self.call.name)(*args, **named)
-        return bot
+        return getattr(import_source(self.source), self.call.name)(*args, **named)
 
 
-def recipe_of(bot: Strategy) -> Recipe:
+def recipe_of(bot: object) -> Recipe:
     return Recipe(Call(type(bot).__name__), pickled=pickled(bot))

@@ -1,6 +1,5 @@
 """What a file's bots are called and what they take, as plain data that can leave a worker."""
 
-import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +8,13 @@ from simulator.bots.importing import import_source
 from simulator.bots.naming import Call
 from simulator.bots.sources import Source
 from simulator.errors import InputError
-from simulator.games import GAMES, Game
+from simulator.games.families import Family, family_of
+from simulator.games.game import summary_of
+from simulator.games.race_game import RaceGame
 from simulator.games.strategy import Strategy, parameters
 from simulator.words import counted, shortened, snake_case, spelled_as, suggestion
 
+A_GAME = "game"
 _KINDS: dict[str, tuple[str, tuple[type, ...]]] = {
     "int": ("a whole number", (int,)),
     "float": ("a number", (int, float)),
@@ -39,7 +41,7 @@ class Parameter:
 @dataclass(frozen=True)
 class BotClass:
     class_name: str
-    game: str
+    family: str  # or `A_GAME`
     parameters: dict[str, Parameter]
     summary: str
 
@@ -69,11 +71,7 @@ class BotClass:
         return Call(call.name, tuple(v for _, v in values[:positional]), dict(values[positional:]))
 
 
-def game_of(bot: type) -> Game | None:
-    return next((game for game in GAMES.values() if issubclass(bot, game.strategy)), None)
-
-
-def describe(bot: type[Strategy], game: Game) -> BotClass:
+def describe(bot: type[Strategy], family: Family) -> BotClass:
     # An attribute without a default may be one that the bot fills in itself.
     sets_its_own = bot.prepare is not Strategy.prepare or bot.__init__ is not Strategy.__init__
     described = {}
@@ -84,12 +82,11 @@ def describe(bot: type[Strategy], game: Game) -> BotClass:
             default="" if missing else shortened(repr(parameter.default), 30),
             required=missing and (parameter.kind != parameter.KEYWORD_ONLY or not sets_its_own),
         )
-    summary = inspect.cleandoc(bot.__doc__ or "").split("\n\n")[0].replace("\n", " ")
-    return BotClass(bot.__name__, game.name, described, summary)
+    return BotClass(bot.__name__, family.name, described, summary_of(bot))
 
 
 def survey(source: Source) -> list[BotClass]:
-    """Import the file and describe the bots that it defines. Raises `BotFailed`."""
+    """Import the file and describe the bots, handicaps and games that it defines. Raises `BotFailed`."""
     try:
         module = import_source(source)
         classes = [
@@ -99,15 +96,20 @@ def survey(source: Source) -> list[BotClass]:
             and (value.__module__, value.__name__) == (module.__name__, name)
             and not name.startswith("_")
         ]
-        return [
-            describe(bot, game)
+        games = [cls for cls in classes if issubclass(cls, RaceGame)]
+        return [BotClass(game.__name__, A_GAME, {}, summary_of(game)) for game in games] + [
+            describe(bot, family)
             for bot in classes
-            if (game := game_of(bot)) and not _is_only_a_base(bot, game)
+            if (family := family_of(bot)) and not _is_only_a_base(bot, family)
         ]
     except BaseException as error:
         raise BotFailed(fault_from(error, "import", (str(source.path), 1))) from error
 
 
-def _is_only_a_base(bot: Any, game: Game) -> bool:
-    method = game.questions[0].method
-    return getattr(bot, method) is getattr(game.strategy, method) and bool(bot.__subclasses__())
+def _is_only_a_base(bot: Any, family: Family) -> bool:
+    method = family.questions[0].method
+    return (
+        getattr(bot, method) is getattr(family.base, method)
+        and not family.questions[0].optional
+        and bool(bot.__subclasses__())
+    )

@@ -23,20 +23,21 @@ def duel(
     as_json: AsJson = False,
 ) -> None:
     """Is A better than B? Play until the answer is known."""
+    from simulator.arguments import assignments, match_of
+    from simulator.duels.arena import Arena
     from simulator.duels.duel import duel
-    from simulator.duels.opening import margin_of, one_bot, opened
-    from simulator.lineup import game_and_rules
+    from simulator.duels.evidence import margin_of
     from simulator.output.duels import duel_text, status_line
     from simulator.output.progress import Notices
 
-    game, rules = game_and_rules(name, rule or [])
-    gap = margin_of(margin)
+    gap, notices = margin_of(margin), Notices()
     with (
         status_line() as show,
-        opened(game, rules, b, load or [], seed, Notices(), show) as (arena, catalog),
+        match_of(name, assignments(rule), load, notices, seed=seed) as match,
     ):
-        bot = one_bot(a, game, catalog)
+        arena, bot = Arena(match, match.lookup.one_bot(b), notices, show), match.lookup.one_bot(a)
         found = duel(arena, bot, gap)
+    arena.warn_of_unfinished()
     answer = {"verdict": found.verdict, "games": found.games, **asdict(found.rate)}
     print(json.dumps(answer) if as_json else duel_text(bot.name, arena.rival.name, found, gap))
 
@@ -56,20 +57,22 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Find the parameters with which a bot wins most."""
-    from simulator.duels.opening import margin_of, opened
+    from simulator.arguments import assignments, match_of
+    from simulator.duels.arena import Arena
+    from simulator.duels.evidence import margin_of
     from simulator.duels.space import Space
     from simulator.duels.tune import tune
-    from simulator.lineup import assignments, game_and_rules
     from simulator.output.duels import status_line, tune_text
     from simulator.output.progress import Notices
 
-    game, rules = game_and_rules(name, rule or [])
-    gap, params = margin_of(margin), assignments(param or [], "n=10..40")
+    gap, params, notices = margin_of(margin), assignments(param, "n=10..40"), Notices()
     with (
         status_line() as show,
-        opened(game, rules, against, load or [], seed, Notices(), show) as (arena, catalog),
+        match_of(name, assignments(rule), load, notices, seed=seed) as match,
     ):
-        space = Space(game, catalog, bot, params)
+        arena = Arena(match, match.lookup.one_bot(against), notices, show)
+        space = Space(match.lookup, bot, params)
         found = tune(arena, space, gap)
+    arena.warn_of_unfinished()
     answer = {"best": found.best, **asdict(found.rate)}
     print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size, gap))

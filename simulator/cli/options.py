@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-GameName = Annotated[str, Argument(metavar="GAME", help="pig, greedy or basic_dice.")]
+GameName = Annotated[
+    str, Argument(metavar="GAME", help="Such as pig or greedy, or a game of your own.")
+]
 Rules = Annotated[
     list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A house rule. Repeatable.")
 ]
 Load = Annotated[
-    list[Path] | None, Option("--load", metavar="PATH", help="A file or folder of bots.")
+    list[Path] | None,
+    Option("--load", metavar="PATH", help="A file or folder of bots, games or handicaps."),
 ]
 # So that one set of options serves every command that takes a GAME.
 Unused = Annotated[list[Path] | None, Option("--load", hidden=True)]

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.catalog import Catalog, Found, bot_files
+from simulator.bots.catalog import Catalog, Found, Kind, bot_files
 from simulator.bots.faults import Fault
 from simulator.bots.naming import Call, parse_call
 from simulator.bots.recipe import Recipe, recipe_of
-from simulator.bots.survey import BotClass, describe, game_of
+from simulator.bots.survey import BotClass, describe
 from simulator.config import values
 from simulator.config.model import is_all
 from simulator.config.origin import Refusal, at
 from simulator.errors import InputError
-from simulator.games import Game
+from simulator.games.families import family_of
 from simulator.games.strategy import Strategy
 from simulator.words import snake_case, spelled_as
 
@@ -47,11 +47,11 @@ def files_to_load(load: list[Any], folder: Path) -> list[Path]:
     return files
 
 
-def entrants_of(entries: list[Any], game: Game, catalog: Catalog) -> list[Entrant]:
+def entrants_of(entries: list[Any], catalog: Catalog) -> list[Entrant]:
     entrants: list[Entrant] = []
     for index, entry in enumerate(entries):
         with at("strategies", index):
-            entrants += _entered(entry, game, catalog)
+            entrants += _entered(entry, catalog)
             if len(entrants) > MOST_ENTRANTS:
                 raise Refusal(f"{_TOO_MANY}. Enter fewer.")
     if not entrants:
@@ -59,11 +59,11 @@ def entrants_of(entries: list[Any], game: Game, catalog: Catalog) -> list[Entran
     return list(_numbered(entrants))
 
 
-def _entered(entry: Any, game: Game, catalog: Catalog) -> list[Entrant]:
+def _entered(entry: Any, catalog: Catalog) -> list[Entrant]:
     if is_all(entry):
         if not (loaded := catalog.loaded()):
             raise Refusal(
-                f"`all` means the bots in `load`, which has no {game.title} bot. Add some."
+                f"`all` means the bots in `load`, which has no {catalog.kind.noun}. Add some."
             )
         return [_unless_incomplete(found) for found in loaded]
     if not isinstance(entry, Mapping):
@@ -75,7 +75,7 @@ def _entered(entry: Any, game: Game, catalog: Catalog) -> list[Entrant]:
         found = catalog.find(call.name)
         entrants = [_from_file(found, *one) for one in _sweep(call, entry.get("params"), found.bot)]
     else:
-        entrants = _from_python(use, entry.get("params"), game)
+        entrants = _from_python(use, entry.get("params"), catalog.kind)
     with at("name"):
         return _renamed(entrants, entry.get("name"))
 
@@ -98,18 +98,21 @@ def _from_file(found: Found, call: Call, swept: dict[str, Any]) -> Entrant:
     return Entrant(str(call), recipe, swept=swept)
 
 
-def _from_python(use: Any, params: Any, game: Game) -> list[Entrant]:
+def _from_python(use: Any, params: Any, kind: Kind) -> list[Entrant]:
     cls = use if isinstance(use, type) else type(use)
-    if game_of(cls) is not game:
-        wanted = f"a name such as `{game.reference_bot}`, or a {game.strategy.__name__}"
-        raise Refusal(f"an entrant must be {wanted}, but found {values.shown(use)}.")
+    family = family_of(cls)
+    if not family or family.name not in kind.families:
+        wanted = f"a name such as `{kind.example}`, or a {kind.bases}"
+        raise Refusal(
+            f"{'an entrant' if kind.title else 'a handicap'} must be {wanted}, but found {values.shown(use)}."
+        )
     if isinstance(use, Strategy):
         if params:
             raise Refusal(
                 "`params` go with a class or a name, not with a bot that is already made."
             )
         return [Entrant(str(Call(snake_case(cls.__name__), *use._called_with)), recipe_of(use))]
-    bot = describe(cls, game)
+    bot = describe(cls, family)
     calls = [(bot.accept(call), swept) for call, swept in _sweep(Call(bot.name), params, bot)]
     return [Entrant(str(c), recipe_of(cls(*c.args, **c.named)), swept=swept) for c, swept in calls]
 

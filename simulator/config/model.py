@@ -2,24 +2,36 @@
 
 import secrets
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, ValidationInfo
-
-from simulator.config import house_rules, values
+from simulator.config import values
 from simulator.config.origin import Origin, Refusal, at
 from simulator.config.tree import read_tree
-from simulator.games import GAMES
 from simulator.games.dice import MAX_TURNS
 from simulator.games.table import MAX_PLAYERS
 from simulator.words import folded
 
 MOST_GAMES = 10**12
+_REQUIRED = {"game": "pig", "strategies": "[hold_at(20), keep_pace]"}  # each with an example
 
 
-def _by(read: Callable[..., Any], *limits: Any) -> PlainValidator:
-    return PlainValidator(lambda value, info: read(info.field_name, value, *limits))
+def _key(default: Any, read: Callable[..., Any], *limits: Any) -> Any:
+    """`read(name, value, *limits)` gives the key's value, or refuses it."""
+    return field(default=default, metadata={"read": lambda name, value: read(name, value, *limits)})
+
+
+def _as_given(name: str, value: Any) -> Any:
+    return value
+
+
+def _list(name: str, value: Any) -> list[Any]:
+    return values.listed(value)
+
+
+def _optional(name: str, value: Any, *limits: int) -> int | None:
+    return None if value is None else values.whole(name, value, *limits)
 
 
 def _sizes(name: str, value: Any) -> list[int]:
@@ -31,39 +43,33 @@ def _tables(name: str, value: Any) -> int | str:
     return "all" if is_all(value) else values.whole(name, value, 1, MOST_GAMES)
 
 
-def _rules(value: Any, info: ValidationInfo) -> Any:
-    return house_rules.house_rules(GAMES[info.data["game"]], value) if "game" in info.data else None
-
-
-def _variants(value: Any, info: ValidationInfo) -> dict[str, Any]:
-    if not info.data.get("rules"):
-        return {}
-    return house_rules.variants(GAMES[info.data["game"]], info.data["rules"], value)
-
-
 def is_all(value: Any) -> bool:
     return isinstance(value, str) and folded(value) == "all"
 
 
-class Config(BaseModel):
-    model_config = ConfigDict(frozen=True, validate_default=True)
+@dataclass(frozen=True)
+class Config:
+    """The game, its rules and the entrants are as they were given: a plan looks them up."""
 
-    game: Annotated[str, _by(values.word, GAMES)]
-    seed: Annotated[int, _by(values.whole, 0, 2**128)] | None = None
-    games: Annotated[int, _by(values.whole, 1, MOST_GAMES)] = 100_000
-    players: Annotated[list[int], _by(_sizes)] = [2]
-    rules: Annotated[Any, PlainValidator(_rules)] = None
-    compare: Annotated[dict[str, Any], PlainValidator(_variants)] = {}  # all variants, with `base`
-    load: Annotated[list[Any], PlainValidator(values.listed)] = []
-    strategies: Annotated[list[Any], PlainValidator(values.listed)]
-    seating: Annotated[str, _by(values.word, ("rotate", "fixed"))] = "rotate"
-    tables: Annotated[int | str, _by(_tables)] = "all"
-    max_turns: Annotated[int, _by(values.whole, 1, MAX_TURNS)] = 2_000
-    on_fault: Annotated[str, _by(values.word, ("stop", "disqualify"))] = "stop"
-    bot_timeout: Annotated[float, _by(values.seconds)] = 10
-    prepare_timeout: Annotated[float, _by(values.seconds)] = 300
-    record_games: Annotated[bool, _by(values.switch)] = False
-    workers: Annotated[int, _by(values.whole, 0, 1024)] | None = None
+    game: Any = _key(None, _as_given)
+    seed: int | None = _key(None, _optional, 0, 2**128)
+    games: int = _key(100_000, values.whole, 1, MOST_GAMES)
+    players: list[int] = _key(2, _sizes)
+    rules: Any = _key(None, _as_given)
+    compare: Any = _key(None, _as_given)
+    load: list[Any] = _key(None, _list)
+    strategies: list[Any] = _key(None, _list)
+    seating: str = _key("rotate", values.word, ("rotate", "fixed"))
+    tables: int | str = _key("all", _tables)
+    max_turns: int = _key(2_000, values.whole, 1, MAX_TURNS)
+    on_fault: str = _key("stop", values.word, ("stop", "disqualify"))
+    bot_timeout: float = _key(10, values.seconds)
+    prepare_timeout: float = _key(300, values.seconds)
+    record_games: bool = _key(False, values.switch)
+    workers: int | None = _key(None, _optional, 0, 1024)
+
+
+KEYS = [key.name for key in fields(Config)]
 
 
 def seed_of(config: Config) -> int:
@@ -78,20 +84,16 @@ def read_config(file: Path | None, overrides: Mapping[str, Any]) -> tuple[Config
     with origin.cited():
         if tree is None:
             raise Refusal("the config is empty. It needs at least `game` and `strategies`.")
-        given = values.keyed("config key", tree, Config.model_fields)
-        return _validated(
-            given | values.keyed("config key", overrides, Config.model_fields)
-        ), origin
+        given = values.keyed("config key", tree, KEYS) | values.keyed("config key", overrides, KEYS)
+        return _checked(given), origin
 
 
-def _validated(given: dict[str, Any]) -> Config:
-    try:
-        return Config(**given)
-    except ValidationError as errors:
-        error = errors.errors()[0]
-        key = error["loc"][0]
-        if error["type"] == "missing":
-            example = {"game": "pig", "strategies": "[hold_at(20), keep_pace]"}[str(key)]
-            raise Refusal(f"`{key}` is missing. Add a line such as `{key}: {example}`.") from None
-        with at(key):
-            raise error["ctx"]["error"] from None
+def _checked(given: dict[str, Any]) -> Config:
+    read = {}
+    for key in fields(Config):
+        if key.name in _REQUIRED and key.name not in given:
+            example = f"{key.name}: {_REQUIRED[key.name]}"
+            raise Refusal(f"`{key.name}` is missing. Add a line such as `{example}`.")
+        with at(key.name):
+            read[key.name] = key.metadata["read"](key.name, given.get(key.name, key.default))
+    return Config(**read)

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.arguments import Match
+from simulator.bots.players import Pace
 from simulator.config.entrants import Entrant
-from simulator.config.house_rules import BASE
-from simulator.config.model import Config, seed_of
+from simulator.config.model import seed_of
 from simulator.engine.counts import R_FINISHED, R_ORDER, R_PLACES
+from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
 from simulator.errors import RunError
 from simulator.tournament.dispatch import JOB_SECONDS, share_out
 from simulator.tournament.observer import Observer
-from simulator.tournament.plan import Plan
 from simulator.tournament.runner import explain_slow_bots, vetted
-from simulator.tournament.state import Standing
-from simulator.workers.crew import Crew
-from simulator.workers.jobs import DIFFERS, Failed, Play
+from simulator.workers.jobs import Failed, Play
 
 SEATS = 2
 
@@ -28,79 +27,73 @@ class Arena:
 
     def __init__(
         self,
-        config: Config,
+        match: Match,
         rival: Entrant,
-        crew: Crew,
         observer: Observer,
         show: Callable[[str], None] = lambda status: None,
     ) -> None:
-        self._config, self.rival, self._crew = config, rival, crew
-        self._observer, self._show = observer, show
-        rules, seed = config.compare[BASE], seed_of(config)
-        self._setting = Setting(config.game, rules, SEATS, seed, True, config.max_turns, True)
-        self._why_python: dict[object, str | None] = {}  # of all who are vetted, by recipe
+        self._match, self.rival, self._observer, self._show = match, rival, observer, show
+        seed, max_turns = seed_of(match.config), match.config.max_turns
+        self._setting = Setting(match.game, match.rules, SEATS, seed, True, max_turns, True)
+        self._paces: dict[object, Pace] = {}  # of all who are vetted, by recipe
         self._next_game = 0
         self.games = self.unfinished = 0
 
     def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
         """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
-        if self._config.seed is None:
+        if self._match.config.seed is None:
             self._observer.notice(f"The seed is {self._setting.seed}.")
         self._vet([*bots, self.rival])
-        outcomes = np.zeros((len(bots), SEATS * deals), np.int8)
-        while failure := self._fill(outcomes, bots, status):
-            culprit = (bots[failure.game // (SEATS * deals)], self.rival)[failure.entrant]
-            if failure.fault:
-                raise RunError(f"{culprit.name} failed: {failure.fault}")
-            self._leave_to_python(culprit, DIFFERS)
-        self._next_game += SEATS * deals
-        self.games += outcomes.size
-        self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
-        return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
-
-    def _fill(
-        self, outcomes: NDArray[np.int8], bots: Sequence[Entrant], status: str
-    ) -> Failed | None:
-        each, games = outcomes.shape[1], self.games
+        outcomes, each = np.zeros((len(bots), SEATS * deals), np.int8), SEATS * deals
 
         def job_for(first: int, stop: int) -> Play:
             bot, game = divmod(first, each)
             return self._job(bots[bot], self._next_game + game, stop - first)
 
         spans = [(first, first + each) for first in range(0, outcomes.size, each)]
-        for event in share_out(spans, job_for, self._crew):
+        for event in share_out(spans, job_for, self._match.crew):
             if isinstance(event, Failed):
-                return event
+                names = {
+                    0: bots[event.game // each].name,
+                    1: self.rival.name,
+                    HANDICAP: "the handicap",
+                }
+                raise RunError(f"{names[event.entrant]} failed: {event.fault}")
             first, played = event
             assert played.records is not None
             outcomes.ravel()[first : first + played.games] = _outcomes(played.records)
-            games += played.games
-            self._show(f"{games:,} games: {status}")
-        return None
+            for number, entrant in enumerate((bots[first // each], self.rival)):
+                self._learn(entrant, played.paces[number])
+            self.games += played.games
+            self._show(f"{self.games:,} games: {status}")
+        self._next_game += each
+        self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
+        return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
+
+    def warn_of_unfinished(self) -> None:
+        if self.unfinished:
+            self._observer.notice(
+                f"Warning: {self.unfinished:,} of {self.games:,} games were unfinished after "
+                f"{self._setting.max_turns:,} turns. Each counts as half a win."
+            )
 
     def _job(self, bot: Entrant, first: int, games: int) -> Play:
-        recipes = {0: bot.recipe, 1: self.rival.recipe}
-        as_python = frozenset(n for n, r in recipes.items() if self._why_python[r.identity])
-        last = first + games
-        return Play(
-            self._setting, SEATS, recipes, as_python, [(0, 1)], last, first, last, JOB_SECONDS
-        )
+        recipes, last = {0: bot.recipe, 1: self.rival.recipe}, first + games
+        paces = {number: self._paces[recipe.identity] for number, recipe in recipes.items()}
+        return Play(self._setting, SEATS, recipes, paces, [(0, 1)], last, first, last, JOB_SECONDS)
 
     def _vet(self, entrants: Sequence[Entrant]) -> None:
-        new = [entrant for entrant in entrants if entrant.recipe.identity not in self._why_python]
-        standing = vetted(Plan(self._config, new), self._crew, Observer(), compile=True)
+        if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._paces]:
+            standing = vetted(self._match.plan(new), self._match.crew, Observer(), compile=True)
         for number, entrant in enumerate(new):
             if number in standing.faults:
                 raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
-            self._why_python[entrant.recipe.identity] = None
-        for number, reason in standing.as_python.items():
-            self._leave_to_python(new[number], reason)
+            self._learn(entrant, standing.paces[number])
 
-    def _leave_to_python(self, entrant: Entrant, reason: str) -> None:
-        if reason not in self._why_python.values():  # once, not for each candidate of a search
-            plan = Plan(self._config, [entrant])
-            explain_slow_bots(plan, Standing(as_python={0: reason}), self._observer)
-        self._why_python[entrant.recipe.identity] = reason
+    def _learn(self, entrant: Entrant, pace: Pace) -> None:
+        known = self._paces.setdefault(entrant.recipe.identity, pace)
+        self._paces[entrant.recipe.identity] = pace = max(known, pace, key=lambda p: p.slowness)
+        explain_slow_bots(self._match.plan([entrant]), {0: pace}, self._observer)
 
 
 def _outcomes(records: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.config import values
+from simulator.errors import InputError
+
 RISK = 0.05
+_MARGINS = "0.00001", "0.25"
 _STAKES = 0.9 / 2 ** np.arange(20)  # high ones suit few deals, or little variance
 _COSTS = -np.log1p(-_STAKES) - _STAKES
 _SURPRISE = np.log(2 * len(_STAKES) / RISK)  # both sides and all stakes share the risk
@@ -19,6 +23,14 @@ _SURPRISE = np.log(2 * len(_STAKES) / RISK)  # both sides and all stakes share t
 _FIRST_LOOK = 128  # deals
 _GROWTH = 0.25
 _MOST_AT_ONCE = 1 << 22  # deals of all bots together, which are held in memory
+
+
+def margin_of(text: str) -> float:
+    number, (least, most) = values.as_number(text), _MARGINS
+    if number is None or not float(least) <= float(number) <= float(most):
+        wanted = f"a fraction from {least} to {most}, such as 0.001 for a tenth of a point"
+        raise InputError(f"`--margin` must be {wanted}, but is {values.shown(text)}.")
+    return float(number)
 
 
 def radius(squares: Any, count: int) -> Any:

@@ -6,23 +6,22 @@ from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from simulator.bots.catalog import Catalog
 from simulator.bots.faults import Fault
 from simulator.bots.naming import parse_call
-from simulator.config.entrants import Entrant, entrants_of
+from simulator.config.entrants import Entrant
 from simulator.config.values import keyed
 from simulator.duels.axes import axis_of
 from simulator.errors import InputError, RunError
-from simulator.games.game import Game
+from simulator.tournament.lookup import Lookup
 
 Point = tuple[int, ...]  # an index on each axis
 
 
 class Space:
-    def __init__(self, game: Game, catalog: Catalog, bot: str, params: Mapping[str, str]) -> None:
-        self._game, self._catalog, self._bot = game, catalog, bot
+    def __init__(self, lookup: Lookup, bot: str, params: Mapping[str, str]) -> None:
+        self._lookup, self._bot = lookup, bot
         call = parse_call(bot)
-        found = catalog.find(call.name)
+        found = lookup.bots.find(call.name)
         if isinstance(found.bot, Fault):
             raise RunError(f"{found.name} failed: {found.bot}")
         known = found.bot.parameters
@@ -45,7 +44,7 @@ class Space:
 
     def entrant(self, point: Point) -> Entrant:
         params = {axis.name: axis.texts[n] for axis, n in zip(self.axes, point, strict=True)}
-        return entrants_of([{"use": self._bot, "params": params}], self._game, self._catalog)[0]
+        return self._lookup.one_bot({"use": self._bot, "params": params})
 
     def points(self) -> list[Point]:
         return list(itertools.product(*(range(len(axis)) for axis in self.axes)))

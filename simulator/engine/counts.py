@@ -14,7 +14,7 @@ WINS, PLACES, LASTS = range(3)
 WHOLE_LAST = 840  # splits evenly among up to 8 players who share the last place
 OUTCOME_ROWS = 4  # the most ways in which a game's turns may end
 BANDS = 10  # of scores, from 0 to the finish line
-LONGEST_TURN = 255  # longer ones, of a chance below 1e-20, are counted as this long
+LONGEST_TURN = 255  # longer ones are counted as this long
 
 # The columns of a game's record. `R_PLACES` has four bits for each seat; then come the scores.
 R_FINISHED, R_TURNS, R_ROUNDS, R_UPSET, R_ORDER, R_FIRST_SEAT, R_PLACES, R_SCORES = range(8)
@@ -36,6 +36,7 @@ def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
         (entrants, OUTCOME_ROWS, LONGEST_TURN + 1),
         (max_turns + 1,),
         (entrants, BANDS, BANDS, 2),
+        (entrants,),
     ]
 
 
@@ -48,7 +49,10 @@ def counts_bytes(entrants: int, max_turns: int) -> int:
 
 
 class Counts:
-    """The counts of one variant at one table size. Each block is summed over all tables."""
+    """The counts of one variant at one table size. Each block is summed over all tables.
+
+    New parts go last, so that the checkpoint of an earlier release still fits.
+    """
 
     def __init__(self, entrants: int, max_turns: int) -> None:
         shapes = _shapes(entrants, max_turns)
@@ -63,6 +67,7 @@ class Counts:
             self.turn_lengths,
             self.game_lengths,
             self.banks,  # how many and their points, by the band of the score and the best rival's
+            self.later_rolls,  # those after the longest turn that is counted as such
         ) = (part.reshape(shape) for part, shape in parts)
 
     def take(self) -> Increase:

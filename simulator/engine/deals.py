@@ -5,12 +5,11 @@ from simulator.games.dice import (
     DICE_LOW,
     LUCK_HIGH,
     LUCK_LOW,
-    OUTCOMES,
     SEATING,
     WORD,
     below,
-    bits,
     deal_word,
+    roll_bits,
     seed_words,
 )
 
@@ -21,7 +20,7 @@ class Deals:
     """An order has four bits for each seat, which say who of the table sits there: their slot."""
 
     def __init__(self, seed: int, players: int, rotate: bool) -> None:
-        self.seed = seed_words(seed)
+        self.seed = tuple(seed_words(seed))
         self.players = players
         self.rotations = players if rotate else 1
         self.key_low = self.key_high = self.luck_low = self.luck_high = 0
@@ -49,8 +48,8 @@ class Deals:
     def slot(self, seat: int) -> int:
         return slot_at(self.order, seat)
 
-    def roll(self, address: int, dice: int) -> int:
-        return below(bits(self.key_low, self.key_high, address), OUTCOMES[dice])
+    def roll_bits(self, turn: int, roll: int) -> int:
+        return roll_bits(self.key_low, self.key_high, turn, roll)
 
 
 def slot_at(order: int, seat: int) -> int:

@@ -9,28 +9,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.players import ACROSS_LANES, Player
+from simulator.bots.answers import Budget
+from simulator.bots.players import PYTHON, Player
+from simulator.compiler.program import CompiledMethod
+from simulator.engine.counting import Counter
 from simulator.engine.counts import R_SCORES, Counts
-from simulator.engine.dealer import Dealer, Host
-from simulator.engine.lanes import Lanes
+from simulator.engine.grids import Grid
+from simulator.engine.heartbeat import PLAYING, Heartbeat, watching
+from simulator.engine.lanes import BATCH, Lanes
+from simulator.engine.scalar import HANDICAP_SLOT, Host, Scalar
 from simulator.engine.setting import Setting
-from simulator.engine.watch import PLAYING, Watch, watching
 from simulator.games.turn import Turn
-from simulator.native.compiled_object import CompiledObject
-from simulator.native.entry import FAILED
 
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
 _SLICE_SECONDS = 0.02
 _LARGEST_SLICE = 1 << 16
-_FIRST_LANE_SLICE = 1 << 11
-_FEWEST_FOR_LANES = 32
+_STATE_WORDS = 1 << 18  # of one slot, in all the games of a batch
 
 
 class PlayerFailed(Exception):
-    """The counts are spoilt. Unless it was `side_by_side`, the watch says who and when."""
+    """The counts are spoilt. The heartbeat says who failed and when, and this with what answer."""
 
-    def __init__(self, side_by_side: bool) -> None:
-        self.side_by_side = side_by_side
+    def __init__(self, answer: int) -> None:
+        self.answer = answer
+
+
+class Seated:
+    """A player, with what the engine has learnt of it."""
+
+    def __init__(self, player: Player, is_handicap: bool = False) -> None:
+        self.player = player
+        self.grids = [Grid(np.int32 if is_handicap else np.uint8) for _ in player.reads]
+        self.slice = 1  # games that it is known to play in a moment
 
 
 class Engine:
@@ -39,70 +49,111 @@ class Engine:
         setting: Setting,
         position: Turn,
         entrants: int,
-        watch: Watch,
+        heartbeat: Heartbeat,
+        budget: Budget,
         on_compile: Callable[[], None],
     ) -> None:
-        self._setting, self._watch, self._on_compile = setting, watch, on_compile
+        self._setting, self._heartbeat, self._on_compile = setting, heartbeat, on_compile
+        self._budget, self._share = budget, budget.size * 2 // 3 // (entrants + 1)
         self.counts = Counts(entrants, setting.max_turns)
         self.records: list[NDArray[Any]] = []
         self.seconds = 0.0  # spent in play
-        self._host = Host(setting, position, self.counts, watch)
         rules, players = setting.rules, setting.players
-        table = setting.game.table(rules, players, setting.max_turns, position, self._host)
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
-        self._dealer = Dealer(table, self.counts, self._rows)
+        self._host = Host(setting, position, Counter(setting, self.counts, self._rows), heartbeat)
+        self._table = setting.game.table(rules, players, setting.max_turns, position, self._host)
+        self._seated: dict[int, Seated] = {}
+        self._states = np.zeros((players, 0), np.int64)
         self._uses_lanes = False
 
-    def seat(self, players: Sequence[Player], entrants: Sequence[int], lanes: bool) -> None:
-        for slot, player in enumerate(players):
-            self._host.calls[slot] = player.calls
-        self._host.entrants[: len(players)] = entrants
-        self._uses_lanes = lanes and all(player.calls[ACROSS_LANES, 0] for player in players)
+    def seat(self, players: Sequence[Seated], entrants: Sequence[int], lanes: bool) -> None:
+        """After the entrants' players comes the handicap, if there is one."""
+        self._seated = dict(zip([*range(len(entrants)), HANDICAP_SLOT], players, strict=False))
+        for slot, seated in self._seated.items():
+            self._host.calls[slot] = seated.player.calls
+        self._host.entrants[: len(entrants)] = entrants
+        # Python's bots share their modules and generators, so their games cannot interleave.
+        ways = {seated.player.way for seated in self._seated.values()}
+        self._uses_lanes = lanes and self._setting.game.is_race and PYTHON not in ways
 
     def play(self, first: int, last: int, until: float) -> int:
         """Play and count games until `seconds` reaches `until`. Returns the first not played."""
-        if self._uses_lanes:
-            # Only the first kernel maps where bots bank, and lanes need many games to pay.
-            alone = min(last, max(first, self._setting.mapped_games))
-            if last - alone >= _FEWEST_FOR_LANES:
-                first = self._in_slices(False, first, alone, alone - first, until)
-                return self._in_slices(True, first, last, _FIRST_LANE_SLICE, until)
-        return self._in_slices(False, first, last, 1, until)
-
-    def _in_slices(self, lanes: bool, first: int, last: int, size: int, until: float) -> int:
+        everyone = self._seated.values()
         while first < last and self.seconds < until:
-            kernel = self._side_by_side if lanes else self._one_by_one
-            size = min(size, last - first, _LARGEST_SLICE)
+            size = min(*(seated.slice for seated in everyone), last - first)
+            kernel, more = (
+                (self._in_lanes, [self._fit_lanes()])
+                if self._uses_lanes
+                else (self._one_by_one, [])
+            )
             began = time.perf_counter()
-            if self._call(kernel, first, first + size) == FAILED:
-                raise PlayerFailed(lanes)
+            if self._call(kernel, first, first + size, *more) < 0:
+                raise PlayerFailed(int(self._host.last_failure[0]))
             took = time.perf_counter() - began
             self.seconds += took
             if self._setting.record:
                 self.records.append(self._rows[:size].copy())
             first += size
-            size *= 4 if took < _SLICE_SECONDS else 1
+            for seated in everyone:
+                if took < _SLICE_SECONDS:
+                    seated.slice = min(max(seated.slice, 8 * size), _LARGEST_SLICE)
+                elif took > 8 * _SLICE_SECONDS:
+                    seated.slice = max(1, size // 4)
         return first
 
-    def _call(self, kernel: CompiledObject, first: int, last: int) -> int:
+    def _fit_lanes(self) -> int:
+        """Point the lanes at each player's grids and states. Returns the games in a batch."""
+        lanes, rules, players = self._lanes, self._setting.rules, self._setting.players
+        firsts = {
+            s: p.player.first_state
+            for s, p in self._seated.items()
+            if p.player.first_state is not None
+        }
+        words = max(map(len, firsts.values()), default=0)
+        batch = max(1, min(BATCH, _STATE_WORDS // max(words, 1)))
+        if self._states.shape[1] < batch * words:
+            self._states = np.zeros((players, batch * words), np.int64)
+        lanes.states[:] = 0
+        for slot, seated in self._seated.items():
+            if slot in firsts:
+                lanes.states[slot] = (
+                    firsts[slot].ctypes.data,
+                    self._states[slot].ctypes.data,
+                    len(firsts[slot]),
+                )
+            asked = np.count_nonzero(seated.player.calls[:2, 0])
+            for question, (grid, reads) in enumerate(
+                zip(seated.grids, seated.player.reads, strict=True)
+            ):
+                if grid.reads != reads and slot not in firsts and seated.player.calls[question, 0]:
+                    grid.fit(reads, rules, players, self._share // asked, self._budget)
+        for slot, seated in self._seated.items():
+            for question, grid in enumerate(seated.grids):
+                lanes.grids[slot, question], lanes.axes[slot, question] = grid.place, grid.axes
+        return batch
+
+    def _call(self, kernel: CompiledMethod, *arguments: int) -> int:
         # ctypes swallows a Ctrl-C that lands on the very edge of a callback.
         swallowed: list[Any] = []
         hook, sys.unraisablehook = sys.unraisablehook, swallowed.append
         try:
-            with watching(self._watch, PLAYING):
-                result = kernel(first, last)
+            with watching(self._heartbeat, PLAYING):
+                result = kernel(*arguments)
         finally:
             sys.unraisablehook = hook
-        if any(event.exc_type is KeyboardInterrupt for event in swallowed):
-            raise KeyboardInterrupt
+        for event in swallowed:
+            if event.exc_type in (KeyboardInterrupt, MemoryError):
+                raise event.exc_type
         return result
 
     @cached_property
-    def _one_by_one(self) -> CompiledObject:
-        return CompiledObject(self._dealer, Dealer.play, self._on_compile)
+    def _one_by_one(self) -> CompiledMethod:
+        return CompiledMethod(Scalar(self._table).play, self._on_compile)
 
     @cached_property
-    def _side_by_side(self) -> CompiledObject:
-        assert self._setting.game.roll_book
-        lanes = Lanes(self._dealer, self._setting.game.roll_book(self._setting.rules))
-        return CompiledObject(lanes, Lanes.play, self._on_compile)
+    def _lanes(self) -> Lanes:
+        return Lanes(self._table, self._setting.rules)
+
+    @cached_property
+    def _in_lanes(self) -> CompiledMethod:
+        return CompiledMethod(self._lanes.play, self._on_compile)

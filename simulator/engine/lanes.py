@@ -1,220 +1,502 @@
-"""The second kernel: many games of a race side by side, one roll in each at every step.
+"""The kernel that plays thousands of games of a race in step: one seat's turn in all of them at once.
 
-One game at a time is bound by mispredicted branches, and this has none. It restates the rules
-of `games.race` with masks, and a property test holds it to them. All of it is compiled.
+One game at a time is bound by mispredicted branches. Here each pass over the games is a loop of
+vectors, after which those that roll on are packed together. It restates the rules of `games.race`,
+and a property test holds both kernels to them. All but `__init__` is compiled.
 """
 
-import ctypes
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.players import ACROSS_LANES
-from simulator.engine.counts import LONGEST_TURN, OUTCOME_ROWS
-from simulator.engine.dealer import Dealer
+from simulator.compiler.intrinsics import (
+    array_at,
+    as_bits,
+    count_bits,
+    gather,
+    high_product,
+    lane_numbers,
+    load,
+    lowest_bit,
+    packed,
+    pick,
+    spread,
+    store,
+    where,
+)
+from simulator.compiler.trusted import WIDTH
+from simulator.engine import grids as axis
 from simulator.engine.deals import slot_at
-from simulator.engine.watch import BEATS
-from simulator.games.dice import OUTCOMES, bits, turn_address
-from simulator.games.game import RollBook, RollEffect
-from simulator.games.lane import Lane
-from simulator.games.race import BANKED, BUST, NOBODY, WIPED, closing_seat
-from simulator.games.table import MAX_PLAYERS
-from simulator.games.turn import new_position
-from simulator.native.entry import FAILED
-from simulator.native.layout import LANE_BITS, LANES, ROW_BYTES, WORD
-from simulator.native.structs import call, one_lane, row, set_row, some_lanes
-from simulator.native.vectors import WIDTH, as_bits, gather, high_product, pop_lowest, where
+from simulator.engine.grids import FIELDS, LENGTH, STRIDE, score_unit
+from simulator.engine.heartbeat import BEATS, ENTRANT, GAME, NO_ONE, SPAN
+from simulator.engine.scalar import HANDICAP_SLOT
+from simulator.games.dice import roll_bits, turn_address
+from simulator.games.families import NO_POINTS
+from simulator.games.race import BANKED, BUST, NOBODY, WIPED, RaceRules, closing_seat, handicapped
+from simulator.games.table import KEEP, MAX_PLAYERS, ON_BANK, ON_BUST, SHOULD_ROLL
+from simulator.games.throws import WIPES, Throws
+from simulator.games.turn import first_draw
 
-DICE_LEFT, HOT_DICE, MUST_ROLL, WIPES, POINTS_SHIFT = 7, 8, 16, 32, 8
-_TURN_COUNTS = OUTCOME_ROWS * (LONGEST_TURN + 1)
+BATCH = 2048
+_ROOM = BATCH + 3 * WIDTH  # passes run past the last game, to the end of its vector
+
+# What each game has, until it is over. `NUMBER` is its place in the batch, and -1 once it is over.
+NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, LEADER, FIRST_ACROSS, CLOSING = range(8)
+CROSSED_AT, CATCHES, SCORES = range(8, 11)
+# What it has for one turn.
+RIVAL, GAIN = SCORES + MAX_PLAYERS, SCORES + MAX_PLAYERS + 1
+# What each turn has that is still rolling. `GAP` is the total that would lead.
+TAG, TOTAL, LOW, HIGH, GAP, ROLL_ROW, KEEP_ROW, ROLL, CELL, ROLLS = range(10)
+# What is known of each player and question.
+CELLS, COVERS = range(2)
+FIRST_STATE, STATES, STATE_WORDS = range(3)
+
+# An option's effect is its points above a byte. A tag has that byte too, below its game.
+DICE_LEFT, HOT_DICE, BYTE, GAME_BITS = 15, 16, 255, 4095
+ASKS, GOES_ON, WIPES_OUT, BANKS, NOT_IN_YET = 5, 6, 7, 30, 31  # the numbers of bits
+_OFF_THE_GRID = -(2**29)
+_LARGEST = 2**29
 
 
-def _packed(effect: RollEffect) -> int:
-    flags = HOT_DICE * effect.hot_dice | MUST_ROLL * effect.must_roll | WIPES * effect.wipes
-    return effect.points << POINTS_SHIFT | flags | effect.dice_left
+def has(words: Any, bit: int) -> Any:
+    """A mask, as far as the sign goes, which is all that `where` and `as_bits` look at."""
+    return words << 31 - bit
 
 
-def _effects(book: RollBook) -> NDArray[Any]:
-    """Each roll's effect in one word, at 6 ** dice + roll."""
-    effects = np.zeros(2 * OUTCOMES[book.dice], np.int32)
-    for dice, rolls in book.effects.items():
-        effects[OUTCOMES[dice] : 2 * OUTCOMES[dice]] = list(map(_packed, rolls))
-    return effects
-
-
-def _rows_of_lanes() -> Any:
-    memory = np.zeros(ctypes.sizeof(Lane) // WORD * ROW_BYTES + ROW_BYTES, np.uint8)
-    kind: Any = type(new_position(Lane, None))
-    kind.lanes = WIDTH
-    return kind.from_buffer(memory, -memory.ctypes.data % ROW_BYTES)
+def _effects(throws: Throws) -> NDArray[Any]:
+    """By option, after one each for a bust and a wipe."""
+    goes_on = throws.dice_left > 0
+    flags = goes_on << GOES_ON | (goes_on & ~throws.must_roll) << ASKS | throws.hot_dice * HOT_DICE
+    options = (throws.points // throws.step).astype(np.uint32) << 8 | flags | throws.dice_left
+    return np.array([0, 1 << WIPES_OUT, *options]).astype(np.int32)
 
 
 class Lanes:
-    def __init__(self, dealer: Dealer, book: RollBook) -> None:
-        self.dealer = dealer
-        self.dice, self.entry, self.effects = book.dice, book.entry, _effects(book)
-        self.turn_lengths = dealer.table.host.turn_lengths.reshape(-1, _TURN_COUNTS)
-        self.turns_by_slot = np.zeros(MAX_PLAYERS * _TURN_COUNTS, np.int64)
-        self.games = _rows_of_lanes()
+    def __init__(self, table: Any, rules: RaceRules) -> None:
+        self.table, self.host, self.players = table, table.host, table.players
+        self.throws = throws = rules._throws
+        self.dice, self.has_handicap = throws.dice, bool(rules._handicap)
+        self.has_choices = throws.choices > WIPES + 1
+        self.unit, self.step = score_unit(rules, table.players), throws.step
+        self.ratio, self.is_scaled = self.step // self.unit, self.step != self.unit
+        self.line = -(-rules.finish_line // self.unit)
+        self.least = -(-rules.least_bank // self.step)
+        self.least_at_first = max(self.least, -(-rules.entry // self.step))
+        self.has_least = self.least_at_first > 1
+        self.effects = _effects(throws)
+        self.first_effects = np.array([0, 1, *throws.first_option[2:] + 2], np.int32)
+        self.usual_effects = self.effects[self.first_effects[throws.offers]]
 
-    def play(self, first: int, last: int) -> int:
-        dealt = playing = min(LANES, last - first)
-        self.clear()
-        for lane in range(dealt):
-            self.deal(lane, first, lane)
-        while playing:
-            over = self.step()
-            while over:
-                lane, over = pop_lowest(over)
-                self.count_game(lane)
-                if first + dealt < last:
-                    self.deal(lane, first, dealt)
-                    dealt += 1
-                else:
-                    playing -= 1
-        self.hand_in_turns()
+        self.games = np.zeros((GAIN + 1, _ROOM), np.int32)
+        self.rolling, self.ended = np.zeros((2, ROLLS + 1, _ROOM), np.int32)
+        self.deals = np.zeros((BATCH, 3), np.int64)  # by number: the block and the keys to luck
+        self.spill = np.zeros((6, WIDTH), np.int32)
+        self.grids = np.zeros((HANDICAP_SLOT + 1, 2, 2), np.int64)
+        self.axes = np.zeros((HANDICAP_SLOT + 1, 2, len(FIELDS), 2), np.int32)
+        self.states = np.zeros((HANDICAP_SLOT + 1, 3), np.int64)
+        self.first = self.count = self.playing = self.seat = self.turn_number = self.turns = 0
+
+    def play(self, first: int, last: int, batch: int) -> int:
+        start = first
+        while start < last:
+            self.deal(start, min(batch, last - start))
+            while self.playing:
+                self.play_turn()
+                self.settle(start - first)
+                if 8 * self.playing < 7 * self.count:
+                    self.close_ranks()
+            start += batch
         return 0
 
-    def step(self) -> Any:
-        """One roll in every game. Returns a bit for each game that is then over."""
-        # Two short loops overlap in the processor better than one long one.
-        for lane in range(0, LANES, WIDTH):
-            self.roll(some_lanes(self.games, lane))
-        for lane in range(0, LANES, WIDTH):
-            self.score(some_lanes(self.games, lane))
-        self.ask()
-        ended = over = np.uint64(0)
-        for lane in range(0, LANES, WIDTH):
-            games = some_lanes(self.games, lane)
-            if as_bits(games.answer == FAILED):
-                raise RuntimeError
-            ends = (games.answer == 0) & (games.playing != 0)
-            ended |= as_bits(ends) << np.uint64(lane)
-            over |= as_bits(self.settle(games, ends)) << np.uint64(lane)
-        while ended:
-            lane, ended = pop_lowest(ended)
-            self.turns_by_slot[one_lane(self.games, lane).counter] += 1
-        return over
+    def deal(self, first: int, count: int) -> None:
+        games, deals = self.games, self.host.deals
+        self.host.heartbeat[GAME], self.host.heartbeat[SPAN] = first, count
+        self.first, self.count, self.playing = first, count, count
+        self.seat, self.turn_number, self.turns = self.players - 1, 0, 0
+        # Games with one seat order lie together, so that most vectors have one bot in a seat.
+        game, rotation, each, longer = 0, 0, count // deals.rotations, count % deals.rotations
+        for number in range(count):
+            deals.open(first + number)
+            games[NUMBER, game], games[ORDER, game] = number, deals.order
+            games[KEY_LOW, game], games[KEY_HIGH, game] = deals.key_low, deals.key_high
+            deal = self.deals[number]
+            deal[0], deal[1], deal[2] = deals.block, deals.luck_low, deals.luck_high
+            game, rotation = game + each + (rotation < longer), rotation + 1
+            if rotation == deals.rotations:
+                game, rotation = game - count + 1, 0
+        store(games[NUMBER], count, -1)
+        for game in range(0, count, WIDTH):
+            store(games[NEED], game, self.line)
+            store(games[CLOSING], game, NOBODY)
+            store(games[CROSSED_AT], game, 0)
+            store(games[CATCHES], game, 0)
+            store(games[GAIN], game, 0)
+        for slot in range(self.players):
+            score = self.table.starts[slot] // self.unit
+            for game in range(0, count, WIDTH):
+                store(games[SCORES + slot], game, score)
+            self.start_states(slot, count)
 
-    def clear(self) -> None:
-        for lane in range(0, LANES, WIDTH):
-            games = some_lanes(self.games, lane)
-            games.playing = games.dice_left = games.total = games.need = games._draws = 0
-        for index in range(self.dealer.table.players * _TURN_COUNTS):
-            self.turns_by_slot[index] = 0
+    def start_states(self, slot: int, count: int) -> None:
+        words, states = self.states[slot, STATE_WORDS], array_at(self.states[slot, STATES], "int64")
+        for number in range(count if words else 0):
+            for word in range(words):
+                states[number * words + word] = array_at(self.states[slot, FIRST_STATE], "int64")[
+                    word
+                ]
 
-    def deal(self, lane: int, first: int, number: int) -> None:
-        game, table = one_lane(self.games, lane), self.dealer.table
-        deals = table.host.deals
-        deals.open(first + number)
-        game.game, game.block, game.order = number, deals.block, deals.order
-        game.key_low, game.key_high = deals.key_low, deals.key_high
-        game._luck_low, game._luck_high = deals.luck_low, deals.luck_high
-        game.playing, game.chasing = True, False
-        game.players, game.need, game.dice_left = table.players, table.finish_line, self.dice
-        game.seat = game.turn_number = 1
-        game._address = turn_address(0, 1)
-        game.score = game.best_rival = game.total = game.rolls = 0
-        game.turns = game.extra_turns = game.catches = 0
-        game.closing = NOBODY
-        for rival in range(table.players - 1):
-            game._rivals[rival] = 0
+    def play_turn(self) -> None:
+        """The next seat's, in every game. It leaves what each score gains."""
+        games, self.seat = self.games, self.table.after(self.seat)
+        self.turn_number += self.seat == 0
+        self.turns += 1
+        self.host.heartbeat[BEATS] += 1
+        rival = self.table.after(self.seat)
+        for game in range(0, self.count, WIDTH):
+            store(games[RIVAL], game, load(games[SCORES + rival], game))
+        for _ in range(self.players - 2):
+            rival = self.table.after(rival)
+            for game in range(0, self.count, WIDTH):
+                best = max(load(games[RIVAL], game), load(games[SCORES + rival], game))
+                store(games[RIVAL], game, best)
+        for slot in range(self.players):
+            keeps = self.has_choices and self.host.calls[slot, KEEP, 0] != 0
+            count, ended, rolls = self.begin(slot, keeps), 0, 0
+            while count:
+                rolls += 1
+                self.throw(count, rolls)
+                if keeps:
+                    self.choose(slot, count, rolls)
+                self.score(slot, count, rolls, keeps)
+                count, ended = self.decide(slot, count, ended, rolls, keeps)
+            self.hand_in(slot, ended)
 
-    def roll(self, games: Any) -> None:
-        games.rolls += 1
-        games._address += 1
-        dice = games.dice_left
-        outcomes = where(dice & 1, 6, 1) * where(dice & 2, 36, 1) * where(dice & 4, 1296, 1)
-        roll = high_product(bits(games.key_low, games.key_high, games._address), outcomes)
-        games.roll = outcomes + roll
+    def begin(self, slot: int, keeps: bool) -> int:
+        """Line up the games in which this slot has the turn. Returns how many."""
+        games, rolling, count = self.games, self.rolling, 0
+        for game in range(0, self.count, WIDTH):
+            is_its = slot_at(load(games[ORDER], game), self.seat) == slot
+            bits = as_bits(is_its & ~load(games[NUMBER], game))
+            if not bits:
+                continue
+            score, need = load(games[SCORES + self.seat], game), load(games[NEED], game)
+            tag = lane_numbers() + game << 8 | self.dice.most
+            if self.has_least:
+                tag |= (score == 0) << NOT_IN_YET
+            store(rolling[TAG], count, packed(tag, bits))
+            store(rolling[TOTAL], count, 0)
+            store(rolling[LOW], count, packed(load(games[KEY_LOW], game), bits))
+            store(rolling[HIGH], count, packed(load(games[KEY_HIGH], game), bits))
+            store(rolling[GAP], count, packed(need - score, bits))
+            rival = load(games[RIVAL], game)
+            row = self.row(self.axes[slot, SHOULD_ROLL], score, rival, need)
+            store(rolling[ROLL_ROW], count, packed(row, bits))
+            if keeps:
+                row = self.row(self.axes[slot, KEEP], score, rival, need)
+                store(rolling[KEEP_ROW], count, packed(row, bits))
+            count += count_bits(bits)
+        return count
 
-    def score(self, games: Any) -> None:
-        games.effect = effect = gather(self.effects, games.roll)
-        games.total += effect >> POINTS_SHIFT
-        if as_bits((games.total | games.need) >> LANE_BITS):  # no score is above `need`
-            raise OverflowError
-        games.dice_left, games.hot_dice = effect & DICE_LEFT, effect & HOT_DICE
-        goes_on = (effect & DICE_LEFT) != 0
-        has_choice = (
-            goes_on & self.may_bank(games) & (effect & MUST_ROLL == 0) & (games.playing != 0)
+    def row(self, axes: Any, score: Any, rival: Any, need: Any) -> Any:
+        """The part of a cell's number that holds for a whole turn."""
+        beyond = need - self.line
+        row = score * axes[axis.SCORE, STRIDE] + rival * axes[axis.BEST_RIVAL, STRIDE]
+        row += beyond * axes[axis.NEED, STRIDE] + (
+            (rival >= self.line) & axes[axis.CHASING, STRIDE]
         )
-        games.asked = where(has_choice, slot_at(games.order, games.seat - 1), -1)
-        games.answer = goes_on & 1
+        row += (
+            self.seat * axes[axis.SEAT, STRIDE] + self.turn_number * axes[axis.TURN_NUMBER, STRIDE]
+        )
+        fits = (score < axes[axis.SCORE, LENGTH]) & (rival < axes[axis.BEST_RIVAL, LENGTH])
+        fits &= (beyond < axes[axis.NEED, LENGTH]) & -(
+            self.turn_number < axes[axis.TURN_NUMBER, LENGTH]
+        )
+        return where(fits, row + 1, _OFF_THE_GRID)
 
-    def may_bank(self, games: Any) -> Any:
-        return (games.score > 0) | (games.total >= self.entry)
+    def cell(self, axes: Any, row: Any, tag: Any, total: Any, gap: Any, rolls: Any) -> Any:
+        """Its number, or 0 for a position that is off the grid."""
+        cell = row + (total & -axes[axis.TOTAL, STRIDE]) + rolls * axes[axis.ROLLS, STRIDE]
+        cell += (self.in_units(total) >= gap) & axes[axis.WOULD_LEAD, STRIDE]
+        if self.throws.sets_aside:
+            cell += (tag & DICE_LEFT) * axes[axis.DICE_LEFT, STRIDE]
+            cell += (tag & HOT_DICE != 0) & axes[axis.HOT_DICE, STRIDE]
+        fits = (total < axes[axis.TOTAL, LENGTH]) & (spread(rolls) < axes[axis.ROLLS, LENGTH])
+        return max(cell, 0) & fits
 
-    def ask(self) -> None:
-        host = self.dealer.table.host
-        host.watch[BEATS] += 1
-        for slot in range(self.dealer.table.players):
-            function, state = host.calls[slot, ACROSS_LANES, 0], host.calls[slot, ACROSS_LANES, 1]
-            call(function, state, self.games)
-            for lane in range(0, LANES, WIDTH):
-                games = some_lanes(self.games, lane)
-                games.answer = where(games.asked == slot, games.said, games.answer)
-                games._draws = 0
+    def in_units(self, total: Any) -> Any:
+        return total * self.ratio if self.is_scaled else total
 
-    def settle(self, games: Any, ends: Any) -> Any:
-        """End the turns that `ends` marks. Returns a mask of the games that are over too."""
-        table = self.dealer.table
-        banks = ends & (games.effect >> POINTS_SHIFT != 0) & self.may_bank(games)
-        wiped = games.effect & WIPES
-        seat = games.seat - 1
-        after = where(games.seat == table.players, 0, games.seat)
-        score = where(banks, games.score + games.total, where(wiped, 0, games.score))
-        outcome = where(banks, BANKED, where(wiped, WIPED, BUST))
-        rolls = where(games.rolls > LONGEST_TURN, LONGEST_TURN, games.rolls)
-        kind = slot_at(games.order, seat) * OUTCOME_ROWS + outcome
-        games.counter = kind * (LONGEST_TURN + 1) + rolls
-        # A mask is -1 where it holds, so subtracting it counts.
-        games.turns -= ends
-        games.extra_turns -= ends & games.chasing
+    def throw(self, count: int, rolls: int) -> None:
+        rolling, dice, turn = self.rolling, self.dice, turn_address(self.seat, self.turn_number)
+        for lane in range(0, count, WIDTH):
+            bits = roll_bits(load(rolling[LOW], lane), load(rolling[HIGH], lane), turn, rolls)
+            outcomes, start = spread(dice.outcomes[dice.most]), spread(dice.starts[dice.most])
+            if self.throws.sets_aside:
+                thrown = load(rolling[TAG], lane) - 1
+                outcomes, start = (
+                    pick(load(dice.outcomes, 1), thrown),
+                    pick(load(dice.starts, 1), thrown),
+                )
+            roll = start + high_product(bits, outcomes)
+            if dice.is_by_throw:
+                roll = min(roll, len(dice.aliases) - 1)
+                stands = bits * outcomes >> 1 < gather(dice.thresholds, roll)
+                roll = where(stands, roll, start + gather(dice.aliases, roll))
+            store(rolling[ROLL], lane, roll & (lane_numbers() < count - lane))
 
-        leads = banks & (score >= games.need)
-        games.catches -= leads & games.chasing
-        games.first_across = where(games.chasing, games.first_across, seat)
-        games.leader = where(leads, seat, games.leader)
-        closing = closing_seat(table.catch_up, after, games.first_across, seat)
-        games.closing = where(leads, closing, games.closing)
-        games.need = where(leads, score + table.margin, games.need)
-        games.chasing |= leads
+    def choose(self, slot: int, count: int, rolls: int) -> None:
+        """Put the number of an option in place of each roll."""
+        rolling, axes = self.rolling, self.axes[slot, KEEP]
+        for lane in range(0, count, WIDTH):
+            offer = gather(self.throws.offers, load(rolling[ROLL], lane))
+            tag, total = load(rolling[TAG], lane) & ~HOT_DICE, load(rolling[TOTAL], lane)
+            cell = self.cell(
+                axes, load(rolling[KEEP_ROW], lane), tag, total, load(rolling[GAP], lane), rolls
+            )
+            asked = (
+                (offer > WIPES) & (offer < self.throws.choices) & (lane_numbers() < count - lane)
+            )
+            cell += (cell > 0) & offer * axes[axis.OFFER, STRIDE]
+            store(rolling[ROLL], lane, offer)
+            store(rolling[CELL], lane, where(asked, cell, -1))
+        for lane in range(0, count, WIDTH):
+            offer, cell = load(rolling[ROLL], lane), load(rolling[CELL], lane)
+            tag, total = load(rolling[TAG], lane) & ~HOT_DICE, load(rolling[TOTAL], lane)
+            choice = self.look_up(slot, KEEP, "uint8", cell, tag, total, rolls, offer)
+            store(rolling[ROLL], lane, gather(self.first_effects, offer) + max(choice, 0))
 
-        self.pass_dice(games, ends, after, score)
-        return ends & ((after == games.closing) | (games.turns == table.max_turns))
+    def score(self, slot: int, count: int, rolls: int, keeps: bool) -> None:
+        """Take each roll's effect, and find the cell of the decision after it, or -1 for none."""
+        rolling, axes, largest = self.rolling, self.axes[slot, SHOULD_ROLL], spread(0)
+        effects = self.effects
+        if not keeps:
+            effects = self.usual_effects
+        for lane in range(0, count, WIDTH):
+            effect = gather(effects, load(rolling[ROLL], lane)) & (lane_numbers() < count - lane)
+            before, total = load(rolling[TAG], lane), load(rolling[TOTAL], lane) + (effect >> 8)
+            scores = effect >> 8 != 0
+            tag = before & ~BYTE | effect & BYTE
+            if self.has_handicap:  # which sees the dice as they were before a bust
+                tag |= ~scores & before & (DICE_LEFT | HOT_DICE)
+            may_bank = scores
+            if self.has_least:
+                may_bank &= total >= where(tag, self.least_at_first, self.least)
+            cell = self.cell(
+                axes, load(rolling[ROLL_ROW], lane), tag, total, load(rolling[GAP], lane), rolls
+            )
+            store(rolling[TAG], lane, tag)
+            store(rolling[TOTAL], lane, total)
+            store(rolling[ROLL], lane, may_bank)
+            store(rolling[CELL], lane, where(has(effect, ASKS) & may_bank, cell, -1))
+            largest = max(largest, total & scores)
+        if as_bits(largest > _LARGEST // self.ratio):
+            self.give_up()
 
-    def hand_in_turns(self) -> None:
-        for index in range(self.dealer.table.players * _TURN_COUNTS):
-            entrant = self.dealer.table.host.entrants[index // _TURN_COUNTS]
-            self.turn_lengths[entrant, index % _TURN_COUNTS] += self.turns_by_slot[index]
+    def decide(self, slot: int, count: int, ended: int, rolls: int, keeps: bool) -> tuple[int, int]:
+        """Keep the turns that roll on, and list those that change a score. Returns both counts."""
+        rolling, left, banked, wiped = self.rolling, 0, 0, 0
+        for lane in range(0, count, WIDTH):
+            tag, total = load(rolling[TAG], lane), load(rolling[TOTAL], lane)
+            answer = self.look_up(
+                slot, SHOULD_ROLL, "uint8", load(rolling[CELL], lane), tag, total, rolls, 0
+            )
+            goes_on = has(tag, GOES_ON) & (answer != 0)
+            banks = load(rolling[ROLL], lane) & ~goes_on
+            bits, bank_bits, wipe_bits = (
+                as_bits(goes_on),
+                as_bits(banks),
+                as_bits(has(tag, WIPES_OUT)),
+            )
+            ends = bank_bits | wipe_bits
+            if self.has_handicap:
+                ends = as_bits(~goes_on & (lane_numbers() < count - lane))
+                store(self.ended[ROLLS], ended, rolls)
+            store(self.ended[TAG], ended, packed(tag | where(banks, 1 << BANKS, 0), ends))
+            store(self.ended[TOTAL], ended, packed(total, ends))
+            store(rolling[TAG], left, packed(tag, bits))
+            store(rolling[TOTAL], left, packed(total, bits))
+            for column in (LOW, HIGH, GAP, ROLL_ROW):
+                store(rolling[column], left, packed(load(rolling[column], lane), bits))
+            if keeps:
+                store(rolling[KEEP_ROW], left, packed(load(rolling[KEEP_ROW], lane), bits))
+            left, ended = left + count_bits(bits), ended + count_bits(ends)
+            banked, wiped = banked + count_bits(bank_bits), wiped + count_bits(wipe_bits)
+        counter, entrant = self.host.counter, self.host.entrants[slot]
+        counter.count_turns(entrant, BANKED, rolls, banked)
+        counter.count_turns(entrant, WIPED, rolls, wiped)
+        counter.count_turns(entrant, BUST, rolls, count - left - banked - wiped)
+        return left, ended
 
-    def pass_dice(self, games: Any, ends: Any, after: Any, score: Any) -> None:
-        best_rival = games.best_rival & 0
-        for place in range(self.dealer.table.players - 2, -1, -1):
-            before = row(games._rivals, place)
-            rival = where(ends, score, before)
-            set_row(games._rivals, place, rival)
-            best_rival, score = where(rival > best_rival, rival, best_rival), before
-        games.score, games.best_rival = where(ends, score, games.score), best_rival
-        games.turn_number -= ends & (after == 0)
-        games.seat = where(ends, after + 1, games.seat)
-        games._address = where(ends, turn_address(after, games.turn_number), games._address)
-        games.total, games.rolls = where(ends, 0, games.total), where(ends, 0, games.rolls)
-        games.dice_left = where(ends, self.dice, games.dice_left)
+    def hand_in(self, slot: int, count: int) -> None:
+        """From the turns that ended to what their games' scores gain."""
+        games, ended = self.games, self.ended
+        for lane in range(count if self.first < self.host.mapped_games else 0):
+            game = ended[TAG, lane] >> 8 & GAME_BITS
+            if (
+                ended[TAG, lane] >> BANKS & 1
+                and self.first + games[NUMBER, game] < self.host.mapped_games
+            ):
+                score, rival = (
+                    games[SCORES + self.seat, game] * self.unit,
+                    games[RIVAL, game] * self.unit,
+                )
+                self.host.counter.count_bank(
+                    self.host.entrants[slot], score, rival, ended[TOTAL, lane] * self.step
+                )
+        for lane in range(0, count, WIDTH):
+            tag, total = load(ended[TAG], lane), load(ended[TOTAL], lane)
+            gain = self.in_units(total)
+            if self.has_handicap:
+                gain = self.handicap(
+                    tag, total, load(ended[ROLLS], lane), lane_numbers() < count - lane
+                )
+            store(ended[TOTAL], lane, where(has(tag, WIPES_OUT), -2 * _LARGEST, gain))
+        for lane in range(count):
+            games[GAIN, ended[TAG, lane] >> 8 & GAME_BITS] = ended[TOTAL, lane]
 
-    def count_game(self, lane: int) -> None:
-        game, table = one_lane(self.games, lane), self.dealer.table
-        game.playing = False
-        table.host.deals.block, table.host.deals.order = game.block, game.order
-        table.turns, table.extra_turns, table.catches = game.turns, game.extra_turns, game.catches
-        table.leader, table.first_across, table.upset = game.leader, game.first_across, False
-        seat = game.seat - 1
-        finished = seat == game.closing
-        table.scores[seat] = game.score
-        for rival in range(table.players - 1):
-            seat = table.after(seat)
-            table.scores[seat] = game._rivals[rival]
+    def handicap(self, tag: Any, total: Any, rolls: Any, is_real: Any) -> Any:
+        games, game = self.games, tag >> 8 & GAME_BITS & is_real
+        score, need = gather(games[SCORES + self.seat], game), gather(games[NEED], game)
+        rival, banks = gather(games[RIVAL], game), has(tag, BANKS)
+        gain = where(banks, self.in_units(total), 0)
+        rolls -= where(banks, 0, min(tag & DICE_LEFT, 1))
+        for question in (ON_BANK, ON_BUST):
+            if self.host.has_handicap(question):
+                axes = self.axes[HANDICAP_SLOT, question]
+                asked = (
+                    banks & (score + gain < need)
+                    if question == ON_BANK
+                    else ~banks & ~has(tag, WIPES_OUT)
+                )
+                cell = self.cell(
+                    axes, self.row(axes, score, rival, need), tag, total, need - score, rolls
+                )
+                cell = where(asked & is_real, cell, -1)
+                points = (
+                    self.look_up(HANDICAP_SLOT, question, "int32", cell, tag, total, rolls, 0)
+                    - NO_POINTS
+                )
+                gain = where(asked & is_real, handicapped(score, points, need) - score, gain)
+        return gain
+
+    def look_up(
+        self,
+        slot: int,
+        question: int,
+        dtype: str,
+        cell: Any,
+        tag: Any,
+        total: Any,
+        rolls: Any,
+        offer: Any,
+    ) -> Any:
+        """The answers in the cells, and -1 where the cell is -1."""
+        cells, spill = array_at(self.grids[slot, question, CELLS], dtype), self.spill
+        found = gather(cells, max(cell, 0))
+        missing = as_bits((found == 0) & ~cell)
+        if missing:
+            store(spill[0], 0, found)
+            store(spill[1], 0, cell)
+            store(spill[2], 0, tag)
+            store(spill[3], 0, total)
+            store(spill[4], 0, rolls)
+            store(spill[5], 0, offer)
+            while missing:
+                lane, missing = lowest_bit(missing), missing & missing - 1
+                answer = self.ask(
+                    slot, question, spill[2, lane], spill[3, lane], spill[4, lane], spill[5, lane]
+                )
+                spill[0, lane], covers = answer + 1, self.grids[slot, question, COVERS]
+                if covers and spill[1, lane] and not self.host.turn._reads & ~covers:
+                    cells[spill[1, lane]] = answer + 1
+            found = load(spill[0], 0)
+        return found - 1
+
+    def ask(self, slot: int, question: int, tag: int, total: int, rolls: int, offer: int) -> Any:
+        games, turn, game, seat = self.games, self.host.turn, tag >> 8 & GAME_BITS, self.seat
+        number, rival = games[NUMBER, game], seat
+        turn.score, turn.total = games[SCORES + seat, game] * self.unit, total * self.step
+        turn.best_rival = games[RIVAL, game] * self.unit
+        turn.chasing = turn.best_rival >= self.table.finish_line
+        turn.need = turn.best_rival + self.table.margin if turn.chasing else self.table.finish_line
+        turn.would_lead = turn.score + turn.total >= turn.need
+        turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
+        turn.dice_left, turn.hot_dice = tag & DICE_LEFT, tag & HOT_DICE != 0
+        turn.rolls, turn._offer, turn._reads = rolls, offer, 0
+        turn._address = turn_address(seat, self.turn_number) + rolls
+        turn._luck_low, turn._luck_high = self.deals[number, 1], self.deals[number, 2]
+        turn._draws = first_draw(question)
+        for place in range(self.players - 1):
+            rival = self.table.after(rival)
+            turn._rivals[place] = games[SCORES + rival, game] * self.unit
+        state = self.states[slot, STATES] + 8 * number * self.states[slot, STATE_WORDS]
+        return self.host.ask_slot(slot, question, state)
+
+    def settle(self, first_row: int) -> None:
+        games, table, seat = self.games, self.table, self.seat
+        after = table.after(seat)
+        for game in range(0, self.count, WIDTH):
+            gain, need = load(games[GAIN], game), load(games[NEED], game)
+            score = max(load(games[SCORES + seat], game) + gain, 0)
+            store(games[SCORES + seat], game, score)
+            store(games[GAIN], game, 0)
+            leads, closing = (gain > 0) & (score >= need), load(games[CLOSING], game)
+            chasing = closing != NOBODY
+            first_across = where(chasing, load(games[FIRST_ACROSS], game), seat)
+            closing = where(
+                leads,
+                closing_seat(table.catch_up, spread(after), first_across, spread(seat)),
+                closing,
+            )
+            store(games[FIRST_ACROSS], game, first_across)
+            store(games[CLOSING], game, closing)
+            store(games[CATCHES], game, load(games[CATCHES], game) - (leads & chasing))
+            store(
+                games[CROSSED_AT], game, where(chasing, load(games[CROSSED_AT], game), self.turns)
+            )
+            store(games[LEADER], game, where(leads, seat, load(games[LEADER], game)))
+            store(games[NEED], game, where(leads, score + table.margin, need))
+        over = largest = 0
+        for game in range(0, self.count, WIDTH):
+            ends = (load(games[CLOSING], game) == after) | -(self.turns == table.max_turns)
+            bits = as_bits(ends & ~load(games[NUMBER], game))
+            store(self.ended[TAG], over, packed(lane_numbers() + game, bits))
+            over += count_bits(bits)
+            largest |= as_bits(load(games[NEED], game) > 2 * _LARGEST)
+        if largest:
+            self.give_up()
+        for index in range(over):
+            self.count_game(self.ended[TAG, index], first_row)
+        self.playing -= over
+
+    def count_game(self, game: int, first_row: int) -> None:
+        games, table, deals = self.games, self.table, self.host.deals
+        number, games[NUMBER, game] = games[NUMBER, game], -1
+        deals.block, deals.order = self.deals[number, 0], games[ORDER, game]
+        table.turns, table.extra_turns = self.turns, self.turns - games[CROSSED_AT, game]
+        table.leader, table.first_across = games[LEADER, game], games[FIRST_ACROSS, game]
+        table.catches, table.upset = games[CATCHES, game], False
+        for seat in range(self.players):
+            table.scores[seat] = games[SCORES + seat, game] * self.unit
+        finished = games[CLOSING, game] == table.after(self.seat)
         if finished:
             table.place_players()
-        self.dealer.count_game(game.game, finished)
+        self.host.counter.count_game(table, first_row + number, finished)
+
+    def close_ranks(self) -> None:
+        """Drop the games that are over. `NUMBER` goes last, since it says which those are."""
+        games = self.games
+        for column in range(SCORES + self.players - 1, -1, -1):
+            left = 0
+            for game in range(0, self.count, WIDTH):
+                bits = as_bits(~load(games[NUMBER], game))
+                store(games[column], left, packed(load(games[column], game), bits))
+                left += count_bits(bits)
+        self.count = self.playing
+        store(games[NUMBER], self.count, -1)
+
+    def give_up(self) -> None:
+        """The numbers are too large for lanes."""
+        self.host.heartbeat[ENTRANT] = NO_ONE
+        raise OverflowError

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.games import GAMES, Game
+from simulator.games import Game
 
 
 @dataclass(frozen=True)
 class Setting:
-    game_name: str
+    game: Game
     rules: Any
     players: int
     seed: int
@@ -18,5 +18,6 @@ class Setting:
     mapped_games: int = 0  # where bots bank is counted in so many games at each table
 
     @property
-    def game(self) -> Game:
-        return GAMES[self.game_name]
+    def handicap(self) -> Any:
+        """Its recipe, or None."""
+        return self.rules._handicap if self.game.is_race else None

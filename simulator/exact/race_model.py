@@ -1,24 +1,18 @@
 """Pig and Greedy as one game for two, with scores counted in steps of the smallest gain."""
 
-import math
-from collections import Counter
-from itertools import product
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simulator.errors import InputError
-from simulator.games import pig
-from simulator.games.game import RollEffect
-from simulator.games.greedy import GreedyRules
-from simulator.games.greedy_scoring import DICE, Dice, options_by_roll
-from simulator.games.race import CatchUp, RaceRules, RaceTurn, closing_seat
+from simulator.games.race import RaceRules, RaceTurn, closing_seat
+from simulator.games.race_game import CatchUp
+from simulator.games.throws import BUSTS, WIPES, Throws
 
 MOST_BYTES = 10**9
 LONGEST_ROLL = 20_000  # in steps
 BANK, ROLL = -2, -1  # as choices; the others are the options, by their place in `Rolls`
-Offers = list[Counter[tuple[RollEffect, ...]]]
 
 
 class Rolls(NamedTuple):
@@ -47,16 +41,13 @@ class RaceModel:
     """Pig always throws the same dice, so here they count as one."""
 
     def __init__(self, rules: RaceRules) -> None:
-        offers = _offers(rules)
-        self.rules = rules
-        self.step = math.gcd(*(o.points for kinds in offers for kind in kinds for o in kind))
-        self.rolls = _as_arrays(offers, self.step)
-        self.dice = len(offers)
-        self.examples, self.taken = _dice_behind(rules, offers)
+        self.rules, self.step = rules, rules._throws.step
+        self.rolls = _as_arrays(rules._throws)
+        self.dice = len(self.rolls.bust) - 1
         self.longest_roll = int(self.rolls.steps.max())
         self.least_risk = float((self.rolls.bust + self.rolls.wipe)[1:].min())
         self.line = -(-rules.finish_line // self.step)
-        self.entry = -(-getattr(rules, "entry", 0) // self.step)
+        self.entry = -(-rules.entry // self.step)
         self.margin = int(rules.catch == "beat")
 
     def is_answered(self, leader: int, first_across: int) -> bool:
@@ -89,46 +80,21 @@ class RaceModel:
             )
 
 
-def _offers(rules: RaceRules) -> Offers:
-    """For one die and up: how many rolls offer each set of options."""
-    if isinstance(rules, GreedyRules):
-        return [
-            Counter(_kind(rules, roll) for roll in product(range(1, 7), repeat=dice))
-            for dice in range(1, DICE + 1)
-        ]
-    assert isinstance(rules, pig.PigRules)
-    effects = pig.roll_book(rules).effects[rules.dice]
-    return [Counter((effect._replace(dice_left=1),) for effect in effects)]
-
-
-def _kind(rules: GreedyRules, roll: Dice) -> tuple[RollEffect, ...]:
-    return tuple(RollEffect(*option) for option in rules.options(roll)) or (RollEffect(),)
-
-
-def _dice_behind(rules: RaceRules, offers: Offers) -> tuple[list[Dice], list[Dice]]:
-    """In Greedy: a roll of each kind, and the dice that each option takes from it."""
-    if not isinstance(rules, GreedyRules):
-        return [], []
-    by_roll = options_by_roll(rules.scoring, rules.hot_dice)
-    example = {(len(roll), _kind(rules, roll)): roll for roll in by_roll}
-    rolls = [example[n, kind] for n, kinds in enumerate(offers, 1) for kind in kinds]
-    rolls = [roll for roll in rolls if by_roll[roll]]
-    return rolls, [taken for roll in rolls for taken in by_roll[roll].values()]
-
-
-def _as_arrays(offers: Offers, step: int) -> Rolls:
-    bust, wipe = np.zeros((2, len(offers) + 1))
+def _as_arrays(throws: Throws) -> Rolls:
+    counts = range(1, throws.dice.most + 1) if throws.sets_aside else [throws.dice.most]
+    bust, wipe = np.zeros((2, len(counts) + 1))
     kinds_from, chance, options_from = [0, 0], [], [0]
-    options: list[RollEffect] = []
-    for dice, kinds in enumerate(offers, start=1):
-        for kind, count in kinds.items():
-            if kind[0].points:
-                chance.append(count / kinds.total())
-                options += kind
-                options_from.append(len(options))
-            else:
-                (wipe if kind[0].wipes else bust)[dice] += count / kinds.total()
+    options: list[int] = []
+    for dice, count in enumerate(counts, start=1):
+        ways = throws.ways(count)
+        bust[dice], wipe[dice] = ways[BUSTS] / ways.total(), ways[WIPES] / ways.total()
+        for offer in (offer for offer in ways if offer > WIPES):
+            chance.append(ways[offer] / ways.total())
+            options += range(*throws.first_option[offer : offer + 2])
+            options_from.append(len(options))
         kinds_from.append(len(chance))
-    points, dice_left, hot_dice, must_roll, _ = map(np.array, zip(*options, strict=True))
+    left = throws.dice_left[options] if throws.sets_aside else np.ones(len(options))
     kind_arrays = np.array(kinds_from), np.array(chance), np.array(options_from)
-    return Rolls(bust, wipe, *kind_arrays, points // step, dice_left, hot_dice, must_roll)
+    steps = throws.points[options].astype(int) // throws.step
+    flags = throws.hot_dice[options] != 0, throws.must_roll[options] != 0
+    return Rolls(bust, wipe, *kind_arrays, steps, left.astype(int), *flags)

@@ -34,5 +34,8 @@ def basic_dice_solution(rules: BasicDiceRules) -> BasicDiceSolution:
 
 
 def _key(rules: Any) -> str:
-    digest = hashlib.blake2b(repr((VERSION, rules)).encode(), digest_size=12)
+    digest = hashlib.blake2b(
+        repr((VERSION, rules, isinstance(rules, RaceRules) and rules._throws.digest)).encode(),
+        digest_size=12,
+    )
     return f"{type(rules).__name__}-{digest.hexdigest()}"

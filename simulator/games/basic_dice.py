@@ -4,13 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from simulator.games.basic_dice_hands import DICE, KEEP_ALL, counts_toward, hand_tables, strength
-from simulator.games.dice import OUTCOMES, turn_address
-from simulator.games.game import ROLL_AGAIN, Game, Question, Range
+import numpy as np
+
+from simulator.games.basic_dice_hands import (
+    DICE,
+    KEEP_ALL,
+    OUTCOMES,
+    counts_toward,
+    hand_tables,
+    strength,
+)
+from simulator.games.dice import turn_address
+from simulator.games.rules import Range
 from simulator.games.strategy import Strategy
 from simulator.games.table import KEEP, MAX_PLAYERS, SHOULD_ROLL, Host, Table
 from simulator.games.turn import Turn, with_fields
-from simulator.games.twins import IllegalAnswer, as_bool, compiled_as
 
 STOOD, OUT_OF_ROLLS = range(2)
 PIDDLE = 16  # the roll number at which a turn's piddle dice begin
@@ -85,7 +93,7 @@ class BasicDice(Table):
         self.max_rolls = rules.max_rolls
         self.roll_off = rules.ties == "roll_off"
         self.thrown, self.kept, self.hand, self.facts = hand_tables(rules.ones_wild)
-        self.turn_numbers = [1] * MAX_PLAYERS
+        self.turn_numbers = np.ones(MAX_PLAYERS, np.int64)
 
     def play(self) -> bool:
         self.turns = self.rounds = 0
@@ -100,7 +108,7 @@ class BasicDice(Table):
             if not high:
                 return False
             self.places[FIRST_OF[high]] = place
-            self.host.tell("\n{:seat} is excused", FIRST_OF[high])
+            self.host.tell("excused", FIRST_OF[high])
             left -= high
         self.places[FIRST_OF[left]] = self.players
         return True
@@ -135,15 +143,14 @@ class BasicDice(Table):
 
     def piddle(self, group: int) -> int:
         """Returns the seat that leads."""
-        self.host.tell("\n\nRound {}", self.rounds + 1)
+        self.host.tell("round", self.rounds + 1)
         attempt = PIDDLE
         while SIZE_OF[group] > 1:
             highest, best = 0, 0
             for seat in range(self.players):
                 if group >> seat & 1:
-                    address = turn_address(seat, self.turn_numbers[seat]) + attempt
-                    die = self.host.roll(address, 1)
-                    self.host.tell(" for {:seat} in the piddle", seat)
+                    die = self.host.roll(turn_address(seat, self.turn_numbers[seat]), attempt, 1)
+                    self.host.tell("piddle", seat)
                     highest = (highest if die <= best else 0) | (die >= best) << seat
                     best = max(best, die)
             group, attempt = highest, attempt + 1
@@ -153,68 +160,19 @@ class BasicDice(Table):
         turn = self.turn
         self.begin_turn(seat, self.turn_numbers[seat])
         self.turn_numbers[seat] += 1
-        self.host.tell("\nTurn {}: {:seat}", self.turns, seat)
+        self.host.tell("hand_begun", self.turns, seat)
         kept, dice = 0, DICE
         while True:
             hand = self.hand[kept + self.thrown[OUTCOMES[dice] + self.roll(dice)]]
             turn.count, turn.face = self.facts[hand, 0], self.facts[hand, 1]
-            turn._dice = self.facts[hand, 3]
-            self.host.tell(": {:dice} is {} {}s", self.facts[hand, 2], turn.count, turn.face)
+            turn._dice = self.facts[hand, 2]
+            self.host.tell("hand")
             if turn.rolls == turn.rolls_allowed:
-                self.host.tell(", and no rolls are left")
+                self.host.tell("out_of_rolls")
                 return self.host.count_turn(seat, OUT_OF_ROLLS, turn.rolls)
             keep = self.ask(KEEP) if self.ask(SHOULD_ROLL) else KEEP_ALL
             if keep == KEEP_ALL:
-                self.host.tell(", and stands")
+                self.host.tell("stood")
                 return self.host.count_turn(seat, STOOD, turn.rolls)
             kept, dice = int(self.kept[hand, keep, 0]), int(self.kept[hand, keep, 1])
-            self.host.tell(", keeps {} of them", DICE - dice)
-
-
-def _bits_of(keep: Any) -> int:
-    if len(keep) != DICE:
-        raise ValueError
-    mask = 0
-    for place in range(DICE):
-        mask |= as_bool(keep[place]) << place
-    return mask
-
-
-@compiled_as(_bits_of)
-def _checked_bits_of(keep: Any) -> int:
-    try:
-        return _bits_of(keep)
-    except (IllegalAnswer, LookupError, TypeError, ValueError):
-        raise IllegalAnswer(keep, "five bools, one for each die") from None
-
-
-def _ask_keep(bot: BasicDiceStrategy, turn: BasicDiceTurn) -> int:
-    return _checked_bits_of(bot.keep(turn))
-
-
-STARTER_BOT = '''\
-    """Lead with a good enough hand, and follow until the best hand is beaten."""
-
-    enough: int = 3
-
-    def should_roll(self, turn: BasicDiceTurn) -> bool:
-        if turn.is_lead:
-            return turn.count < self.enough
-        return not turn.beats_best
-'''
-
-BASIC_DICE = Game(
-    name="basic_dice",
-    title="Basic Dice",
-    rules=BasicDiceRules,
-    table=BasicDice,
-    strategy=BasicDiceStrategy,
-    turn=BasicDiceTurn,
-    questions=(ROLL_AGAIN, Question("keep", _ask_keep)),
-    outcomes=("stood", "out_of_rolls"),
-    reference_bot="stand_on",
-    starter_bot=STARTER_BOT,
-    has_rounds=True,
-    first_seat="the lead",
-    forfeit="buys the drinks",
-)
+            self.host.tell("held", DICE - dice)

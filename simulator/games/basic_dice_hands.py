@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.games.dice import OUTCOMES, as_digits, faces
-
 DICE = 5
+FACES = (1, 2, 3, 4, 5, 6)
+OUTCOMES = (1, 6, 36, 216, 1296, 7776)  # by the number of dice thrown
 KEEP_ALL = 0b11111
 HANDS = list(combinations_with_replacement(range(1, 7), DICE))
 
@@ -36,7 +36,7 @@ class HandTables(NamedTuple):
     thrown: NDArray[Any]  # at 6 ** dice + roll: the roll's tally
     kept: NDArray[Any]  # by hand, then by a bit for each die kept: the tally, and the dice left
     hand: NDArray[Any]  # by tally: the index in HANDS
-    facts: NDArray[Any]  # by hand: count, face, dice as digits, dice at four bits each
+    facts: NDArray[Any]  # by hand: count, face, dice at four bits each
 
 
 def _tally(dice: Any) -> int:
@@ -47,13 +47,13 @@ def _tally(dice: Any) -> int:
 def hand_tables(ones_wild: bool) -> HandTables:
     thrown = np.zeros(2 * OUTCOMES[DICE], np.uint16)
     for count in range(1, DICE + 1):
-        rolls = range(OUTCOMES[count])
-        thrown[len(rolls) : 2 * len(rolls)] = [_tally(faces(roll, count)) for roll in rolls]
+        rolls = product(FACES, repeat=count)
+        thrown[OUTCOMES[count] : 2 * OUTCOMES[count]] = list(map(_tally, rolls))
     keeps = [keep[::-1] for keep in product((0, 1), repeat=DICE)]
     kept = [[(_tally(compress(dice, keep)), DICE - sum(keep)) for keep in keeps] for dice in HANDS]
     hand = np.zeros(DICE * OUTCOMES[5] + 1, np.uint8)
     hand[[_tally(dice) for dice in HANDS]] = range(len(HANDS))
-    facts = [(*hand_of(dice, ones_wild), as_digits(dice), as_nibbles(dice)) for dice in HANDS]
+    facts = [(*hand_of(dice, ones_wild), as_nibbles(dice)) for dice in HANDS]
     return HandTables(thrown, np.array(kept, np.uint16), hand, np.array(facts, np.int32))
 
 

@@ -1,78 +1,77 @@
-"""Everything that the rest of the program knows about a game."""
+"""Everything that the rest of the program knows about a game, as plain data."""
 
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from simulator.games.strategy import Strategy
+from simulator.games.basic_dice import BasicDice, BasicDiceTurn
+from simulator.games.basic_dice_hands import DICE, FACES
+from simulator.games.dice import Dice
+from simulator.games.race import Race, RaceTurn
+from simulator.games.race_game import RaceGame
+from simulator.games.rules import Rule, rules_of
 from simulator.games.table import Table
 from simulator.games.turn import Turn
-from simulator.games.twins import as_bool
-
-
-@dataclass(frozen=True)
-class Range:
-    """The values that a house rule may take, as in `Annotated[int, Range(1, 5)]`."""
-
-    least: int
-    most: int
-
-
-class Question(NamedTuple):
-    method: str
-    ask: Callable[[Any, Any], int]  # (bot, turn) to the answer, as a number from 0
-    optional: bool = False  # the rules need not ask a bot that does not override the method
-
-
-class RollEffect(NamedTuple):
-    """What a roll in a race does when the bot has no say in which dice count."""
-
-    points: int = 0  # none ends the turn
-    dice_left: int = 0  # none ends the turn too, but the total is banked if it may be
-    hot_dice: bool = False
-    must_roll: bool = False
-    wipes: bool = False
-
-
-class RollBook(NamedTuple):
-    """A race's turn as a table, from which many games can be played side by side."""
-
-    dice: int  # thrown first
-    entry: int
-    effects: Mapping[int, list[RollEffect]]  # by dice thrown, then by roll
+from simulator.words import snake_case
 
 
 @dataclass(frozen=True)
 class Game:
+    """A race, unless it is Basic Dice."""
+
     name: str
     title: str
-    rules: type[Any]  # a frozen dataclass, which raises ValueError if nobody could finish
-    table: type[Table]
-    strategy: type[Strategy]
-    turn: type[Turn]
-    questions: tuple[Question, ...]
-    outcomes: tuple[str, ...]  # how a turn can end
-    reference_bot: str
-    starter_bot: str  # the body of the class that `new-bot` writes
-    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    roll_book: Callable[[Any], RollBook] | None = None
-    has_catch_up: bool = False
-    has_rounds: bool = False
-    first_seat: str = "the first seat"
-    forfeit: str = ""  # what the last player does, in a game that is played to find a loser
+    summary: str = ""
+    house_rules: Mapping[str, Rule] = field(default_factory=dict, compare=False)
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
+    # What scores its throws: a shipped `RaceGame`, or the recipe for a user's.
+    scorer: Any = field(default=None, compare=False, repr=False)
+    families: tuple[str, ...] = ("race", "greedy", "pig")  # of the bots that `all` enters
+    reference_bot: str = "best_average"
+    is_race: bool = True
+    place: tuple[str, int] = field(default=("", 0), compare=False)  # of a user's class
 
-    def questions_for(self, bot: type[Strategy]) -> dict[int, Question]:
-        """The questions that this bot must be asked, by number."""
-        return {
-            number: question
-            for number, question in enumerate(self.questions)
-            if not question.optional
-            or getattr(bot, question.method) is not getattr(self.strategy, question.method)
-        }
+    @property
+    def admitted(self) -> tuple[str, ...]:
+        """The families whose bots may be entered by name. Of two with one name, the first wins."""
+        return tuple(dict.fromkeys(self.families + ("race",) * self.is_race))
+
+    @property
+    def table(self) -> type[Table]:
+        return Race if self.is_race else BasicDice
+
+    @property
+    def turn(self) -> type[Turn]:
+        return RaceTurn if self.is_race else BasicDiceTurn
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """How a turn can end."""
+        return ("banked", "bust", "wiped") if self.is_race else ("stood", "out_of_rolls")
+
+    @property
+    def first_seat(self) -> str:
+        return "the first seat" if self.is_race else "the lead"
+
+    @property
+    def forfeit(self) -> str:
+        """What the last player does, in a game that is played to find a loser."""
+        return "" if self.is_race else "buys the drinks"
+
+    def dice(self, rules: Any) -> Dice:
+        dice: Dice = rules._throws.dice if self.is_race else Dice(FACES, DICE)
+        return dice
 
 
-def _ask_should_roll(bot: Any, turn: Turn) -> int:
-    return as_bool(bot.should_roll(turn))
+def summary_of(cls: type) -> str:
+    """The first paragraph of its own docstring."""
+    return inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].replace("\n", " ")
 
 
-ROLL_AGAIN = Question("should_roll", _ask_should_roll)
+def describe_race(game: RaceGame, **facts: Any) -> Game:
+    cls = type(game)
+    name = snake_case(cls.__name__)
+    presets = {str(preset): dict(rules) for preset, rules in cls.presets.items()}
+    title = name.replace("_", " ").title()
+    return Game(name, title, summary_of(cls), rules_of(game), presets, **facts)

@@ -1,67 +1,118 @@
-"""A race to a finish line, with its catch-up rule: all that Pig and Greedy share."""
+"""A race to a finish line, with its catch-up rule and its handicap. Its dice are in `Throws`."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Annotated, Any, get_args
 
-from simulator.games.game import Range
-from simulator.games.table import MAX_PLAYERS, Host, Table
+import numpy as np
+
+from simulator.games.race_game import CatchUp
+from simulator.games.rules import Rules
+from simulator.games.strategy import Strategy
+from simulator.games.table import KEEP, MAX_PLAYERS, ON_BANK, ON_BUST, SHOULD_ROLL, Host, Table
+from simulator.games.throws import BUSTS, WIPES, Option, Throws
 from simulator.games.turn import Turn, with_fields
-from simulator.games.twins import frozen
-
-CatchUp = Literal["none", "equal_turns", "one_turn", "chase"]
-Finish = Literal["over", "reach"]
-Catch = Literal["match", "beat"]
-Target = Annotated[int, Range(1, 1_000_000_000)]
 
 NONE, EQUAL_TURNS, ONE_TURN, CHASE = range(4)
 BANKED, BUST, WIPED = range(3)
-OUTCOME_NAMES = ("banked", "bust", "wiped")
 NOBODY = -1
 
 
-@dataclass(frozen=True)
-class RaceRules:
-    target: Target
-    finish: Finish
-    catch_up: CatchUp
-    catch: Catch
+class RaceRules(Rules):
+    """The house rules of a race, with the table that its game makes under them."""
+
+    target: int
+    finish: str
+    catch_up: str
+    catch: str
+    dice: int
+    faces: tuple[int, ...]
+    hot_dice: bool
+    entry: int
+    least_bank: int
+    head_start: int | tuple[int, ...]
+    handicap: str
+    _throws: Throws
+    _handicap: Any  # its recipe, or None
 
     @property
     def finish_line(self) -> int:
         """The least score that crosses."""
         return self.target + (self.finish == "over")
 
+    def options(self, dice: Sequence[int]) -> tuple[Option, ...]:
+        """What `keep` would be offered after this roll: for building tables in `prepare`."""
+        return self._throws.options[self._throws.offered(dice)]
+
+    def _starts(self, players: int) -> tuple[int, ...]:
+        given = self.head_start
+        return given if isinstance(given, tuple) else tuple(given * s for s in range(players))
+
+    def _identity(self) -> Any:
+        return super()._identity(), self._throws.digest, self._handicap and self._handicap.identity
+
 
 @with_fields
 class RaceTurn(Turn):
+    """The position in which a bot decides, in any race."""
+
+    rules: RaceRules
     total: int
     score: int
     best_rival: int
     need: int
     chasing: bool
+    would_lead: bool
     turn_number: int
     seat: int
+    dice_left: int
+    hot_dice: bool
+    _offer: int
     _rivals: Annotated[list[int], MAX_PLAYERS - 1]
-
-    @property
-    def would_lead(self) -> bool:
-        return self.score + self.total >= self.need
 
     @property
     def rivals(self) -> tuple[int, ...]:
         """The others' scores, next to play first."""
-        return frozen(self._rivals[: self.players - 1])
+        return tuple(self._rivals[: self.players - 1])
 
 
-def closing_seat(catch_up: int, next_seat: int, first_across: int, leader: int) -> int:
+class RaceStrategy(Strategy):
+    """Subclass this to write a bot for any race."""
+
+    def should_roll(self, turn: RaceTurn) -> bool:
+        """True to roll again, False to bank."""
+        raise NotImplementedError("it has no should_roll method")
+
+    def keep(self, turn: RaceTurn, options: Sequence[Option]) -> Option:
+        """Choose the dice to set aside. Options come most points first, then fewest dice."""
+        return options[0]
+
+
+class Handicap(Strategy):
+    """Subclass this to help those behind, or to hold back those ahead."""
+
+    def on_bank(self, turn: RaceTurn) -> int:
+        """The points that a bank adds to the score."""
+        return turn.total
+
+    def on_bust(self, turn: RaceTurn) -> int:
+        """The points that a bust adds to the score."""
+        return 0
+
+
+def closing_seat(catch_up: int, next_seat: Any, first_across: Any, leader: Any) -> Any:
     """After a player takes the lead: the seat whose turn, when it comes, ends the game."""
     if catch_up == NONE:
         return next_seat
     if catch_up == EQUAL_TURNS:
-        return 0
+        return 0 * next_seat  # lanes ask with vectors
     if catch_up == ONE_TURN:
         return first_across
     return leader
+
+
+def handicapped(score: Any, points: Any, need: Any) -> Any:
+    """A handicap never takes a player across, nor takes points that it did not ask for."""
+    return min(max(score + points, 0), max(need - 1, score))
 
 
 class Race(Table):
@@ -71,15 +122,16 @@ class Race(Table):
         self, rules: RaceRules, players: int, max_turns: int, turn: Any, host: Host
     ) -> None:
         super().__init__(rules, players, max_turns, turn, host)
-        self.finish_line = rules.finish_line
+        self.throws = rules._throws
+        self.starts = np.array(rules._starts(players), np.int64)
+        self.finish_line, self.entry, self.least_bank = (
+            rules.finish_line,
+            rules.entry,
+            rules.least_bank,
+        )
         self.margin = int(rules.catch == "beat")
         self.catch_up = get_args(CatchUp).index(rules.catch_up)
         self.leader = self.first_across = self.closing = NOBODY
-        turn.players = players
-
-    def play_turn(self) -> int:
-        """Roll until the turn ends, keeping `turn.total`. Returns the outcome."""
-        raise NotImplementedError
 
     def play(self) -> bool:
         self.clear()
@@ -96,13 +148,11 @@ class Race(Table):
         return True
 
     def clear(self) -> None:
-        for seat in range(MAX_PLAYERS):
-            self.scores[seat] = 0
-        self.turns = self.extra_turns = self.catches = 0
-        self.upset = False
+        for seat in range(self.players):
+            self.scores[seat] = self.starts[seat]
+        self.turns = self.extra_turns = self.catches = self.upset = 0
         self.leader = self.first_across = self.closing = NOBODY
-        self.turn.need = self.finish_line
-        self.turn.chasing = False
+        self.turn.players, self.turn.need, self.turn.chasing = self.players, self.finish_line, False
 
     def show_position(self, turn_number: int) -> None:
         turn, rival, best_rival = self.turn, self.seat, 0
@@ -110,35 +160,72 @@ class Race(Table):
             rival = self.after(rival)
             turn._rivals[place] = self.scores[rival]
             best_rival = max(best_rival, self.scores[rival])
-        turn.best_rival = best_rival
-        turn.score = self.scores[self.seat]
-        turn.total = 0
-        turn.seat = self.seat + 1
-        turn.turn_number = turn_number
-        self.host.tell("\nTurn {}: {:seat}, on {}", self.turns, self.seat, turn.score)
+        turn.best_rival, turn.score, turn.total = best_rival, self.scores[self.seat], 0
+        turn.would_lead = turn.score >= turn.need
+        turn.seat, turn.turn_number = self.seat + 1, turn_number
+        turn.dice_left, turn.hot_dice = self.throws.dice.most, False
+        self.host.tell("turn", self.turns, self.seat)
+
+    def play_turn(self) -> int:
+        """Roll until the turn ends. Returns its outcome."""
+        turn, throws = self.turn, self.throws
+        least = max(self.least_bank, 0 if turn.score else self.entry)
+        while True:
+            offer = throws.offers[throws.dice.starts[turn.dice_left] + self.roll(turn.dice_left)]
+            if offer <= WIPES:
+                self.host.tell("bust")
+                return BUST if offer == BUSTS else WIPED
+            choice = self.choose(offer)
+            option = throws.first_option[offer] + choice
+            turn.total += int(throws.points[option])
+            turn.would_lead = turn.score + turn.total >= turn.need
+            turn.dice_left, turn.hot_dice = throws.dice_left[option], throws.hot_dice[option]
+            self.host.tell("kept", choice)
+            if turn.dice_left == 0:
+                self.host.tell("out_of_dice")
+                return BANKED if turn.total >= least else BUST
+            if throws.must_roll[option]:
+                self.host.tell("forced")
+            elif turn.total < least:
+                self.host.tell("too_little", least)
+            elif not self.ask(SHOULD_ROLL):
+                return BANKED
+
+    def choose(self, offer: int) -> int:
+        if offer >= self.throws.choices or not self.host.has_opinion(self.seat, KEEP):
+            return 0
+        self.turn.hot_dice, self.turn._offer = False, offer
+        return self.ask(KEEP)
 
     def settle(self, outcome: int) -> None:
-        turn = self.turn
+        turn, score = self.turn, self.turn.score
         self.host.count_turn(self.seat, outcome, turn.rolls)
         self.extra_turns += turn.chasing
         if outcome == BANKED:
-            self.scores[self.seat] = turn.score + turn.total
-            self.host.count_bank(self.seat, turn.score, turn.best_rival, turn.total)
-            self.host.tell("\n  banks {}: score {}", turn.total, turn.score + turn.total)
-            if turn.would_lead:
-                self.take_lead()
+            self.host.count_bank(self.seat, score, turn.best_rival, turn.total)
+            score += turn.total
+            if not turn.would_lead and self.host.has_handicap(ON_BANK):
+                score = handicapped(turn.score, self.host.ask_handicap(ON_BANK), turn.need)
+            self.host.tell("banked", score)
         elif outcome == WIPED:
-            self.scores[self.seat] = 0
-            self.host.tell(", and the whole score is lost")
+            score = 0
+            self.host.tell("wiped")
+        elif self.host.has_handicap(ON_BUST):
+            turn.rolls -= turn.dice_left > 0  # it sees the position before the throw that busts
+            score = handicapped(score, self.host.ask_handicap(ON_BUST), turn.need)
+            self.host.tell("bust_settled", score)
+        self.scores[self.seat] = score
+        if outcome == BANKED and turn.would_lead:
+            self.take_lead()
 
     def take_lead(self) -> None:
         seat = self.seat
         if self.turn.chasing:
             self.catches += 1
-            self.host.tell(", and catches {:seat}", self.leader)
+            self.host.tell("caught", self.leader)
         else:
             self.first_across = seat
-            self.host.tell(", the first across the line")
+            self.host.tell("crossed")
         self.leader = seat
         self.closing = closing_seat(self.catch_up, self.after(seat), self.first_across, seat)
         self.turn.chasing = True

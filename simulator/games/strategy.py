@@ -1,4 +1,4 @@
-"""What every bot inherits: its parameters, and `prepare`."""
+"""What every bot and handicap inherits: its parameters, and `prepare`."""
 
 import inspect
 import re
@@ -6,7 +6,7 @@ from inspect import Parameter
 from typing import Any
 
 
-def parameters(bot: type["Strategy"]) -> dict[str, Parameter]:
+def parameters(bot: type[Any]) -> dict[str, Parameter]:
     """The arguments of its `__init__`, then its annotated attributes, inherited ones first."""
     found = _init_parameters(bot)
     for ancestor in reversed(bot.__mro__):
@@ -20,12 +20,12 @@ def parameters(bot: type["Strategy"]) -> dict[str, Parameter]:
     return found
 
 
-def _init_parameters(bot: type["Strategy"]) -> dict[str, Parameter]:
+def _init_parameters(bot: type[Any]) -> dict[str, Parameter]:
     _, *arguments = inspect.signature(bot.__init__).parameters.values()
     return {a.name: a for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)}
 
 
-def _bind(bot: type["Strategy"], args: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
+def _bind(bot: type[Any], args: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
     names = list(parameters(bot))
     if len(args) > len(names):
         raise TypeError(f"{bot.__name__} takes at most {len(names)} parameters, not {len(args)}")

@@ -2,30 +2,38 @@
 
 from typing import Any, Protocol
 
+import numpy as np
+
 from simulator.games.dice import turn_address
-from simulator.games.turn import Turn
+from simulator.games.turn import Turn, first_draw
 
 MAX_PLAYERS = 8
-SHOULD_ROLL, KEEP = range(2)  # the questions, in the order of `Game.questions`
+# The questions to a bot and to a handicap, in the order of `Family.questions`.
+SHOULD_ROLL, KEEP = ON_BANK, ON_BUST = range(2)
 
 
 class Host(Protocol):
     """The rules' whole outside world: the dice, the players and whoever is watching."""
 
-    def roll(self, address: int, dice: int) -> int:
-        """Throw dice; `dice.faces` reads the result."""
+    def roll(self, turn: int, roll: int, dice: int) -> int:
+        """Throw so many dice, in the turn at that address. `Dice.shown` reads the result."""
 
     def ask(self, seat: int, question: int) -> int: ...
 
     def has_opinion(self, seat: int, question: int) -> bool:
         """False if the bot leaves an optional question to the rules."""
 
+    def ask_handicap(self, question: int) -> int:
+        """The points that it adds."""
+
+    def has_handicap(self, question: int) -> bool: ...
+
     def count_turn(self, seat: int, outcome: int, rolls: int) -> None: ...
 
     def count_bank(self, seat: int, score: int, best_rival: int, total: int) -> None: ...
 
-    def tell(self, text: str, *values: int) -> None:
-        """Add to the story. A value may be shown as `{:seat}`, `{:dice}` or a plain `{}`."""
+    def tell(self, event: str, *values: int) -> None:
+        """Say what has happened. The narrator has the words for it."""
 
 
 class Table:
@@ -36,14 +44,14 @@ class Table:
         self.max_turns = max_turns
         self.turn: Turn = turn
         self.host = host
-        self.seat = 0
+        self.seat = self.address = 0
         # What a game leaves behind to be counted. Each game fills in what applies to it.
-        self.places = [0] * MAX_PLAYERS
-        self.scores = [0] * MAX_PLAYERS
+        self.places = np.zeros(MAX_PLAYERS, np.int64)
+        self.scores = np.zeros(MAX_PLAYERS, np.int64)
         self.first_seat = 0
         self.turns = 0
         self.rounds = 0
-        self.upset = False
+        self.upset = 0
         self.extra_turns = 0
         self.catches = 0
 
@@ -55,16 +63,15 @@ class Table:
         self.seat = seat
         self.turns += 1
         self.turn.rolls = 0
-        self.turn._address = turn_address(seat, turn_number)
+        self.address = turn_address(seat, turn_number)
 
     def roll(self, dice: int) -> int:
         self.turn.rolls += 1
-        self.turn._address += 1
-        return self.host.roll(self.turn._address, dice)
+        self.turn._address = self.address + self.turn.rolls
+        return self.host.roll(self.address, self.turn.rolls, dice)
 
     def ask(self, question: int) -> int:
-        # Each decision has its own stretch of `turn.random()`, whatever was drawn before.
-        self.turn._draws = question << 24
+        self.turn._draws = first_draw(question)
         return self.host.ask(self.seat, question)
 
     def after(self, seat: int) -> int:

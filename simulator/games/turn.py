@@ -23,6 +23,18 @@ def with_fields(cls: type[T]) -> type[T]:
     return cls
 
 
+def first_draw(question: int) -> int:
+    """Each decision has its own stretch of `turn.random()`, whatever was drawn before."""
+    return question << 24
+
+
+def _luck(low: int, high: int, draws: int, address: int) -> int:
+    return bits(low, high + draws * GOLDEN, address)
+
+
+vars(_luck)["is_unchecked"] = True  # its products pass what a bot's compiled integers hold
+
+
 class Turn(ctypes.Structure):
     """What the views of all games share."""
 
@@ -33,11 +45,12 @@ class Turn(ctypes.Structure):
     _luck_low: int  # the key of the bots' draws, which tells nothing of the dice's key
     _luck_high: int
     _draws: int
+    _reads: int  # a bit for each word that the last remembered answer depended on
 
     def random(self) -> float:
         """A float in [0, 1) from the bot's own seeded stream. It never moves the dice."""
         self._draws += 1
-        return bits(self._luck_low, self._luck_high + self._draws * GOLDEN, self._address) / 2**32
+        return _luck(self._luck_low, self._luck_high, self._draws, self._address) / 2**32
 
     def __setattr__(self, name: str, value: object) -> None:
         if name != "_draws":
@@ -61,3 +74,10 @@ def new_position(view: type[T], rules: Any) -> T:
     members = {"__setattr__": ctypes.Structure.__setattr__, "rules": rules}
     position: T = type(view.__name__, (view,), members)()
     return position
+
+
+def words_of(view: type[Turn]) -> dict[str, range]:
+    """Where each field lies in a position."""
+    fields = (field for cls in reversed(view.__mro__) for field in vars(cls).get("_fields_", ()))
+    spans = {name: getattr(view, name) for name, _ in fields if name}
+    return {n: range(f.offset // 8, (f.offset + f.size + 7) // 8) for n, f in spans.items()}

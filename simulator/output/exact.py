@@ -44,7 +44,7 @@ def solution_text(game: Game, first_player_wins: float) -> str:
 
 
 def odds_text(game: Game, bot: str, rival: str, odds: "Odds") -> str:
-    seats = ("as the lead", "following") if game.has_rounds else ("going first", "going second")
+    seats = ("as the lead", "following") if not game.is_race else ("going first", "going second")
     chances = zip(
         (*seats, "on average"), (odds.as_first, odds.as_second, odds.win_rate), strict=True
     )

@@ -23,7 +23,8 @@ _VERDICTS = {
 
 
 def game_of(stored: Stored) -> Game:
-    return GAMES[stored.run["config"]["game"]]
+    name = stored.run["config"]["game"]
+    return Game(name, stored.run["own_game"]) if stored.run.get("own_game") else GAMES[name]
 
 
 def main_heat(stored: Stored, table: str) -> pl.DataFrame:

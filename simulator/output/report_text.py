@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from simulator.config.house_rules import as_typed
 from simulator.output import findings
 from simulator.output.findings import main_heat, points
 from simulator.storage.stored import Stored
@@ -80,7 +81,7 @@ def about(stored: Stored) -> str:
 
 
 def _pairs(values: dict[str, Any], joint: str) -> str:
-    return ", ".join(f"{key}{joint}{str(value).lower()}" for key, value in values.items())
+    return ", ".join(f"{key}{joint}{as_typed(value)}" for key, value in values.items())
 
 
 def _catch_up(stored: Stored) -> list[str]:

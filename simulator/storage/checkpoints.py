@@ -24,8 +24,13 @@ class Checkpoints:
     def exists(self) -> bool:
         return self._state.exists()
 
-    def load(self, plan: Plan, seed: int) -> State | None:
-        state = State.from_bytes(self._state.read_bytes(), plan, seed) if self.exists() else None
+    def load(self, plan: Plan, digest: str, seed: int) -> State | None:
+        """`digest` is the one that the run was begun under."""
+        state = (
+            State.from_bytes(self._state.read_bytes(), plan, digest, seed)
+            if self.exists()
+            else None
+        )
         return state if state and self._has_records(state) else None
 
     def _has_records(self, state: State) -> bool:

@@ -67,9 +67,9 @@ def _decoded(
         "winner": pl.when(finished).then(pl.lit(names.gather(winners))),
         "turns": pl.Series(rows[:, count.R_TURNS]),
     }
-    if game.has_catch_up:
+    if game.is_race:
         columns["upset"] = pl.Series(rows[:, count.R_UPSET] != 0)
-    if game.has_rounds:
+    if not game.is_race:
         columns["rounds"] = pl.Series(rows[:, count.R_ROUNDS])
         columns["first_lead"] = pl.Series(rows[:, count.R_FIRST_SEAT] + 1)
     for seat in range(seats):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.naming import Call
+from simulator.bots.players import COMPILED, Pace
 from simulator.bots.recipe import Recipe
 from simulator.bots.sources import Source
 from simulator.errors import InputError
@@ -23,7 +24,7 @@ _BOTS, _RECIPES = "bots", "recipes.pickle"
 
 def describe_run(state: State, finished: bool) -> dict[str, Any]:
     plan, standing = state.plan, state.standing
-    libraries = {name: metadata.version(name) for name in ("numba", "numpy", "polars")}
+    libraries = {name: metadata.version(name) for name in ("llvmlite", "numba", "numpy", "polars")}
     heats = state.schedule.heats if plan.config.tables != "all" else []
     return {
         "format": FORMAT,
@@ -33,13 +34,13 @@ def describe_run(state: State, finished: bool) -> dict[str, Any]:
         "digest": plan.digest,
         "versions": {"simulator": __version__, "python": platform.python_version(), **libraries},
         "config": plan.resolved(),
+        "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
         "entrants": [
             {
                 "name": entrant.name,
                 "class": entrant.recipe.call.name,
                 "swept": entrant.swept,
-                "compiled": number not in standing.as_python and not entrant.fault,
-                "why_not_compiled": standing.as_python.get(number, ""),
+                **_how_it_plays(standing.paces.get(number)),
                 "disqualified": number not in state.field,
             }
             for number, entrant in enumerate(plan.entrants)
@@ -47,6 +48,15 @@ def describe_run(state: State, finished: bool) -> dict[str, Any]:
         "sampled_tables": {str(heat.setting.players): heat.tables for heat in heats},
         # These are numbered on from the last game, so that `replay` can show them.
         "faulty_games": [dataclasses.asdict(s) for _, s in standing.faults.values() if s],
+    }
+
+
+def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
+    return {
+        "plays": pace and pace.way,
+        "why_slow": pace.why_slow if pace else "",
+        "compiled": bool(pace and pace.way == COMPILED),
+        "why_not_compiled": pace.why_not_compiled if pace else "",
     }
 
 
@@ -59,7 +69,9 @@ def write_run_file(folder: Path, run: dict[str, Any]) -> None:
 
 
 def save_bots(folder: Path, plan: Plan) -> None:
-    recipes = [entrant.recipe for entrant in plan.entrants]
+    """The entrants in their order, then each handicap as the variants come to it, then the game."""
+    recipes = [*(entrant.recipe for entrant in plan.entrants), *plan.handicaps.values()]
+    recipes += [plan.game.scorer] * isinstance(plan.game.scorer, Recipe)
     (folder / _BOTS).mkdir(exist_ok=True)
     for source in {recipe.source for recipe in recipes if recipe.source}:
         for name, content in source.files.items():

@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
+from simulator.engine.heartbeat import HANDICAP
 from simulator.tournament.state import State
 from simulator.workers.crew import Crew
 from simulator.workers.jobs import Failed, Play, Played
@@ -68,11 +69,12 @@ def _job(state: State, first: int, stop: int) -> Play:
     first_table, start = divmod(first - heat.first, heat.table_games)
     tables = heat.tables[first_table : (stop - 1 - heat.first) // heat.table_games + 1]
     listed = {entrant: state.field[entrant] for table in tables for entrant in table}
+    paces = state.standing.paces
     return Play(
         heat.setting,
         entrants=len(state.field),
         recipes={entrant: state.plan.entrants[n].recipe for entrant, n in listed.items()},
-        as_python=frozenset(e for e, n in listed.items() if n in state.standing.as_python),
+        paces={e: paces[n] for e, n in (listed | {HANDICAP: HANDICAP}).items() if n in paces},
         tables=tables,
         table_games=heat.table_games,
         first=start,

@@ -7,18 +7,18 @@ class Observer:
     """Says nothing. `output.progress` has one that does."""
 
     def __init__(self) -> None:
-        self._said: set[str] = set()
+        self._said: set[object] = set()
         self._lock = threading.Lock()
 
-    def notice(self, text: str) -> None:
-        """Say something, once."""
+    def notice(self, text: str, about: object = None) -> None:
+        """Say something once: this text, or anything `about` the same."""
         with self._lock:
-            if text not in self._said:
-                self._said.add(text)
+            if (about or text) not in self._said:
+                self._said.add(about or text)
                 self.say(text)
 
     def compiling(self) -> None:
-        self.notice("Compiling. This takes some seconds, and the next run will not need to.")
+        self.notice("Compiling. This takes a moment, and the next run will not need to.")
 
     def say(self, text: str) -> None:
         pass

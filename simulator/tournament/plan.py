@@ -1,4 +1,4 @@
-"""A config with its entrants found: all that decides a run's results, but for the seed."""
+"""A config with its game, rules and entrants found: all that decides its results, but for the seed."""
 
 import hashlib
 from dataclasses import dataclass
@@ -6,28 +6,47 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.catalog import Catalog
-from simulator.config.entrants import Entrant, entrants_of, files_to_load
-from simulator.config.house_rules import BASE, flattened
-from simulator.config.model import Config
-from simulator.config.origin import Origin
-from simulator.games import GAMES
+from simulator.bots.recipe import Recipe
+from simulator.config.entrants import Entrant
+from simulator.config.house_rules import BASE, require_fit
+from simulator.config.model import KEYS, Config
+from simulator.config.origin import Origin, at
+from simulator.games import Game
+from simulator.games.rules import flattened
 from simulator.places import SHIPPED_BOTS
+from simulator.tournament.lookup import Lookup
 from simulator.tournament.observer import Observer
-from simulator.tournament.schedule import check_size
+from simulator.tournament.sampling import Table
+from simulator.tournament.schedule import Schedule, check_size, schedule_of
 from simulator.version import __version__
 from simulator.workers.crew import Crew
+
+_NOT_AS_GIVEN = {"game", "seed", "rules", "compare", "load", "strategies", "workers"}
 
 
 @dataclass(frozen=True)
 class Plan:
     config: Config
+    game: Game
+    variants: dict[str, Any]  # the rules by name, `base` first
     entrants: list[Entrant]
+
+    def schedule(
+        self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
+    ) -> Schedule:
+        return schedule_of(self.config, self.game, self.variants, seed, entrants, tables)
+
+    @property
+    def handicaps(self) -> dict[str, Recipe]:
+        races = self.variants.values() if self.game.is_race else ()
+        return {rules.handicap: rules._handicap for rules in races if rules._handicap}
 
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""
-        variants = {name: flattened(rules) for name, rules in self.config.compare.items()}
-        return self.config.model_dump(exclude=_NOT_AS_GIVEN) | {
+        variants = {name: flattened(rules) for name, rules in self.variants.items()}
+        return {
+            "game": self.game.name,
+            **{key: getattr(self.config, key) for key in KEYS if key not in _NOT_AS_GIVEN},
             "rules": variants.pop(BASE),
             "compare": variants,
             "strategies": [entrant.name for entrant in self.entrants],
@@ -36,23 +55,28 @@ class Plan:
     @cached_property
     def digest(self) -> str:
         """The same for two plans only if, with one seed, they must give the same results."""
-        recipes = [entrant.recipe for entrant in self.entrants]
+        recipes = [*(entrant.recipe for entrant in self.entrants), *self.handicaps.values()]
         facts: list[Any] = [__version__, self.resolved(), [recipe.digest for recipe in recipes]]
+        facts += [rules._throws.digest for rules in self.variants.values() if self.game.is_race]
         files = {file for r in recipes if r.source for file in r.source.files.values()}
         if any(b"simulator.strategies" in f for f in [*files, *(r.pickled for r in recipes)]):
             facts.append([path.read_bytes() for path in sorted(SHIPPED_BOTS.glob("*.py"))])
         return hashlib.blake2b(repr(facts).encode(errors="replace"), digest_size=16).hexdigest()
 
 
-_NOT_AS_GIVEN = {"seed", "rules", "compare", "load", "strategies", "workers"}
-
-
 def plan_of(config: Config, origin: Origin, crew: Crew, observer: Observer) -> Plan:
     """Raises `InputError` for whatever is still wrong with the config."""
-    game = GAMES[config.game]
     folder = origin.file.parent if origin.file and "load" not in origin.overridden else Path()
     with origin.cited():
-        catalog = Catalog(game, files_to_load(config.load, folder), crew.survey, observer.notice)
-        entrants = entrants_of(config.strategies, game, catalog)
-        check_size(config, len(entrants))
-    return Plan(config, entrants)
+        lookup = Lookup(config.game, config.load, folder, crew, observer.notice)
+        with at("rules"):
+            base = lookup.rulebook.rules(config.rules)
+            with at("head_start"):
+                require_fit(base, config.players)
+        with at("compare"):
+            variants = lookup.rulebook.variants(base, config.compare)
+            for rules in variants.values():
+                require_fit(rules, config.players)
+        entrants = lookup.entrants(config.strategies)
+        check_size(config, len(variants), len(entrants))
+    return Plan(config, lookup.game, variants, entrants)

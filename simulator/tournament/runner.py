@@ -2,20 +2,26 @@
 
 import itertools
 import time
+from collections.abc import Mapping
 from typing import Protocol
 
 from simulator.bots.faults import Fault
+from simulator.bots.players import PYTHON, REMEMBERED, Pace
+from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
+from simulator.errors import InputError, RunError
 from simulator.tournament.dispatch import dispatch
 from simulator.tournament.observer import Observer
 from simulator.tournament.plan import Plan
 from simulator.tournament.state import Sitting, Standing, State
+from simulator.words import shortened
 from simulator.workers.crew import Crew
-from simulator.workers.jobs import DIFFERS, Failed, Played, Vet
+from simulator.workers.jobs import Failed, Played, Vet
 
 TO_PLAY_ON = "To play on without bots that fail, add `on_fault: disqualify` to the config."
 _CHECKPOINT_SECONDS = 2
 _CHECKPOINT_SHARE = 0.02  # of the run's time, at most
+_FROM_MEMORY = Pace(REMEMBERED).slowness
 
 
 class Keeper(Protocol):
@@ -25,51 +31,66 @@ class Keeper(Protocol):
 
 
 def vetted(plan: Plan, crew: Crew, observer: Observer, compile: bool) -> Standing:
-    """Prepare and try each bot under every variant and table size."""
+    """Prepare and seat each bot under every variant and table size."""
     config, standing = plan.config, Standing()
     standing.faults = {n: (e.fault, None) for n, e in enumerate(plan.entrants) if e.fault}
-    for rules, players in itertools.product(config.compare.values(), config.players):
-        setting = Setting(config.game, rules, players, 0, False, config.max_turns)
+    best = Pace() if compile else Pace(PYTHON)
+    if not compile:
+        standing.paces[HANDICAP] = best
+    for rules, players in itertools.product(plan.variants.values(), config.players):
+        setting = Setting(plan.game, rules, players, 0, False, config.max_turns)
+        if setting.handicap and isinstance(
+            fault := crew.submit(Vet(setting, setting.handicap, best)).result(), Fault
+        ):
+            raise InputError(f"the handicap `{rules.handicap}` failed: {fault}")
         sound = {n: e for n, e in enumerate(plan.entrants) if n not in standing.faults}
-        jobs = [
-            Vet(setting, e.recipe, compile and n not in standing.as_python)
-            for n, e in sound.items()
-        ]
+        jobs = [Vet(setting, e.recipe, standing.paces.get(n, best)) for n, e in sound.items()]
         for number, verdict in zip(sound, crew.do_all(jobs), strict=True):
             if isinstance(verdict, Fault):
                 standing.faults[number] = verdict, None
-            elif not verdict.compiled:
-                standing.as_python.setdefault(number, verdict.why_not)
-    explain_slow_bots(plan, standing, observer)
+            else:
+                standing.learn(number, verdict)
     return standing
 
 
-def explain_slow_bots(plan: Plan, standing: Standing, observer: Observer) -> None:
-    by_reason: dict[tuple[str, str], list[str]] = {}
-    for number, reason in sorted(standing.as_python.items()):
-        entrant = plan.entrants[number]
-        if reason:
-            by_reason.setdefault((entrant.recipe.call.name, reason), []).append(entrant.name)
-    for (_, reason), (name, *others) in by_reason.items():
+def explain_slow_bots(plan: Plan, paces: Mapping[int, Pace], observer: Observer) -> None:
+    by_reason: dict[tuple[str, str, str], list[str]] = {}
+    for number, pace in sorted(paces.items()):
+        if pace.why_slow and number != HANDICAP:
+            entrant = plan.entrants[number]
+            by_reason.setdefault((entrant.recipe.call.name, pace.way, pace.why_slow), []).append(
+                entrant.name
+            )
+    for (bot, way, reason), (name, *others) in by_reason.items():
         also = f" (and {len(others)} more like it)" if others else ""
-        observer.notice(f"{name}{also} runs as Python, which is slower: {reason}.")
+        how = "runs as Python" if way == PYTHON else "runs partly as Python"
+        observer.notice(f"{name}{also} {how}, which is slower: {reason}.", about=(bot, reason))
+
+
+def tell_paces(plan: Plan, standing: Standing, observer: Observer) -> None:
+    """One line for all the fast bots that are not compiled."""
+    paces = {n: pace for n, pace in standing.paces.items() if n not in standing.faults}
+    names = [plan.entrants[n].name for n in sorted(paces) if paces[n].slowness == _FROM_MEMORY]
+    if names:
+        listed = shortened(", ".join(names), 200)
+        observer.notice(f"Played from remembered answers: {listed}.")
 
 
 def played_out(state: State, crew: Crew, observer: Observer, keeper: Keeper | None) -> State:
     """The final state. Under `on_fault: stop` it has games left if there was a fault."""
+    explain_slow_bots(state.plan, state.standing.paces, observer)
     while failure := _play(state, crew, observer, keeper):
+        assert failure.fault
+        heat, table, game = state.schedule.locate(failure.game)
+        if failure.entrant == HANDICAP:
+            raise RunError(f"the handicap `{heat.setting.rules.handicap}` failed: {failure.fault}")
         standing, number = state.standing, state.field[failure.entrant]
-        if failure.fault:
-            heat, table, game = state.schedule.locate(failure.game)
-            listed = [state.field[entrant] for entrant in table]
-            sitting = Sitting(heat.variant, listed, heat.setting.rotate, game)
-            standing.faults[number] = failure.fault, sitting if failure.in_play else None
-            if state.plan.config.on_fault == "stop":
-                break
-            observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
-        else:
-            standing.as_python[number] = DIFFERS
-            explain_slow_bots(state.plan, standing, observer)
+        listed = [state.field[entrant] for entrant in table]
+        sitting = Sitting(heat.variant, listed, heat.setting.rotate, game)
+        standing.faults[number] = failure.fault, sitting if failure.in_play else None
+        if state.plan.config.on_fault == "stop":
+            break
+        observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
         # Counts are summed over tables, so one bot's games cannot be taken out of them.
         state = State(state.plan, state.seed, standing)
         if keeper:
@@ -90,6 +111,9 @@ def _play(state: State, crew: Crew, observer: Observer, keeper: Keeper | None) -
                 keeper.record(state, first, played)
             state.add(first, played.games, played.increase)
             is_whole = True
+            paces = {state.field[e]: pace for e, pace in played.paces.items() if e != HANDICAP}
+            news = {n: pace for n, pace in paces.items() if state.standing.learn(n, pace)}
+            explain_slow_bots(state.plan, news, observer)
             observer.progress(state.done, state.schedule.games)
             if keeper and (began := time.monotonic()) > due:
                 keeper.checkpoint(state)

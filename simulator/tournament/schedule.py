@@ -5,11 +5,13 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from simulator.config.model import Config
 from simulator.config.origin import Refusal
 from simulator.engine.counts import counts_bytes
 from simulator.engine.setting import Setting
+from simulator.games import Game
 from simulator.tournament.sampling import Table, balanced_sample
 from simulator.words import counted
 
@@ -55,7 +57,12 @@ class Schedule:
 
 
 def schedule_of(
-    config: Config, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
+    config: Config,
+    game: Game,
+    variants: dict[str, Any],
+    seed: int,
+    entrants: int,
+    tables: dict[int, list[Table]] | None = None,
 ) -> Schedule:
     """`tables` stands in for a sample that was drawn before."""
     tables = tables or {size: _tables(config, seed, entrants, size) for size in config.players}
@@ -63,20 +70,20 @@ def schedule_of(
     heats: list[Heat] = []
     # Faults may leave too few entrants for a size.
     sizes = [size for size in config.players if tables.get(size)]
-    for (variant, rules), size in itertools.product(config.compare.items(), sizes):
+    for (variant, rules), size in itertools.product(variants.items(), sizes):
         games = -(-config.games // size) * size if rotate else config.games
-        is_mapped = not heats and hasattr(rules, "target")
+        is_mapped = not heats and game.is_race
         mapped = -(-_MAPPED_GAMES * entrants // (size * len(tables[size]))) if is_mapped else 0
         setting = Setting(
-            config.game, rules, size, seed, rotate, config.max_turns, config.record_games, mapped
+            game, rules, size, seed, rotate, config.max_turns, config.record_games, mapped
         )
         heats.append(Heat(variant, setting, tables[size], games, heats[-1].last if heats else 0))
     return Schedule(heats)
 
 
-def check_size(config: Config, entrants: int) -> None:
+def check_size(config: Config, variants: int, entrants: int) -> None:
     """Refuse a field that is too small for its tables, or too large."""
-    heats = len(config.compare) * len(config.players)
+    heats = variants * len(config.players)
     if heats * counts_bytes(entrants, config.max_turns) > MOST_COUNT_BYTES:
         message = "so many entrants, variants and table sizes need over 2 GB of counts. Use fewer."
         raise Refusal(message, ("strategies",))

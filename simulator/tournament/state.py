@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from simulator.bots.faults import Fault
+from simulator.bots.players import Pace
 from simulator.engine.counts import Counts, Increase
 from simulator.tournament.plan import Plan
-from simulator.tournament.schedule import Schedule, schedule_of
+from simulator.tournament.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,14 @@ class Standing:
     """What has been learnt of the entrants, by their place in the plan."""
 
     faults: dict[int, tuple[Fault, Sitting | None]] = field(default_factory=dict)
-    as_python: dict[int, str] = field(default_factory=dict)  # with the reason
+    paces: dict[int, Pace] = field(default_factory=dict)  # the slowest that each has needed
+
+    def learn(self, number: int, pace: Pace) -> bool:
+        """Whether this is news."""
+        is_news = number not in self.paces or pace.slowness > self.paces[number].slowness
+        if is_news:
+            self.paces[number] = pace
+        return is_news
 
 
 class State:
@@ -39,7 +47,7 @@ class State:
     def __init__(self, plan: Plan, seed: int, standing: Standing) -> None:
         self.plan, self.seed, self.standing = plan, seed, standing
         self.field = [n for n in range(len(plan.entrants)) if n not in standing.faults]
-        self.schedule: Schedule = schedule_of(plan.config, seed, len(self.field))
+        self.schedule: Schedule = plan.schedule(seed, len(self.field))
         self.counts = [Counts(len(self.field), plan.config.max_turns) for _ in self.schedule.heats]
         self.left = [(heat.first, heat.last) for heat in self.schedule.heats]
 
@@ -66,7 +74,7 @@ class State:
             self.seed,
             self.left,
             faults,
-            list(self.standing.as_python.items()),
+            [(n, dataclasses.asdict(pace)) for n, pace in self.standing.paces.items()],
         ]
         arrays: dict[str, Any] = {f"heat{n}": counts.all for n, counts in enumerate(self.counts)}
         content = io.BytesIO()
@@ -74,20 +82,22 @@ class State:
         return content.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes, plan: Plan, seed: int) -> "State | None":
+    def from_bytes(cls, content: bytes, plan: Plan, digest: str, seed: int) -> "State | None":
         """None if the checkpoint is damaged, which the archive's checksums show, or another's."""
         try:
             with np.load(io.BytesIO(content)) as archive:
-                digest, its_seed, left, faults, as_python = json.loads(archive["facts"].item())
-                if (digest, its_seed) != (plan.digest, seed):
+                its_digest, its_seed, left, faults, paces = json.loads(archive["facts"].item())
+                if (its_digest, its_seed) not in ((digest, seed), (plan.digest, seed)):
                     return None
                 faults = {
                     n: (Fault(**f), sitting and Sitting(**sitting)) for n, f, sitting in faults
                 }
-                state = cls(plan, seed, Standing(faults, dict(as_python)))
+                paces = {n: Pace(**pace) for n, pace in paces if isinstance(pace, dict)}
+                state = cls(plan, seed, Standing(faults, paces))
                 state.left = list(map(tuple, left))
                 for number, counts in enumerate(state.counts):
-                    counts.all[:] = archive[f"heat{number}"]
+                    stored = archive[f"heat{number}"]
+                    counts.all[: len(stored)] = stored
         except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, NotImplementedError):
             return None
         return state

@@ -17,9 +17,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from simulator.engine.watch import COMPILATIONS
+from simulator.engine.heartbeat import COMPILATIONS
 from simulator.errors import InputError, RunError
-from simulator.workers.bench import Bench
+from simulator.workers.worker import Worker
 
 _PR_SET_PDEATHSIG = 1
 _exit = os._exit
@@ -35,12 +35,12 @@ def main(connection_file: int, watch_file: int, parent: int) -> None:
     def on_compile() -> None:
         watch[COMPILATIONS] += 1
 
-    bench = Bench(watch, on_compile)
+    worker = Worker(watch, on_compile)
     jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, jobs), daemon=True).start()
     while True:
         try:
-            connection.send(bench.do(jobs.get()))
+            connection.send(worker.do(jobs.get()))
         except InputError as error:
             connection.send(InputError(str(error)))
         except Exception:

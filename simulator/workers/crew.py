@@ -12,7 +12,7 @@ from simulator.bots.fresh import own_random_states
 from simulator.bots.muting import muted
 from simulator.bots.sources import Source
 from simulator.bots.survey import BotClass
-from simulator.engine.watch import unwatched
+from simulator.engine.heartbeat import unwatched
 from simulator.workers.jobs import Job, Survey, Timeouts
 from simulator.workers.referee import see_through
 from simulator.workers.supervisor import Supervisor
@@ -79,9 +79,9 @@ class NoCrew(Crew):
     size = backlog = 1
 
     def __init__(self, on_compile: Callable[[], None]) -> None:
-        from simulator.workers.bench import Bench  # with workers, this process needs no numba
+        from simulator.workers.worker import Worker  # with workers, this process needs no LLVM
 
-        self._bench = Bench(unwatched(), on_compile)
+        self._worker = Worker(unwatched(), on_compile)
 
     def submit(self, job: Job) -> Future[Any]:
         future = Future[Any]()
@@ -96,7 +96,7 @@ class NoCrew(Crew):
         sys.breakpointhook = debug if hook is sys.__breakpointhook__ else hook
         try:
             with muted(), own_random_states():
-                future.set_result(see_through(job, self._bench.do))
+                future.set_result(see_through(job, self._worker.do))
         finally:
             sys.breakpointhook = hook
         return future

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from simulator.bots.faults import Fault
+from simulator.bots.players import Pace
 from simulator.bots.recipe import Recipe
 from simulator.bots.sources import Source
 from simulator.engine.counts import Increase
+from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
 
 PRINTED = "    | "  # how a story marks a line that a bot printed
-DIFFERS = "compiled, it does not play as it does in Python (its integers may pass 64 bits)"
 
 
 class Timeouts(NamedTuple):
@@ -31,19 +33,27 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Vet:
-    """Prepare a bot, and try it both ways. Gives a `Vetted`, or a `Fault`."""
+class Describe:
+    """Read the house rules of a user's game. Gives its `Game`, or a `Fault`."""
 
-    setting: Setting
     recipe: Recipe
-    compile: bool
 
 
 @dataclass(frozen=True)
-class Vetted:
-    compiled: bool
-    why_not: str = ""
-    side_by_side: bool = False
+class Tabulate:
+    """Score every throw of a user's game. Gives its `Throws`, or a `Fault`."""
+
+    recipe: Recipe
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Vet:
+    """Prepare a bot, and seat it at this pace or a slower. Gives that `Pace`, or a `Fault`."""
+
+    setting: Setting
+    recipe: Recipe
+    pace: Pace
 
 
 @dataclass(frozen=True)
@@ -53,13 +63,17 @@ class Play:
     setting: Setting
     entrants: int
     recipes: dict[int, Recipe]
-    as_python: frozenset[int]
+    paces: dict[int, Pace]  # at best; compiled for whoever is left out
     tables: Sequence[Sequence[int]]
     table_games: int
     first: int
     last: int
     seconds: float = math.inf  # after which the worker hands in what it has
     lanes: bool = True
+
+    @cached_property
+    def everyone(self) -> dict[int, Recipe]:
+        return _with_handicap(self.recipes, self.setting)
 
 
 @dataclass(frozen=True)
@@ -68,14 +82,18 @@ class Played:
     increase: Increase
     records: NDArray[Any] | None
     seconds: float
+    paces: dict[int, Pace] = field(default_factory=dict)  # at which they were played
 
 
 @dataclass(frozen=True)
 class Failed:
     game: int  # counted as in the job
     entrant: int
-    fault: Fault | None  # None if compiled code failed, and Python has not confirmed it
+    fault: Fault | None
     in_play: bool = True
+    # If a fast player failed, in one of `span` games: its pace should Python not fail there too.
+    slower: Pace | None = None
+    span: int = 1
 
 
 @dataclass(frozen=True)
@@ -91,5 +109,13 @@ class Tell:
     game: int
     story: Path
 
+    @property
+    def everyone(self) -> dict[int, Recipe]:
+        return _with_handicap(dict(enumerate(self.recipes)), self.setting)
 
-Job = Survey | Vet | Play | Tell
+
+def _with_handicap(recipes: dict[int, Recipe], setting: Setting) -> dict[int, Recipe]:
+    return recipes | ({HANDICAP: setting.handicap} if setting.handicap else {})
+
+
+Job = Survey | Describe | Tabulate | Vet | Play | Tell

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from simulator.bots.faults import Fault, innermost
-from simulator.bots.recipe import Recipe
-from simulator.engine.watch import IMPORTING, OWN_WORK, PLAYING, PREPARING
+from simulator.bots.own_games import for_throw
+from simulator.bots.paces import after_failure
+from simulator.bots.players import PYTHON, Pace
+from simulator.engine.heartbeat import IMPORTING, OWN_WORK, PLAYING, PREPARING, SCORING
 from simulator.errors import RunError
-from simulator.workers.jobs import Failed, Job, Play, Survey, Tell, Vet, Vetted
+from simulator.workers.jobs import Describe, Failed, Job, Play, Played, Survey, Tabulate, Tell, Vet
 from simulator.workers.supervisor import Incident
 
 _ATTEMPTS = 12
@@ -18,20 +20,22 @@ _TOO_LONG = {
     IMPORTING: "importing it took over {:g} s (`bot_timeout`)",
     PREPARING: "`prepare` took over {:g} s (`prepare_timeout`)",
     PLAYING: "one decision took over {:g} s (`bot_timeout`)",
+    SCORING: "`score` took over {:g} s (`bot_timeout`)",
 }
+Do = Callable[[Job], Any]
 
 
-def see_through(job: Job, do: Callable[[Job], Any]) -> Any:
+def see_through(job: Job, do: Do) -> Any:
     """The job's result, never an `Incident`. `do` gives either."""
     result = _despite_accidents(job, do)
     if isinstance(result, Incident):
         result = _blamed(job, result)
-    if isinstance(job, Play) and isinstance(result, Failed) and result.entrant not in job.as_python:
-        return _confirmed(job, result, do)
+    if isinstance(job, Play) and isinstance(result, Failed) and result.slower:
+        return _confirmed(job, result, result.slower, do)
     return result
 
 
-def _despite_accidents(job: Job, do: Callable[[Job], Any]) -> Any:
+def _despite_accidents(job: Job, do: Do) -> Any:
     deaths = Counter[Incident]()
     for _ in range(_ATTEMPTS):
         result = do(job)
@@ -39,8 +43,7 @@ def _despite_accidents(job: Job, do: Callable[[Job], Any]) -> Any:
             return result
         deaths[result] += 1
         is_from_within = result.timeout or result.stack
-        could_be_a_bot = result.activity != OWN_WORK or (isinstance(job, Vet) and result.stack)
-        if could_be_a_bot and (is_from_within or deaths[result] == _NO_ACCIDENT):
+        if result.activity != OWN_WORK and (is_from_within or deaths[result] == _NO_ACCIDENT):
             return result
     raise RunError(f"workers keep dying. Is there enough memory?\n{result.last_words}".rstrip())
 
@@ -50,16 +53,23 @@ def _blamed(job: Job, incident: Incident) -> Any:
     match job:
         case Survey():
             return _fault(incident, str(job.source.path))
-        case Vet() if incident.activity == PREPARING:
-            return _fault(incident, _file_of(job.recipe))
-        case Vet():
-            return Vetted(False, "it hung or crashed in a trial game")
-        case Play():
-            game = incident.table * job.table_games + incident.game
+        case Tabulate() if incident.activity == SCORING:
+            return for_throw(_fault(incident, job.recipe.file), incident.throw)
+        case Vet() | Describe() | Tabulate():
+            return _fault(incident, job.recipe.file)
         case Tell():
-            game = job.game
-    fault = _fault(incident, _file_of(job.recipes[incident.entrant]))
-    return Failed(game, incident.entrant, fault, in_play)
+            fault = _fault(incident, job.everyone[incident.entrant].file)
+            return Failed(job.game, incident.entrant, fault, in_play)
+    fault = _fault(incident, job.everyone[incident.entrant].file)
+    failed = Failed(
+        incident.table * job.table_games + incident.game, incident.entrant, fault, in_play
+    )
+    pace = job.paces.get(incident.entrant, Pace())
+    if not in_play:
+        return dataclasses.replace(failed, game=job.first)
+    if pace.way == PYTHON:
+        return failed
+    return dataclasses.replace(failed, span=incident.span, slower=after_failure(pace, fault))
 
 
 def _fault(incident: Incident, file: str) -> Fault:
@@ -71,14 +81,16 @@ def _fault(incident: Incident, file: str) -> Fault:
     return Fault("crash", "it crashed its worker process", *place)
 
 
-def _file_of(recipe: Recipe) -> str:
-    return str(recipe.source.path) if recipe.source else recipe.call.name
+def _confirmed(job: Play, failed: Failed, slower: Pace, do: Do) -> Played | Failed:
+    """A fast player failed. Only if Python fails in those games too is it the bot's fault.
 
-
-def _confirmed(job: Play, failed: Failed, do: Callable[[Job], Any]) -> Failed:
-    """Compiled code failed. Only if Python fails in that game too is it the bot's fault."""
-    alone = {"first": failed.game, "last": failed.game + 1, "as_python": frozenset(job.recipes)}
-    again = see_through(dataclasses.replace(job, **alone), do)  # type: ignore[arg-type]
-    if isinstance(again, Failed) and again.entrant == failed.entrant:
-        return again
-    return dataclasses.replace(failed, fault=None)
+    If not, the job goes on with that bot at a slower pace, which can happen only twice.
+    """
+    in_python = job.paces | {failed.entrant: Pace(PYTHON)}
+    games = {"first": failed.game, "last": failed.game + failed.span, "seconds": float("inf")}
+    again: Played | Failed = see_through(dataclasses.replace(job, paces=in_python, **games), do)  # type: ignore[arg-type]
+    if isinstance(again, Played):
+        again = see_through(
+            dataclasses.replace(job, paces=job.paces | {failed.entrant: slower}), do
+        )
+    return again

@@ -20,16 +20,18 @@ from typing import Any
 import numpy as np
 
 from simulator.bots.faults import Place
-from simulator.engine.watch import (
+from simulator.engine.heartbeat import (
     ACTIVITY,
     BEATS,
     COMPILATIONS,
     ENTRANT,
     GAME,
+    HEARTBEAT_WORDS,
     OWN_WORK,
     PREPARING,
+    SPAN,
     TABLE,
-    WATCH_WORDS,
+    THROW,
 )
 from simulator.workers.jobs import Job, Timeouts
 
@@ -46,6 +48,8 @@ class Incident:
     entrant: int
     table: int
     game: int
+    span: int
+    throw: tuple[int, ...]
     stack: tuple[Place, ...]  # empty if it was killed from outside
     last_words: str
 
@@ -86,7 +90,7 @@ class _Child:
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._connection, theirs = Pipe()
         with theirs, tempfile.TemporaryFile() as shared:
-            shared.truncate(8 * WATCH_WORDS)
+            shared.truncate(8 * HEARTBEAT_WORDS)
             self._watch = np.frombuffer(mmap.mmap(shared.fileno(), 0), np.int64)
             files = theirs.fileno(), shared.fileno()
             search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
@@ -128,7 +132,8 @@ class _Child:
             return self._incident(None)
 
     def _incident(self, timeout: float | None) -> Incident:
-        doing = [int(self._watch[word]) for word in (ACTIVITY, ENTRANT, TABLE, GAME)]
+        doing = [int(self._watch[word]) for word in (ACTIVITY, ENTRANT, TABLE, GAME, SPAN)]
+        throw = tuple(self._watch[THROW:][: doing[-1]].tolist())
         if timeout:
             self._process.send_signal(signal.SIGUSR1)
             for _ in range(40):
@@ -139,8 +144,8 @@ class _Child:
         said = self._read_last_words()
         frames = re.findall(r'File "(.+)", line (\d+) in', said)
         stack = tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
-        activity, entrant, table, game = doing
-        return Incident(timeout, activity, entrant, table, game, stack, said[-2000:])
+        activity, entrant, table, game, span = doing
+        return Incident(timeout, activity, entrant, table, game, span, throw, stack, said[-2000:])
 
     def _read_last_words(self) -> str:
         return os.pread(self._last_words.fileno(), 1_000_000, 0).decode(errors="replace")

@@ -6,10 +6,10 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 from simulator.bots.faults import BotFailed, is_users
+from simulator.engine.heartbeat import ENTRANT, PLAYING, Heartbeat, watching
 from simulator.engine.narrator import Narrator
-from simulator.engine.watch import ENTRANT, PLAYING, Watch, watching
+from simulator.workers.bot_cache import BotCache
 from simulator.workers.jobs import PRINTED, Failed, Tell
-from simulator.workers.roster import Roster
 
 _MOST_PRINTED = 200_000  # characters, with each line counted as at least `_LINE`
 _LINE = 100
@@ -29,23 +29,23 @@ class _Printed(io.TextIOBase):
         return len(text)
 
 
-def tell(job: Tell, roster: Roster, watch: Watch) -> Failed | None:
+def tell(job: Tell, bots: BotCache, heartbeat: Heartbeat) -> Failed | None:
     with io.TextIOWrapper(job.story.open("wb", 0), "utf-8", "replace", write_through=True) as story:
         printed: Any = _Printed(story)
         with redirect_stdout(printed), redirect_stderr(printed):
             players = []
-            for slot, recipe in enumerate(job.recipes):
-                watch[ENTRANT] = slot
+            for slot, recipe in job.everyone.items():
+                heartbeat[ENTRANT] = slot
                 try:
-                    players.append(roster.in_python(job.setting, recipe, trusting=False))
+                    players.append(bots.in_python(job.setting, recipe, trusting=False))
                 except BotFailed as failure:
                     return Failed(job.game, slot, failure.fault, in_play=False)
             story.write("\n" * bool(story.tell()))
-            narrator = Narrator(job.setting, players, job.names, watch, story.write)
-            with watching(watch, PLAYING):
-                if narrator.narrate(job.game, roster.position(job.setting)):
+            narrator = Narrator(job.setting, players, job.names, heartbeat, story.write)
+            with watching(heartbeat, PLAYING):
+                if narrator.narrate(job.game, bots.position(job.setting)):
                     return None
-        slot = int(watch[ENTRANT])
+        slot = int(heartbeat[ENTRANT])
         story.write(_users_traceback(players[slot].error))
         return Failed(job.game, slot, players[slot].fault())
 

@@ -38,7 +38,7 @@ def seats(stored: Stored) -> Iterator[Figure]:
         "xOffset": draw.category("variant", scale={"domain": variants}),
     }
     tips = [draw.category("variant", "rules"), seat, *draw.interval_tips("win_rate", "wins")]
-    first = "leads the first round" if game_of(stored).has_rounds else "plays first"
+    first = "leads the first round" if not game_of(stored).is_race else "plays first"
     yield Figure(
         "seats",
         "Win rate by seat",

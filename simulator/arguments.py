@@ -1,0 +1,70 @@
+"""A game, its rules and its bots as they are named on the command line, for two players."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simulator.config.entrants import Entrant
+from simulator.config.house_rules import BASE, require_fit
+from simulator.config.model import Config, read_config
+from simulator.errors import InputError, RunError
+from simulator.games import Game
+from simulator.tournament.hiring import crew_for
+from simulator.tournament.lookup import Lookup
+from simulator.tournament.observer import Observer
+from simulator.tournament.plan import Plan
+from simulator.workers.crew import Crew
+
+
+@dataclass(frozen=True)
+class Match:
+    """A tournament's defaults, such as its limits on turns and time, hold here too."""
+
+    config: Config
+    crew: Crew
+    lookup: Lookup
+    rules: Any
+
+    @property
+    def game(self) -> Game:
+        return self.lookup.game
+
+    def plan(self, entrants: Sequence[Entrant]) -> Plan:
+        return Plan(self.config, self.game, {BASE: self.rules}, list(entrants))
+
+    def sound_bot(self, entry: Any) -> Entrant:
+        bot = self.lookup.one_bot(entry)
+        if bot.fault:
+            raise RunError(f"{bot.name} failed: {bot.fault}")
+        return bot
+
+
+@contextmanager
+def match_of(
+    game: Any,
+    rules: Mapping[str, Any],
+    load: Sequence[Path] | None,
+    observer: Observer,
+    **keys: Any,
+) -> Iterator[Match]:
+    """`keys` are those of a config, such as `seed`."""
+    config, _ = read_config(None, {"game": game, "strategies": [], **keys})
+    with crew_for(config, None, observer) as crew:
+        lookup = Lookup(game, list(load or []), Path(), crew, observer.notice)
+        chosen = lookup.rulebook.rules(rules)
+        require_fit(chosen, [2])
+        yield Match(config, crew, lookup, chosen)
+
+
+def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"`{text}` is not KEY=VALUE. Write it like `{example}`.")
+        if key in pairs:
+            raise InputError(f"`{key}` is set twice. Remove one.")
+        pairs[key] = value
+    return pairs

@@ -1,0 +1,209 @@
+"""A pure bot in a seat: Python is asked once about each position, and play goes by its answers."""
+
+import copy
+import inspect
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from simulator.bots.answers import PATTERN_SHIFT, UNKEPT, Answers, Budget
+from simulator.bots.faults import Fault, Place, fault_from, innermost, place_of
+from simulator.bots.fresh import FreshBot
+from simulator.bots.players import FAILED, REMEMBERED, Player, family_for
+from simulator.bots.purity import Impure, Purity
+from simulator.bots.reach import Doubt
+from simulator.games.families import Question
+from simulator.games.race import RaceRules
+from simulator.games.strategy import Strategy
+from simulator.games.turn import Turn, words_of
+
+LUCK = {"_address", "_luck_low", "_luck_high", "_draws", "_reads"}  # no two decisions share these
+_MANY_ANSWERS = 3_000_000
+# Chance that comes from where `Purity` cannot look shows when a question is put again.
+_FIRST_REPEATED, _REPEATS, _THEN_EVERY, _REPEAT_SECONDS = 64, 24, 64, 0.002
+
+
+def mask_of(view: type[Turn], names: set[str]) -> int:
+    """A bit for the first word of each field."""
+    return sum(1 << words[0] for name, words in words_of(view).items() if name in names)
+
+
+def deciding_fields(names: set[str]) -> set[str]:
+    """Less those that follow from the others in a race."""
+    if "_rivals" in names:
+        names = names - {"best_rival"}
+    knows_need = not names.isdisjoint(("need", "best_rival", "_rivals"))
+    if knows_need and {"score", "total"} <= names:
+        names = names - {"would_lead"}
+    return names - {"need", "chasing"} if {"best_rival", "_rivals"} & names else names
+
+
+class RememberedPlayer(Player):
+    """Raises `Impure`. A failed answer leaves a `doubt`, or else an `error`."""
+
+    way = REMEMBERED
+
+    def __init__(
+        self,
+        bot: Strategy,
+        rules: Any,
+        players: int,
+        position: Turn,
+        budget: Budget,
+        on_compile: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._family, self._rules, self._players = family_for(bot), copy.deepcopy(rules), players
+        self._bot, _ = FreshBot(bot, trusting=False).own_copy()
+        self._position, self._words = position, words_of(self._family.turn)
+        questions = self._family.questions_for(type(bot))
+        self.purity = Purity(
+            self._bot, [question.method for question in questions.values()] or ["prepare"]
+        )
+        self.doubt: Doubt | None = None
+        self.error: BaseException | None = None
+        self.places: dict[str, Place] = {}  # where each field is first read
+        self._failed_in, self._asked, self._audited, self._has_unkept = "", 0, 0, False
+        self._answers: dict[int, Answers] = {}
+        for number, question in questions.items():
+            answers = self._answers[number] = Answers(
+                self._asker(number, question), budget, on_compile
+            )
+            self.calls[number] = answers.recall.address, answers.recall.state
+
+    def forget(self) -> None:
+        for answers in self._answers.values():
+            answers.forget()
+
+    def audit(self) -> None:
+        """Must come before anything that was played from new answers is relied on."""
+        if self._asked > self._audited and not self.doubt:
+            self._audited = self._asked
+            try:
+                self.purity.audit()
+            except Impure as impure:
+                self.doubt = impure.doubt
+
+    def fault(self) -> Fault:
+        assert self.error is not None
+        return fault_from(self.error, "error", place_of(type(self._bot), self._failed_in))
+
+    def why_slow(self) -> Doubt | None:
+        """If many of its decisions still have to go to Python."""
+        if "_luck_low" in self.places:
+            return Doubt("draws from `turn.random()`", self.places["_luck_low"])
+        is_full = any(answers.is_full for answers in self._answers.values())
+        if self.places and (is_full or self._has_unkept or self._asked > _MANY_ANSWERS):
+            widest = ("_rivals", "turn_number", "best_rival", "score", *self.places)
+            name = next(name for name in widest if name in self.places)
+            what = f"reads `turn.{name.strip('_')}`, which makes too many positions to remember"
+            return Doubt(what, self.places[name])
+        return None
+
+    def _asker(self, number: int, question: Question) -> Callable[[], int]:
+        bot, ask, seen = self._bot, self.purity.guarded(question.ask), [0]
+        turn, patterns = self._spy(seen), dict[int, int]()
+
+        def confirm(answer: int, times: int) -> None:
+            until, first_seen = time.perf_counter() + _REPEAT_SECONDS, seen[0]
+            for _ in range(times):
+                seen[0] = 0
+                if (ask(bot, turn), seen[0]) != (answer, first_seen):
+                    place = place_of(type(bot), question.method)
+                    raise Impure(Doubt("gives different answers in one position", place))
+                if time.perf_counter() > until:
+                    break
+
+        def answer() -> int:
+            seen[0] = 0
+            self._asked = asked = self._asked + 1
+            try:
+                given = ask(bot, turn)
+                if (pattern := patterns.get(seen[0])) is None:
+                    pattern = patterns[seen[0]] = self._new_pattern(number, seen[0])
+                if (asked <= _FIRST_REPEATED or not asked % _THEN_EVERY) and pattern != UNKEPT:
+                    confirm(given, _REPEATS if asked <= _FIRST_REPEATED else 1)
+            except Impure as impure:
+                self.doubt = impure.doubt
+                return FAILED
+            except BaseException as error:  # nothing can be raised through machine code
+                self.error, self._failed_in = error, question.method
+                return FAILED
+            return pattern << PATTERN_SHIFT | given
+
+        return answer
+
+    def _spy(self, seen: list[int]) -> Any:
+        """A view of the position that sets a bit in `seen[0]` for each field that is read."""
+        view, position, places = self._family.turn, self._position, self.places
+        words = memoryview(position).cast("B").cast("q")
+
+        def field(name: str, span: range) -> property:
+            index, bit, kind = span[0], 1 << span[0], type(getattr(position, name))
+
+            def first_read(_: Any) -> Any:
+                stack = [(frame.filename, frame.lineno or 1) for frame in traceback.extract_stack()]
+                places.setdefault(name, innermost(stack, place_of(type(self._bot), "should_roll")))
+                read = {int: number, bool: switch}.get(kind, several)
+                setattr(spy, name, property(read, write))
+                return read(_)
+
+            def number(_: Any) -> int:
+                seen[0] |= bit
+                return words[index]
+
+            def switch(_: Any) -> bool:
+                seen[0] |= bit
+                return words[index] != 0
+
+            def several(_: Any) -> list[int]:
+                seen[0] |= bit
+                return words[index : span.stop].tolist()
+
+            def write(_: Any, value: int) -> None:
+                words[index] = value
+
+            return property(first_read, write)
+
+        def set_attribute(turn: Any, name: str, value: Any) -> None:
+            if name != "_draws":
+                setattr(view(), name, value)  # for its refusal
+            object.__setattr__(turn, name, value)
+
+        inherited = {
+            name: member
+            for cls in reversed(view.__mro__)
+            for name, member in vars(cls).items()
+            if inspect.isfunction(member) or isinstance(member, property)
+        }
+        fields = {name: field(name, span) for name, span in self._words.items()}
+        own = {"__class__": view, "__setattr__": set_attribute, "__slots__": (), "__hash__": None}
+        spy = type(view.__name__, (), inherited | fields | own | {"rules": self._rules})
+        return spy()
+
+    def _new_pattern(self, number: int, mask: int) -> int:
+        names = {name for name, words in self._words.items() if mask >> words[0] & 1}
+        self.reads[number] |= names
+        if names & LUCK:
+            return UNKEPT
+        if isinstance(self._rules, RaceRules):
+            names = deciding_fields(names - {"players"})
+        fields = [
+            (word, self._width(name))
+            for name in sorted(names)
+            for word in self._words[name][: self._players - 1]
+        ]
+        pattern = self._answers[number].new_pattern(mask, fields)
+        self._has_unkept |= pattern == UNKEPT
+        return pattern
+
+    def _width(self, name: str) -> int:
+        """The bits that a field has in a key. A position with a larger value is not kept."""
+        if name in ("score", "best_rival", "need", "total", "_rivals"):
+            usual_turn = int(self._rules._throws.usual_run[0])
+            return int(2 * self._rules.finish_line + 16 * usual_turn).bit_length()
+        if name == "_offer":
+            return int(self._rules._throws.choices).bit_length()
+        is_switch = isinstance(getattr(self._position, name), bool)
+        return 1 if is_switch else {"_dice": 20, "turn_number": 11, "rolls": 9}.get(name, 4)

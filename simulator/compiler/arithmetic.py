@@ -1,0 +1,121 @@
+"""Operations on tagged numbers: in machine code where that is plain, and otherwise by Python."""
+
+import ast
+import ctypes
+import math
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from simulator.compiler import numbers
+from simulator.compiler.block import Block
+from simulator.compiler.ir import INT, Word
+from simulator.compiler.numbers import KIND, LIMIT, REAL, TAGS, TEXT, UNKNOWN
+from simulator.compiler.operators import OPERATORS
+from simulator.compiler.trusted import Trusted
+from simulator.compiler.values import Composite
+
+PAIR = "{i64, i64}"
+_TYPES = {tag: kind for kind, tag in TAGS.items()}
+_PLAINLY: dict[Callable[..., Any], Callable[..., Any]] = {
+    OPERATORS[ast.Add]: numbers.add,
+    OPERATORS[ast.Sub]: numbers.subtract,
+    OPERATORS[ast.Mult]: numbers.multiply,
+    OPERATORS[ast.Div]: numbers.divide,
+    OPERATORS[ast.FloorDiv]: numbers.floor_divide,
+    OPERATORS[ast.Mod]: numbers.remainder,
+    OPERATORS[ast.Pow]: numbers.power,
+    OPERATORS[ast.BitAnd]: numbers.both,
+    OPERATORS[ast.BitOr]: numbers.either,
+    OPERATORS[ast.LShift]: numbers.shift_left,
+    OPERATORS[ast.RShift]: numbers.shift_right,
+    OPERATORS[ast.Eq]: numbers.equal,
+    OPERATORS[ast.NotEq]: numbers.unequal,
+    OPERATORS[ast.Lt]: numbers.less,
+    OPERATORS[ast.LtE]: numbers.at_most,
+    OPERATORS[ast.Gt]: numbers.more,
+    OPERATORS[ast.GtE]: numbers.at_least,
+    OPERATORS[ast.USub]: numbers.negated,
+    abs: numbers.size,
+    bool: numbers.is_true,
+    float: numbers.as_real,
+    int: numbers.as_whole,
+    round: numbers.nearest,
+    math.floor: numbers.floor,
+}
+FUNCTIONS = {abs, bool, float, int, pow, round} | {
+    function for name, function in vars(math).items() if callable(function) and name[0] != "_"
+}
+
+
+@dataclass(frozen=True)
+class Number(Composite):
+    """A number, a text or None."""
+
+    tag: Word
+    bits: Word
+
+
+def plain_way(operation: Callable[..., Any], arguments: int) -> Callable[..., Any]:
+    takes_two = operation in OPERATORS.values() and operation is not OPERATORS[ast.USub]
+    return (
+        _PLAINLY.get(operation, numbers.never) if takes_two == (arguments == 2) else numbers.never
+    )
+
+
+@cache
+def subroutine(function: Any, fixed: tuple[Any, ...], arguments: int) -> tuple[str, list[str]]:
+    """Trusted code that gives two integers: its symbol, and the text that it needs."""
+    translator, words = Trusted(Block(set())), [Word(INT, f"%a{n}") for n in range(arguments)]
+    result, pair = translator.inline(function, [*fixed, *words], {}), Word(PAIR, "poison")
+    for index, part in enumerate(result if type(result) is tuple else (numbers.WHOLE, result)):
+        pair = translator.code.value(PAIR, f"insertvalue {pair}, {translator.word(part)}, {index}")
+    translator.code.end(f"ret {pair}")
+    symbol = "@" + ".".join(part.__name__ for part in (function, *fixed))
+    head = f"internal {PAIR} {symbol}({', '.join(map(str, words))}) alwaysinline"
+    return symbol, [*translator.code.needs, translator.code.text(head)]
+
+
+class Python:
+    """Works out for compiled code what is not plain. `line` is how that code reaches it."""
+
+    def __init__(self) -> None:
+        self._texts = {"": 0}
+        self._operations: dict[tuple[Callable[..., Any], int], int] = {}
+        self._callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 6)(self._work_out)
+        self.line = np.array([ctypes.cast(self._callback, ctypes.c_void_p).value, 0], np.int64)
+
+    def number_of(self, operation: Callable[..., Any], arguments: int) -> int:
+        return self._operations.setdefault((operation, arguments), len(self._operations))
+
+    def tagged(self, value: Any) -> tuple[int, int]:
+        """The tag is `UNKNOWN` for a value that has none."""
+        tag = TAGS.get(type(value), UNKNOWN)
+        if tag in (UNKNOWN, numbers.NONE):
+            return tag, 0
+        if tag == TEXT:
+            return tag, self._texts.setdefault(value, len(self._texts))
+        if tag & KIND == REAL:
+            return tag, struct.unpack("q", struct.pack("d", value))[0]
+        return (tag, int(value)) if abs(int(value)) < LIMIT else (UNKNOWN, 0)
+
+    def _untagged(self, tag: int, bits: int) -> Any:
+        if tag == TEXT:
+            return list(self._texts)[bits]
+        value = struct.unpack("d", struct.pack("q", bits))[0] if tag & KIND == REAL else bits
+        return _TYPES[tag](value) if tag else None
+
+    def _work_out(self, number: int, s: int, a: int, t: int, b: int) -> int:
+        operation, arguments = list(self._operations)[number]
+        try:
+            result = operation(*(self._untagged(s, a), self._untagged(t, b))[:arguments])
+            if isinstance(result, str) and result not in self._texts:
+                return UNKNOWN
+            tag, self.line[1] = self.tagged(result)
+        except Exception:
+            return UNKNOWN
+        return tag

@@ -1,0 +1,268 @@
+"""The simulator's own loops: integers of 64 bits, floats, vectors and arrays, with no checks.
+
+Such code promises never to index with a negative number, nor to divide one with `//` or `%`. The
+bools and texts of its objects are constants, and a `raise` ends the whole call with `FAILED`.
+"""
+
+import ast
+import ctypes
+import math
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
+from simulator.compiler.operators import OPERATORS
+from simulator.compiler.translator import BLOCK, MISSING, Translator, struct_field
+from simulator.compiler.values import Composite, Mismatch, Struct
+
+FAILED = -1
+WIDTH = 8  # lanes in a vector
+VECTOR = f"<{WIDTH} x i32>"
+MASK = f"<{WIDTH} x i1>"
+
+# For integers, for floats, and for vectors where that differs.
+_ARITHMETIC: dict[type, tuple[str, ...]] = {
+    ast.Add: ("add", "fadd"),
+    ast.Sub: ("sub", "fsub"),
+    ast.Mult: ("mul", "fmul"),
+    ast.Div: ("", "fdiv"),
+    ast.FloorDiv: ("udiv", ""),
+    ast.Mod: ("urem", ""),
+    ast.BitAnd: ("and", ""),
+    ast.BitOr: ("or", ""),
+    ast.BitXor: ("xor", ""),
+    ast.LShift: ("shl", ""),
+    ast.RShift: ("ashr", "", "lshr"),
+}
+_COMPARISONS: dict[type, tuple[str, str]] = {
+    ast.Eq: ("eq", "oeq"),
+    ast.NotEq: ("ne", "une"),
+    ast.Lt: ("slt", "olt"),
+    ast.LtE: ("sle", "ole"),
+    ast.Gt: ("sgt", "ogt"),
+    ast.GtE: ("sge", "oge"),
+}
+
+
+@dataclass(frozen=True)
+class Array(Composite):
+    """A contiguous array. All lengths but the first are constants."""
+
+    address: Word
+    length: Word
+    inner: tuple[int, ...]
+    dtype: str
+
+
+def item_type(dtype: str) -> str:
+    kind = np.dtype(dtype)
+    return {4: "float", 8: FLOAT}[kind.itemsize] if kind.kind == "f" else f"i{8 * kind.itemsize}"
+
+
+def load_item(translator: Translator, dtype: str, place: Word) -> Word:
+    """An array's item, widened to 64 bits."""
+    word, kind = translator.code.load(item_type(dtype), place), np.dtype(dtype).kind
+    how = {"f": "fpext", "i": "sext"}.get(kind, "zext")
+    return translator.code.cast(how, word, FLOAT if kind == "f" else INT)
+
+
+def intrinsic(write: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for compiled code only, given as `write(translator, *arguments)`."""
+
+    def only_compiled(*_: Any) -> Any:
+        raise NotImplementedError(f"{write.__name__} exists only in compiled code")
+
+    vars(only_compiled)["write"] = write
+    return only_compiled
+
+
+class Trusted(Translator):
+    def word(self, value: Any, type: str = "") -> Word:
+        if not isinstance(value, Word):
+            is_float = isinstance(value, float)
+            bits = f"0x{struct.pack('>d', value).hex()}"
+            value = Word(FLOAT, bits) if is_float else integer(value)
+        return self.fitted(value, type or value.type)
+
+    def fitted(self, word: Word, type: str) -> Word:
+        if (word.type, type) == (INT, FLOAT):
+            return self.code.cast("sitofp", word, FLOAT)
+        if (word.type, type) == (INT, VECTOR):
+            lane = self.code.cast("trunc", word, "i32")
+            first = self.code.value(VECTOR, f"insertelement {VECTOR} poison, {lane}, i32 0")
+            return self.code.value(
+                VECTOR, f"shufflevector {first}, {first}, {VECTOR} zeroinitializer"
+            )
+        return super().fitted(word, type)
+
+    def alike(self, *values: Any) -> list[Word]:
+        words = list(map(self.word, values))
+        widest = next((w.type for w in words if w.type != INT), INT)
+        return [self.fitted(word, widest) for word in words]
+
+    def lifted(self, value: Any) -> Any:
+        if type(value) is tuple:
+            return tuple(map(self.lifted, value))
+        if isinstance(value, np.ndarray):
+            return self.array(value)
+        return self.word(value) if isinstance(value, int | float) else value
+
+    def truth(self, value: Any) -> Word | bool:
+        if not isinstance(value, Word):
+            return bool(value)
+        if value.type == FLOAT:
+            return self.code.value(BIT, f"fcmp une {value}, 0.0")
+        return value if value.type == BIT else self.code.test("ne", value, integer(0))
+
+    def fail(self, reason: str) -> None:
+        self.code.end(f"ret i64 {FAILED}")
+
+    def operate(self, operator: ast.AST, *sides: Any) -> Any:
+        kind, code = type(operator), self.code
+        if not any(isinstance(side, Word) for side in sides):
+            return OPERATORS[kind](*sides)
+        if kind is ast.Not:
+            return self.operate(ast.Eq(), sides[0], 0)
+        if kind is ast.Invert:
+            return self.operate(ast.BitXor(), sides[0], -1)
+        if kind is ast.USub:
+            return self.operate(ast.Mult(), sides[0], -1)
+        a, b = self.alike(*sides)
+        if kind is ast.Div:
+            a, b = self.word(a, FLOAT), self.word(b, FLOAT)
+        if kind in _ARITHMETIC:
+            ways = _ARITHMETIC[kind]
+            is_own = a.type == VECTOR and len(ways) > 2
+            return code.reckon(ways[2 if is_own else a.type == FLOAT], a, b)
+        how = _COMPARISONS[kind][a.type == FLOAT]
+        if a.type == VECTOR:  # all bits or none
+            return code.cast("sext", code.value(MASK, f"icmp {how} {a}, {b.name}"), VECTOR)
+        compare = "fcmp" if a.type == FLOAT else "icmp"
+        return code.cast("zext", code.value(BIT, f"{compare} {how} {a}, {b.name}"), INT)
+
+    def _slot(self, holder: Any, name: str, value: Any) -> Word:
+        offset = self.block.offset((id(holder), name), lambda: np.array(value + 0))
+        return self.code.at(BLOCK, offset)
+
+    def field(self, holder: Any, name: str, value: Any) -> Any:
+        if isinstance(holder, Struct) and (found := struct_field(holder, name)):
+            place = self.code.at(holder.address, found[0])
+            if issubclass(found[1], ctypes.Array):
+                return Array(place, integer(found[1]._length_), (), "int64")
+            return self.code.load(INT, place)
+        if name == "shape":
+            array = self.array(holder)
+            return array.length, *array.inner
+        value = getattr(holder, name)
+        if type(value) in (int, float) or (id(holder), name) in self.block.written:
+            kind = FLOAT if type(value) is float else INT
+            return self.code.load(kind, self._slot(holder, name, value))
+        if isinstance(value, ctypes.Structure):
+            self.block.borrowed.append(value)
+            address = self.code.load(POINTER, self._slot(value, "", ctypes.addressof(value)))
+            return Struct(address, type(value), _NOTHING_FIXED)
+        return value
+
+    def set_attribute(self, holder: Any, name: str, value: Any) -> None:
+        if isinstance(holder, Struct) and (found := struct_field(holder, name)):
+            self.code.store(self.word(value, INT), self.code.at(holder.address, found[0]))
+            return
+        self.block.written.add((id(holder), name))
+        before = getattr(holder, name)
+        word = self.word(value, FLOAT if type(before) is float else INT)
+        self.code.store(word, self._slot(holder, name, before))
+
+    def array(self, value: Any) -> Array:
+        if isinstance(value, Array):
+            return value
+        array = np.asarray(value)
+        assert array.flags.c_contiguous
+        self.block.borrowed += value, array
+        offset = self.block.offset(id(value), lambda: [array.ctypes.data, len(array)])
+        address = self.code.load(POINTER, self.code.at(BLOCK, offset))
+        length = self.code.load(INT, self.code.at(BLOCK, offset + 8))
+        return Array(address, length, array.shape[1:], array.dtype.name)
+
+    def _within(self, holder: Any, index: Any) -> tuple[Word, tuple[int, ...], str]:
+        """The place, shape and type of an item or a row."""
+        array, indices = self.array(holder), index if type(index) is tuple else (index,)
+        place = array.address
+        for depth, one in enumerate(indices):
+            offset = self.operate(ast.Mult(), one, math.prod(array.inner[depth:]))
+            place = self.code.at(place, self.word(offset, INT), item_type(array.dtype))
+        return place, array.inner[len(indices) - 1 :], array.dtype
+
+    def item(self, holder: Any, index: Any) -> Any:
+        if isinstance(holder, tuple) and isinstance(index, int):
+            return holder[index]
+        place, shape, dtype = self._within(holder, index)
+        if shape:
+            return Array(place, integer(shape[0]), shape[1:], dtype)
+        return load_item(self, dtype, place)
+
+    def set_item(self, holder: Any, index: Any, value: Any) -> None:
+        place, shape, dtype = self._within(holder, index)
+        if shape:
+            raise Mismatch
+        is_float = np.dtype(dtype).kind == "f"
+        word = self.word(value, FLOAT if is_float else INT)
+        narrowed = self.code.cast("fptrunc" if is_float else "trunc", word, item_type(dtype))
+        self.code.store(narrowed, place)
+
+    def each(self, node: ast.expr, visit: Callable[[Any], None]) -> None:
+        if isinstance(node, ast.Call) and self.value(node.func) is range:
+            args = self.arguments(node)[0]
+            start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+            self.count(self.word(start), self.word(stop), step, visit)
+        else:
+            for value in self.value(node):
+                visit(value)
+
+    def special_call(self, callee: Any, node: ast.Call) -> Any:
+        if isinstance(callee, FunctionType):
+            write = vars(callee).get("write")
+        else:
+            write = _BUILT_IN.get(callee) if callable(callee) else None
+        return write(self, *self.arguments(node)[0]) if write else MISSING
+
+
+_NOTHING_FIXED: dict[str, Any] = {}
+
+
+def _extreme(name: str) -> Callable[..., Word]:
+    def write(translator: Trusted, first: Any, second: Any) -> Word:
+        a, b = translator.alike(first, second)
+        if a.type == FLOAT:
+            beyond = translator.operate(ast.Gt() if name == "max" else ast.Lt(), b, a)
+            return translator.code.select(translator.code.cast("trunc", beyond, BIT), b, a)
+        suffix = INT if a.type == INT else f"v{WIDTH}i32"
+        return translator.code.intrinsic(a.type, f"s{name}.{suffix}", a, b)
+
+    return write
+
+
+def _abs(translator: Trusted, value: Word) -> Word:
+    if value.type == FLOAT:
+        return translator.code.intrinsic(FLOAT, "fabs.f64", value)
+    return translator.code.intrinsic(INT, "abs.i64", value, Word(BIT, "false"))
+
+
+def _floor(translator: Trusted, value: Word) -> Word:
+    return translator.code.cast("fptosi", translator.code.intrinsic(FLOAT, "floor.f64", value), INT)
+
+
+_BUILT_IN: dict[Any, Callable[..., Any]] = {
+    min: _extreme("min"),
+    max: _extreme("max"),
+    abs: _abs,
+    math.floor: _floor,
+    int: lambda t, value: t.code.cast("fptosi", t.word(value), INT),
+    float: lambda t, value: t.word(value, FLOAT),
+    bool: lambda t, value: t.operate(ast.NotEq(), value, 0),
+    len: lambda t, value: len(value) if type(value) is tuple else t.array(value).length,
+}

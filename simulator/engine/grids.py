@@ -1,0 +1,94 @@
+"""A bot's usual answers in a dense array, in which lanes look many positions up at once.
+
+A grid has an axis for each field that the bot has read so far. It is only a cache: a cell of 0 or a
+position beyond its edges goes to the player's own function.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from simulator.bots.answers import Budget
+from simulator.bots.remembered import LUCK, deciding_fields, mask_of
+from simulator.games.race import RaceRules, RaceTurn
+
+# The first axis varies fastest, so that one turn's cells lie together.
+FIELDS = (
+    *("total", "dice_left", "hot_dice", "rolls", "_offer", "would_lead"),
+    *("score", "best_rival", "need", "chasing", "seat", "turn_number"),
+)
+TOTAL, DICE_LEFT, HOT_DICE, ROLLS, OFFER, WOULD_LEAD = range(6)
+SCORE, BEST_RIVAL, NEED, CHASING, SEAT, TURN_NUMBER = range(6, 12)
+STRIDE, LENGTH = range(2)
+ENDLESS = 2**31 - 1
+LARGEST_GRID = 32_000_000
+# Ever smaller grids: how many usual turns of points they reach past the line, and how many in a total.
+_REACHES = ((6, 10), (3, 6), (1, 4), (0, 4), (0, 2.5))
+
+
+def score_unit(rules: RaceRules, players: int) -> int:
+    """Every score is a multiple of this. Lanes count scores in it, and totals in the throws' step."""
+    return 1 if rules._handicap else math.gcd(rules._throws.step, *rules._starts(players))
+
+
+class Grid:
+    """Cell 0 stays 0. Any other holds an answer plus 1, or 0."""
+
+    def __init__(self, dtype: type) -> None:
+        self.reads: set[str] | None = None
+        self.cells: Any = np.zeros(4, dtype)
+        self.axes = np.array([(0, ENDLESS)] * len(FIELDS), np.int32)
+        self.covers = 0  # a mask of the fields that its axes settle; 0 if it has no cells
+        self.place = self.cells.ctypes.data, self.covers
+
+    def fit(
+        self, reads: set[str], rules: RaceRules, players: int, share: int, budget: Budget
+    ) -> None:
+        """Lay it out anew for these fields, in at most `share` bytes."""
+        self.free(budget)
+        self.reads = set(reads)
+        if reads & LUCK or ("_rivals" in reads and players > 2):
+            return
+        names = deciding_fields({"best_rival" if name == "_rivals" else name for name in reads})
+        names -= {"dice_left"} if "_offer" in names else set()
+        names |= {"chasing"} if "need" in names else set()  # lanes round `need` to their unit
+        for lengths in _lengths(rules, players):
+            wanted = {FIELDS.index(name): lengths[name] for name in FIELDS if name in names}
+            size = 4 + math.prod(wanted.values())
+            if size * self.cells.itemsize <= min(share, LARGEST_GRID) and budget.take(
+                size * self.cells.itemsize
+            ):
+                stride = 1
+                for axis, length in wanted.items():
+                    self.axes[axis], stride = (stride, length), stride * length
+                self.cells = np.zeros(size, self.cells.dtype)
+                self.covers = mask_of(RaceTurn, reads | {"players"})
+                self.place = self.cells.ctypes.data, self.covers
+                return
+
+    def free(self, budget: Budget) -> None:
+        budget.left += self.cells.nbytes * bool(self.covers)
+        self.__init__(self.cells.dtype)  # type: ignore[misc]
+
+
+def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:
+    throws, unit = rules._throws, score_unit(rules, players)
+    (points, rolls), line = throws.usual_run, -(-rules.finish_line // unit)
+    for beyond, most in _REACHES:
+        past = int(beyond * points / unit)
+        yield {
+            "total": int(most * points / throws.step) | 1,  # odd, so rows spread over the cache
+            "dice_left": throws.dice.most + 1 if throws.sets_aside else 1,
+            "hot_dice": 1 + throws.sets_aside,
+            "rolls": int(most * rolls) + 2,
+            "_offer": throws.choices,
+            "would_lead": 2,
+            "score": line + past // 2,
+            "best_rival": line + past,
+            "need": 1 + past,
+            "chasing": 2,
+            "seat": players,
+            "turn_number": int(most * (2 + 3 * rules.finish_line / points)),
+        }

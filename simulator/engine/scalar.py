@@ -1,0 +1,91 @@
+"""The kernel that plays one game at a time, by the readable rules. All of this is compiled."""
+
+from typing import Any
+
+import numpy as np
+
+from simulator.bots.players import CALLS, NEW_GAME
+from simulator.compiler.intrinsics import call
+from simulator.engine.counting import Counter
+from simulator.engine.deals import Deals
+from simulator.engine.heartbeat import BEATS, ENTRANT, GAME, HANDICAP, SPAN, Heartbeat
+from simulator.engine.setting import Setting
+from simulator.games.families import NO_POINTS
+from simulator.games.table import MAX_PLAYERS
+from simulator.games.turn import Turn
+
+HANDICAP_SLOT = MAX_PLAYERS
+
+
+class Host:
+    """Gives the rules their dice and their answers. `calls` and `entrants` go by slot."""
+
+    def __init__(
+        self, setting: Setting, turn: Turn, counter: Counter, heartbeat: Heartbeat
+    ) -> None:
+        self.deals = Deals(setting.seed, setting.players, setting.rotate)
+        self.dice = setting.game.dice(setting.rules)
+        self.turn, self.counter, self.heartbeat = turn, counter, heartbeat
+        self.mapped_games = setting.mapped_games
+        self.calls = np.zeros((HANDICAP_SLOT + 1, CALLS, 2), np.int64)
+        self.entrants = np.full(HANDICAP_SLOT + 1, HANDICAP, np.int64)
+        self.last_failure = np.zeros(1, np.int64)
+
+    def roll(self, turn: int, roll: int, dice: int) -> int:
+        return self.dice.roll(self.deals.roll_bits(turn, roll), dice)
+
+    def entrant(self, seat: int) -> Any:
+        return self.entrants[self.deals.slot(seat)]
+
+    def has_opinion(self, seat: int, question: int) -> Any:
+        return self.calls[self.deals.slot(seat), question, 0] != 0
+
+    def ask(self, seat: int, question: int) -> int:
+        return self.ask_slot(self.deals.slot(seat), question, 0)
+
+    def has_handicap(self, question: int) -> Any:
+        return self.calls[HANDICAP_SLOT, question, 0] != 0
+
+    def ask_handicap(self, question: int) -> int:
+        return self.ask_slot(HANDICAP_SLOT, question, 0) - NO_POINTS
+
+    def ask_slot(self, slot: int, question: int, state: int) -> int:
+        """With a `state` of 0, the player has its own."""
+        self.heartbeat[BEATS] += 1
+        self.heartbeat[ENTRANT] = self.entrants[slot]
+        function = self.calls[slot, question, 0]
+        answer: int = call(function, state or self.calls[slot, question, 1], self.turn)
+        if answer < 0:
+            self.last_failure[0] = answer
+            raise RuntimeError  # ends the whole call; the heartbeat says whose fault it was
+        return answer
+
+    def count_turn(self, seat: int, outcome: int, rolls: int) -> None:
+        self.counter.count_turns(self.entrant(seat), outcome, rolls, 1)
+
+    def count_bank(self, seat: int, score: int, best_rival: int, total: int) -> None:
+        if self.heartbeat[GAME] < self.mapped_games:
+            self.counter.count_bank(self.entrant(seat), score, best_rival, total)
+
+    def tell(self, event: str, *values: int) -> None:
+        pass
+
+
+class Scalar:
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def play(self, first: int, last: int) -> int:
+        table, host = self.table, self.table.host
+        host.heartbeat[SPAN] = 1
+        for game in range(first, last):
+            host.heartbeat[GAME] = game
+            host.deals.open(game)
+            table.turn._luck_low, table.turn._luck_high = host.deals.luck_low, host.deals.luck_high
+            for seat in range(table.players):
+                if host.has_opinion(seat, NEW_GAME):
+                    host.ask(seat, NEW_GAME)
+            if host.has_handicap(NEW_GAME):
+                host.ask_handicap(NEW_GAME)
+            host.counter.count_game(table, game - first, table.play())
+        return 0

@@ -1,0 +1,138 @@
+"""House rules: what values each may take, and a set of them as a bot sees it."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+
+BILLION = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that a house rule may take, as in `Annotated[int, Range(1, 5)]`."""
+
+    least: int
+    most: int
+
+    def holds(self, value: Any) -> bool:
+        return isinstance(value, int) and self.least <= value <= self.most
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Plain data, so that the rules of a user's game can be read without running it."""
+
+    kind: str  # switch, whole, number, word, text, wholes, group, head_start or handicap
+    default: Any
+    limits: Range = Range(-BILLION, BILLION)
+    choices: tuple[Any, ...] = ()
+    members: "dict[str, Rule]" = field(default_factory=dict)
+
+
+class NotARule(Exception):
+    """With the name of an annotated attribute that no config could set."""
+
+
+def rules_of(subject: Any) -> dict[str, Rule]:
+    """An object's annotated attributes, with the values that it has as their defaults."""
+    hints, rules = get_type_hints(type(subject), include_extras=True), {}
+    for name, hint in hints.items():
+        if name[0] != "_" and ClassVar not in (hint, get_origin(hint)):
+            if not hasattr(subject, name):
+                raise NotARule(name)
+            rules[name] = _rule(name, _inherited(subject, name, hint), getattr(subject, name))
+    return rules
+
+
+def _inherited(subject: Any, name: str, hint: Any) -> Any:
+    """A rule of every race keeps its kind and its limits, which a game can only narrow."""
+    first = inspect.get_annotations(type(subject).__mro__[-2]).get(name)
+    limits = getattr(hint, "__metadata__", [None])[0]
+    if isinstance(limits, Range) and limits.holds(getattr(subject, name)):
+        return hint
+    return first if first and not isinstance(first, str) else hint
+
+
+_KINDS = {
+    bool: "switch",
+    int: "whole",
+    float: "number",
+    str: "text",
+    tuple: "wholes",
+    list: "wholes",
+}
+
+
+def _rule(name: str, hint: Any, default: Any) -> Rule:
+    if get_origin(hint) is Annotated:
+        note = hint.__metadata__[0]
+        if isinstance(note, Range):
+            return Rule("whole", default, note)
+        return (
+            Rule(note, default)
+            if note in ("head_start", "handicap")
+            else _rule(name, hint.__origin__, default)
+        )
+    if get_origin(hint) is Literal:
+        return Rule("word", default, choices=get_args(hint))
+    if dataclasses.is_dataclass(default):
+        return Rule("group", None, members=rules_of(default))
+    kind = _KINDS.get(get_origin(hint) or hint)
+    if not kind or (kind == "wholes" and not isinstance(default, list | tuple | range)):
+        raise NotARule(name)
+    return Rule(kind, tuple(default) if kind == "wholes" else default)
+
+
+class Rules:
+    """A frozen dataclass with a field for each rule. Any process can make it again from a pickle."""
+
+    @classmethod
+    def of(cls, title: str, values: Mapping[str, Any], **hidden: Any) -> Self:
+        rules: Self = _record_class(cls, title, tuple(values))(**values)
+        vars(rules).update(hidden)
+        return rules
+
+    def _identity(self) -> Any:
+        return tuple(values_of(self).items())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        cls, values = type(self), values_of(self)
+        hidden = {name: value for name, value in vars(self).items() if name not in values}
+        return _made, (cls.__base__, cls.__name__, values, hidden)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        make, args = self.__reduce__()
+        return make(*args)
+
+
+def _made(base: type[Rules], title: str, values: Any, hidden: Any) -> Rules:
+    return base.of(title, values, **hidden)
+
+
+@cache
+def _record_class(base: type, title: str, names: tuple[str, ...]) -> Any:
+    return dataclasses.make_dataclass(title, names, bases=(base,), frozen=True, eq=False)
+
+
+def values_of(rules: Any) -> dict[str, Any]:
+    return {one.name: getattr(rules, one.name) for one in dataclasses.fields(rules)}
+
+
+def flattened(rules: Any) -> dict[str, Any]:
+    """Each rule's value, with dotted names for those within a group."""
+    flat: dict[str, Any] = {}
+    for name, value in values_of(rules).items():
+        is_group = dataclasses.is_dataclass(value)
+        flat |= (
+            {f"{name}.{k}": v for k, v in flattened(value).items()} if is_group else {name: value}
+        )
+    return flat

@@ -1,1 +1,0 @@
-"""Plain Python objects as machine code: their attributes are packed, their methods compiled."""

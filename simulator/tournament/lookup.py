@@ -1,0 +1,90 @@
+"""Look up what a user names: a game, its handicaps and its bots. Their code runs in workers."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from simulator.bots.catalog import GAME_KIND, HANDICAP_KIND, Catalog, kind_for
+from simulator.bots.faults import Fault
+from simulator.bots.naming import Call
+from simulator.bots.recipe import Recipe, recipe_of
+from simulator.config import values
+from simulator.config.entrants import Entrant, entrants_of, files_to_load
+from simulator.config.house_rules import Rulebook
+from simulator.config.model import is_all
+from simulator.config.origin import Refusal, at
+from simulator.errors import InputError
+from simulator.games import GAMES, Game
+from simulator.games.race_game import RaceGame
+from simulator.words import spelled_as, suggestion
+from simulator.workers.crew import Crew
+from simulator.workers.jobs import Describe, Tabulate
+
+
+class Lookup:
+    def __init__(
+        self, game: Any, load: list[Any], folder: Path, crew: Crew, notice: Callable[[str], None]
+    ) -> None:
+        """`game` is a name, or a `RaceGame` class or instance. `load` is relative to `folder`."""
+        self._crew, self._notice = crew, notice
+        self._games = Catalog(GAME_KIND, files_to_load(load, folder), crew.survey, notice)
+        with at("game"):
+            self.game = self._game(game)
+            self.rulebook = rulebook_for(self.game, crew, self._handicap)
+        self.bots = self._games.of(kind_for(self.game))
+
+    def entrants(self, entries: list[Any]) -> list[Entrant]:
+        return entrants_of(entries, self.bots)
+
+    def one_bot(self, entry: Any) -> Entrant:
+        if is_all(entry):
+            raise InputError("`all` is not one bot. Name one, or use `simulate run` for a league.")
+        return self.entrants([entry])[0]
+
+    def _game(self, given: Any) -> Game:
+        made = given() if isinstance(given, type) and issubclass(given, RaceGame) else given
+        if isinstance(made, RaceGame):
+            shipped = (g for g in GAMES.values() if type(g.scorer) is type(made) and not vars(made))
+            return next(shipped, None) or described(recipe_of(made), self._crew)
+        name = spelled_as(given, GAMES) if isinstance(given, str) else None
+        found = (
+            self._games.find_own(given, has_shipped=bool(name)) if isinstance(given, str) else None
+        )
+        if found is None:
+            if name:
+                return GAMES[name]
+            names = [*GAMES, *(own.name for own in self._games.available())]
+            cure = suggestion(str(given), names)
+            more = " A game of your own needs its file in `load`, or after `--load`."
+            raise Refusal(
+                f"`game` cannot be {values.shown(given)}. {cure}{more * ('Choose' in cure)}"
+            )
+        if isinstance(found.bot, Fault):
+            raise Refusal(f"the game `{found.name}` cannot be loaded. {found.bot}")
+        if name:
+            self._notice(f"`{name}` in {found.source.path} hides the shipped game.")
+        return described(Recipe(Call(found.bot.class_name), found.source), self._crew)
+
+    def _handicap(self, given: Any) -> tuple[str, Recipe]:
+        try:
+            found = entrants_of([given], self._games.of(HANDICAP_KIND))
+        except Refusal as refusal:
+            raise Refusal(str(refusal)) from None
+        if len(found) > 1 or is_all(given):
+            raise Refusal("a game has one handicap. To try several, list them under `compare`.")
+        if found[0].fault:
+            raise Refusal(f"the handicap `{found[0].name}` cannot be loaded. {found[0].fault}")
+        return found[0].name, found[0].recipe
+
+
+def described(recipe: Recipe, crew: Crew) -> Game:
+    game: Game | Fault = crew.submit(Describe(recipe)).result()
+    if isinstance(game, Fault):
+        raise Refusal(f"the game cannot be loaded. {game}")
+    return game
+
+
+def rulebook_for(
+    game: Game, crew: Crew, find_handicap: Callable[[Any], tuple[str, Recipe]]
+) -> Rulebook:
+    return Rulebook(game, find_handicap, lambda *job: crew.submit(Tabulate(*job)).result())
