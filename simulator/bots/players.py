@@ -31,6 +31,10 @@ class Pace:
     why_slow: str = ""
 
     @property
+    def how_slowly(self) -> str:
+        return "runs as Python" if self.way == PYTHON else "runs partly as Python"
+
+    @property
     def slowness(self) -> tuple[int, bool]:
         return WAYS.index(self.way), bool(self.why_slow)
 

@@ -94,7 +94,10 @@ class RememberedPlayer(Player):
         if "_luck_low" in self.places:
             return Doubt("draws from `turn.random()`", self.places["_luck_low"])
         is_full = any(answers.is_full for answers in self._answers.values())
-        if self.places and (is_full or self._has_unkept or self._asked > _MANY_ANSWERS):
+        is_crowded = "_rivals" in self.places and self._players > 3
+        if self.places and (
+            is_full or is_crowded or self._has_unkept or self._asked > _MANY_ANSWERS
+        ):
             widest = ("_rivals", "turn_number", "best_rival", "score", *self.places)
             name = next(name for name in widest if name in self.places)
             what = f"reads `turn.{name.strip('_')}`, which makes too many positions to remember"

@@ -1,176 +1,156 @@
-"""Is a bot legal and reproducible, does it compile, and how good is it?"""
+"""Is a bot legal and reproducible, how fast does it play, and how good is it?"""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import pairwise
-from typing import Any, get_args, get_type_hints
+from math import inf
+from typing import Any
 
-import numpy as np
-
-from simulator.analysis.measures import Measures
 from simulator.bots.faults import Fault
+from simulator.bots.players import COMPILED, PYTHON, Pace
+from simulator.checking.trials import (
+    SECONDS,
+    SIZES,
+    edge_rules,
+    measures_of,
+    reference_of,
+    same_counts,
+    trial,
+)
 from simulator.config.entrants import Entrant
-from simulator.config.house_rules import as_typed
-from simulator.engine.counts import UNFINISHED, Counts
-from simulator.engine.setting import Setting
-from simulator.games import Game
-from simulator.games.table import MAX_PLAYERS
+from simulator.config.house_rules import Rulebook
+from simulator.engine.counts import UNFINISHED
 from simulator.replaying import story_of
-from simulator.tournament.schedule import Heat
 from simulator.workers.crew import Crew
-from simulator.workers.jobs import DIFFERS, PRINTED, Failed, Play, Played, Vet
+from simulator.workers.jobs import PRINTED, Failed, Play, Played, Vet
 
-_MAX_TURNS = 2_000
 _GAMES = 300  # in each position, as Python
 _RATED_GAMES = 400_000
-_SECONDS = 2  # for any one trial
 _STORY_LINES = 12
+_AS_PYTHON = Pace(PYTHON)
+_NOT_REPRODUCIBLE = (
+    "no. The same games went differently in another process. Keep state on `self`, not in the "
+    "module or class, and draw from `turn.random()`, not from a clock or an unseeded generator."
+)
+_DISAGREES = "no. Run it with `--no-compile`, which asks Python at every decision."
 
 
 class BotCheck:
-    """`lines()` gives the findings as they come. `passed` is known once they have all come."""
+    def __init__(self, rulebook: Rulebook, bot: Entrant, crew: Crew, other_crew: Crew) -> None:
+        self._rulebook, self._rules = rulebook, rulebook.rules({})
+        self._bots = [bot, reference_of(rulebook.game)]
+        self._crew, self._other_crew = crew, other_crew
+        self._paces: dict[int, Pace] = {}  # by table size
+        self._agrees = True
 
-    def __init__(self, game: Game, bot: Entrant, reference: Entrant, crews: tuple[Crew, Crew]):
-        self._game, self._bot, self._reference = game, bot, reference
-        self._crew, self._other_crew = crews
-        self._usual = self._setting(game.rules(), 2)
-        self.passed = False
+    def lines(self) -> Generator[str, None, bool]:
+        """The findings as they come. Returns whether it has passed."""
+        vet = Vet(self._job(2, 1).setting, self._bots[0].recipe, Pace())
+        if isinstance(pace := self._do(vet), Fault):
+            yield f"Legal: no. {pace}"
+            return False
+        self._paces = dict.fromkeys(SIZES, pace)
+        for job in [*(self._job(size, _GAMES) for size in SIZES), self._job(2, _GAMES, alone=True)]:
+            if isinstance(result := self._both_ways(job), Failed):
+                return (yield from self._failure(job, result))
+        rated = self._job(2, _RATED_GAMES, self._paces[2])
+        if isinstance(result := self._do(rated), Failed):
+            return (yield from self._failure(rated, result))
+        self._paces[2] = result.paces[0]
 
-    def lines(self) -> Iterator[str]:
-        vetted = self._crew.submit(Vet(self._usual, self._bot.recipe, compile=True)).result()
-        if isinstance(vetted, Fault):
-            yield f"Legal: no. {vetted}"
-            return
-        self._compiled = vetted.compiled
-        self._agrees = vetted.why_not != DIFFERS
-        tables = [(2, True), (2, False), (3, True), (MAX_PLAYERS, True)]
-        for players, against_reference in tables:
-            job = self._job(self._setting(self._usual.rules, players), against_reference, _GAMES)
-            if failed := self._both_ways(job):
-                yield from self._failure(job, failed)
-                return
-        rated = self._job(self._usual, True, _RATED_GAMES, in_python=not self._compiled)
-        result = self._crew.submit(rated).result()
-        if isinstance(result, Failed) and not result.fault:
-            self._agrees, rated = False, dataclasses.replace(rated, as_python=frozenset([0]))
-            result = self._crew.submit(rated).result()
-        if isinstance(result, Failed):
-            yield from self._failure(rated, result)
-            return
-
-        yield f"Legal: yes, at tables of 2, 3 and {MAX_PLAYERS}."
+        yield f"Legal: yes, at tables of {', '.join(map(str, SIZES[:-1]))} and {SIZES[-1]}."
         yield from self._under_house_rules()
-        self.passed = self._is_reproducible()
-        yield "Reproducible: " + ("yes." if self.passed else _NOT_REPRODUCIBLE)
-        if vetted.compiled or not self._agrees:
-            lanes = ", and plays many games side by side" * vetted.side_by_side
-            yield f"Compiles: yes{lanes}."
-            yield "Compiled and Python play agree: " + ("yes." if self._agrees else _DISAGREES)
-        else:
-            yield f"Compiles: no, so it runs as Python, which is slower. {vetted.why_not}."
-        yield from self._rating(result)
+        is_reproducible = self._is_reproducible()
+        yield "Reproducible: " + ("yes." if is_reproducible else _NOT_REPRODUCIBLE)
+        yield from self._speed()
+        yield from self._rating(rated, result)
         yield from self._printed()
+        return is_reproducible
 
-    def _setting(self, rules: Any, players: int) -> Setting:
-        return Setting(self._game.name, rules, players, seed=0, rotate=True, max_turns=_MAX_TURNS)
+    def _do(self, job: Any) -> Any:
+        return self._crew.submit(job).result()
 
     def _job(
-        self, setting: Setting, against_reference: bool, games: int, in_python: bool = True
+        self,
+        players: int,
+        games: int,
+        pace: Pace = _AS_PYTHON,
+        alone: bool = False,
+        rules: Any = None,
     ) -> Play:
-        table = [0] + [int(against_reference)] * (setting.players - 1)
-        recipes = {0: self._bot.recipe, 1: self._reference.recipe}
-        as_python = frozenset([0] * in_python)
-        return Play(setting, 2, recipes, as_python, [table], games, 0, games, _SECONDS, lanes=False)
+        bots = self._bots[:1] if alone else self._bots
+        return trial(self._rulebook.game, rules or self._rules, players, bots, games, pace)
 
-    def _both_ways(self, job: Play, compiled: bool = True) -> Failed | None:
-        python = self._crew.submit(job).result()
-        if isinstance(python, Failed):
-            return python
-        if self._compiled and compiled:
-            same_games = dataclasses.replace(job, as_python=frozenset(), last=python.games)
-            self._agrees &= _same_counts([python], [self._crew.submit(same_games).result()])
-        return None
+    def _both_ways(self, job: Play) -> Played | Failed:
+        python: Played | Failed = self._do(job)
+        players = job.setting.players
+        if isinstance(python, Played) and self._paces[players].way != PYTHON:
+            paces = {0: self._paces[players]}
+            fast = self._do(dataclasses.replace(job, paces=paces, last=python.games, seconds=inf))
+            self._paces[players] = fast.paces[0] if isinstance(fast, Played) else paces[0]
+            self._agrees &= self._paces[players].way == PYTHON or same_counts(python, [fast])
+        return python
 
     def _under_house_rules(self) -> Iterator[str]:
         """A fault here is only a warning: a bot need not be meant for these rules."""
-        for name, rules in _edge_rules(self._game):
-            job = self._job(self._setting(rules, 2), True, _GAMES // 3)
-            if failed := self._both_ways(dataclasses.replace(job, seconds=_SECONDS / 4), False):
-                yield f"Warning: it fails under the house rule {name}. {failed.fault}"
+        for name, rules in edge_rules(self._rulebook):
+            job = dataclasses.replace(self._job(2, _GAMES // 3, rules=rules), seconds=SECONDS / 4)
+            if isinstance(result := self._do(job), Failed):
+                yield f"Warning: it fails under the house rule {name}. {result.fault}"
 
     def _is_reproducible(self) -> bool:
         """The same games, in another process and in another order."""
-        job = self._job(self._usual, True, _GAMES)
-        whole = self._crew.submit(job).result()
-        if isinstance(whole, Failed):
+        job = self._job(2, _GAMES)
+        if isinstance(whole := self._do(job), Failed):
             return False
         cuts = sorted({0, whole.games // 3, whole.games // 2, whole.games}, reverse=True)
-        spans = ({"first": first, "last": last} for last, first in pairwise(cuts))
-        parts = [dataclasses.replace(job, seconds=np.inf, **span) for span in spans]  # type: ignore[arg-type]
-        return _same_counts([whole], self._other_crew.do_all(parts))
+        parts = [
+            dataclasses.replace(job, seconds=inf, first=first, last=last)
+            for last, first in pairwise(cuts)
+        ]
+        return same_counts(whole, self._other_crew.do_all(parts))
 
-    def _rating(self, played: Played) -> Iterator[str]:
-        heat = Heat("", self._usual, [(0, 1)], max(played.games, 2), 0)
-        measures = Measures(heat, _added([played]), [self._bot.name, self._reference.name])
+    def _speed(self) -> Iterator[str]:
+        pace = self._paces[2]
+        if pace.way == COMPILED:
+            yield "Compiles: yes, so it plays at full speed."
+        elif not pace.why_slow:
+            yield "Compiles: no, and need not: it plays from remembered answers, at full speed."
+        else:
+            yield f"Compiles: no, so it {pace.how_slowly}, which is slower. {pace.why_slow}."
+        for size, other in self._paces.items():
+            if other.why_slow and not pace.why_slow:
+                yield f"At a table of {size} it {other.how_slowly}, which is slower. {other.why_slow}."
+                break
+        if pace.way != PYTHON:
+            yield f"{pace.way.capitalize()} and Python play agree: {'yes.' if self._agrees else _DISAGREES}"
+
+    def _rating(self, job: Play, played: Played) -> Iterator[str]:
+        measures = measures_of(job, played)
         rate = measures.win_rates[0]
         low, high = rate.rate_interval()
         verdict = "better" if low > 0.5 else "worse" if high < 0.5 else "too close to call"
         yield (
-            f"Against {self._reference.name} it wins {rate.value:.2%} ({low:.2%} to {high:.2%}) "
+            f"Against {self._bots[1].name} it wins {rate.value:.2%} ({low:.2%} to {high:.2%}) "
             f"of {played.games:,} games: {verdict}."
         )
         if unfinished := measures.total(UNFINISHED):
             yield f"Warning: {unfinished:,} of those games were unfinished."
 
     def _story(self, job: Play, game: int) -> list[str]:
-        seated = [
-            (e.name, e.recipe) for e in ((self._bot, self._reference)[n] for n in job.tables[0])
-        ]
+        seated = [(self._bots[number].name, self._bots[number].recipe) for number in job.tables[0]]
         return story_of(job.setting, seated, game, self._crew).splitlines()
 
     def _printed(self) -> Iterator[str]:
-        story = self._story(self._job(self._usual, True, 1), 0)
-        if printed := [line for line in story if line.startswith(PRINTED)]:
+        if printed := [
+            line for line in self._story(self._job(2, 1), 0) if line.startswith(PRINTED)
+        ]:
             yield f"In one game it printed {len(printed):,} lines, which a run drops. They begin:"
             yield from printed[:5]
 
-    def _failure(self, job: Play, failed: Failed) -> Iterator[str]:
+    def _failure(self, job: Play, failed: Failed) -> Generator[str, None, bool]:
         yield f"Legal: no. {failed.fault}"
         if failed.in_play:
             yield f"The end of that game, at a table of {job.setting.players}:"
             yield from (f"  {line}" for line in self._story(job, failed.game)[:-2][-_STORY_LINES:])
-
-
-_NOT_REPRODUCIBLE = (
-    "no. The same games went differently in another process. Keep state on `self`, not in the "
-    "module or class, and draw from `turn.random()`, not from a clock or an unseeded generator."
-)
-_DISAGREES = (
-    "no. Do its integers pass 64 bits? A run that meets the difference in its trial games, or as "
-    "an overflow, plays it as Python; `--no-compile` makes sure of that."
-)
-
-
-def _added(results: list[Played]) -> Counts:
-    counts = Counts(2, _MAX_TURNS)
-    for played in results:
-        counts.add(played.increase)
-    return counts
-
-
-def _same_counts(expected: list[Played], found: list[Any]) -> bool:
-    is_played = all(isinstance(result, Played) for result in found)
-    return is_played and np.array_equal(_added(expected).all, _added(found).all)
-
-
-def _edge_rules(game: Game) -> Iterator[tuple[str, Any]]:
-    """Each rule in turn at each of its other choices, or at its least and at twice its default."""
-    usual = game.rules()
-    for name, kind in get_type_hints(game.rules, include_extras=True).items():
-        default = getattr(usual, name)
-        if limits := getattr(kind, "__metadata__", None):
-            choices: Any = limits[0].least, min(2 * default, limits[0].most)
-        else:
-            choices = (True, False) if kind is bool else get_args(kind)
-        for value in (value for value in choices if value != default):
-            yield f"{name}={as_typed(value)}", dataclasses.replace(usual, **{name: value})
+        return False

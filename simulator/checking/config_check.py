@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 
-from simulator.config.house_rules import BASE, as_typed, flattened
-from simulator.games import GAMES
+from simulator.config.house_rules import BASE, as_typed
+from simulator.games.rules import flattened
 from simulator.tournament.plan import Plan
-from simulator.tournament.schedule import schedule_of
 from simulator.words import counted, shortened
 
 
 def plan_lines(plan: Plan) -> Iterator[str]:
     config, sound = plan.config, [entrant for entrant in plan.entrants if not entrant.fault]
-    rules = flattened(config.compare[BASE])
-    schedule = schedule_of(config, config.seed or 0, len(sound))
+    rules = flattened(plan.variants[BASE])
+    schedule = plan.schedule(config.seed or 0, len(sound))
     seed = "to be drawn" if config.seed is None else config.seed
-    yield f"{GAMES[config.game].title}, seed {seed}"
+    yield f"{plan.game.title}, seed {seed}"
     yield "Rules: " + ", ".join(f"{name}={as_typed(value)}" for name, value in rules.items())
-    yield f"{counted(len(config.compare), 'variant')}: {', '.join(config.compare)}"
+    yield f"{counted(len(plan.variants), 'variant')}: {', '.join(plan.variants)}"
     yield f"{counted(len(sound), 'entrant')}: {shortened(', '.join(e.name for e in sound), 1000)}"
     for entrant in plan.entrants:
         if entrant.fault:

@@ -18,7 +18,13 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Tournaments": [run.run, results.replay, results.report, results.export],
     "Duels": [duel.duel, duel.tune],
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
-    "Getting started": [starting.list_, starting.init, starting.new_bot, check.check],
+    "Getting started": [
+        starting.list_,
+        starting.init,
+        starting.new_bot,
+        starting.new_game,
+        check.check,
+    ],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
@@ -38,7 +44,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Tournaments of Pig, Greedy and Basic Dice between plain Python bots."""
+    """Tournaments of dice games, your own included, between plain Python bots."""
 
 
 def main() -> None:

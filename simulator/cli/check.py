@@ -1,24 +1,40 @@
 """`simulate check`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from simulator.bots.sources import is_python
+from simulator.cli.options import Load
 from simulator.errors import InputError
 
 
 def check(
-    path: Annotated[Path, Argument(help="A bot file, a folder of them, or a config.")],
+    path: Annotated[
+        Path, Argument(help="A file of bots, games or handicaps, a folder of them, or a config.")
+    ],
+    game: Annotated[
+        str | None, Option(help="Try the bots in this game, which may be your own.")
+    ] = None,
+    load: Load = None,
 ) -> None:
-    """Check a bot or a config without running the tournament."""
+    """Check a bot, a game, a handicap or a config, without running a tournament."""
     if path.is_dir() or is_python(path):
         from simulator.bots.catalog import bot_files
+        from simulator.checking.file_check import check_file
+        from simulator.output.progress import Notices
 
         if not (files := bot_files(path)):
             raise InputError(f"there is no Python file in {path}.")
-        passed = [_check_bots(file, alone=len(files) == 1) for file in files]
+        write, notices = partial(print, flush=True), Notices()
+        passed = [
+            check_file(f, len(files) == 1, game, [path, *(load or [])], write, notices)
+            for f in files
+        ]
+    elif game or load:
+        raise InputError("a config names its own game and files. Leave out `--game` and `--load`.")
     else:
         passed = [_check_config(path)]
     raise Exit(0 if all(passed) else 1)
@@ -38,10 +54,3 @@ def _check_config(file: Path) -> bool:
         plan = plan_of(config, origin, crew, notices)
     print(*plan_lines(plan), sep="\n")
     return config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
-
-
-def _check_bots(file: Path, alone: bool) -> bool:
-    from simulator.checking.file_check import check_file
-    from simulator.output.progress import Notices
-
-    return check_file(file, alone, lambda line: print(line, flush=True), Notices().compiling)

@@ -9,21 +9,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from simulator.cli.options import Load
 from simulator.errors import InputError
 from simulator.words import snake_case
 
 
-def list_(game: Annotated[str | None, Argument(help="Just this game.")] = None) -> None:
-    """Show the bots with their parameters, the house rules and the bundled configs."""
-    from simulator.config.values import word
-    from simulator.games import GAMES
+def list_(
+    game: Annotated[str | None, Argument(help="Just this game.")] = None, load: Load = None
+) -> None:
+    """Show the games with their bots and house rules, the handicaps and the bundled configs."""
     from simulator.output.listing import listing
     from simulator.workers.crew import local_crew
     from simulator.workers.jobs import Timeouts
 
-    games = [GAMES[word("GAME", game, GAMES)]] if game else list(GAMES.values())
     with local_crew(None, Timeouts(), lambda: None) as crew:
-        print(listing(games, crew.survey))
+        print(listing(game, load or [], crew))
 
 
 def init() -> None:
@@ -43,13 +43,32 @@ def init() -> None:
 
 def new_bot(
     name: Annotated[str, Argument(help="Such as `cautious`.")],
-    game: Annotated[str, Option(help="pig, greedy or basic_dice.")] = "pig",
+    game: Annotated[str, Option(help="Such as pig or greedy, or a game of your own.")] = "pig",
+    load: Load = None,
 ) -> None:
     """Write strategies/NAME.py, a working bot to edit, and a config that enters it."""
-    from simulator.config.values import word
-    from simulator.games import GAMES
+    from simulator.arguments import match_of
+    from simulator.output.progress import Notices
     from simulator.output.starters import starter_bot, starter_config
 
+    name = _file_name(name, "bot")
+    with match_of(game, {}, load, Notices()) as match:
+        texts = starter_bot(name, match.game), starter_config(name, match.game)
+    _write("bot", Path("strategies", f"{name}.py"), *texts, f"Add `{name}` to its strategies.")
+
+
+def new_game(name: Annotated[str, Argument(help="Such as `lucky_sevens`.")]) -> None:
+    """Write games/NAME.py, a working game to edit, and a config that plays it."""
+    from simulator.games import GAMES
+    from simulator.output.starters import starter_game, starter_game_config
+
+    if (name := _file_name(name, "game")) in GAMES:
+        raise InputError(f"`{name}` is a shipped game. Choose another name.")
+    texts = starter_game(name), starter_game_config(name)
+    _write("game", Path("games", f"{name}.py"), *texts, f"Set `game: {name}` in it.")
+
+
+def _file_name(name: str, noun: str) -> str:
     name = re.sub(r"[\s_-]+", "_", snake_case(name.removesuffix(".py"))).strip("_")
     if (
         not name.isidentifier()
@@ -57,19 +76,20 @@ def new_bot(
         or name == "all"
         or len(name) > 60
     ):
-        raise InputError("a bot's name is a few letters, digits and underscores, such as `my_bot`.")
-    chosen = GAMES[word("--game", game, GAMES)]
-    bot, config = Path("strategies", f"{name}.py"), Path("configs", f"{name}.yaml")
-    if bot.exists():
-        raise InputError(f"{bot} is already there. Choose another name.")
-    for path, text in {
-        bot: starter_bot(name, chosen),
-        config: starter_config(name, chosen),
-    }.items():
+        wanted = f"a few letters, digits and underscores, such as `my_{noun}`"
+        raise InputError(f"a {noun}'s name is {wanted}.")
+    return name
+
+
+def _write(noun: str, file: Path, code: str, config_text: str, if_kept: str) -> None:
+    config = Path("configs", f"{file.stem}.yaml")
+    if file.exists():
+        raise InputError(f"{file} is already there. Choose another name.")
+    for path, text in {file: code, config: config_text}.items():
         if path.exists():
-            print(f"Kept {path}, which is already there. Add `{name}` to its strategies.")
+            print(f"Kept {path}, which is already there. {if_kept}")
         else:
             path.parent.mkdir(exist_ok=True)
             path.write_text(text, encoding="utf-8")
             print(f"Wrote {path}")
-    print(f"Edit the bot, then:\n  simulate check {bot}\n  simulate run {config}")
+    print(f"Edit the {noun}, then:\n  simulate check {file}\n  simulate run {config}")

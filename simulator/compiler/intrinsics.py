@@ -14,14 +14,14 @@ from simulator.compiler.machine_code import has_feature
 from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Trusted, intrinsic, item_type
 from simulator.compiler.values import Struct
 
-_WIDE, _POINTERS = f"<{WIDTH} x i64>", f"<{WIDTH} x ptr>"
+_PAIRS = f"<{WIDTH // 2} x i64>"
 # By a bit for each lane: the order that brings those lanes to the front.
 _PACKED = np.array(
     [
         [*compress(range(WIDTH), (bits >> lane & 1 for lane in range(WIDTH))), *[0] * WIDTH][:WIDTH]
         for bits in range(1 << WIDTH)
     ],
-    np.uint8,
+    np.int32,
 )
 
 
@@ -86,8 +86,7 @@ def load(t: Trusted, array: Any, start: Any) -> Word:
 
 @intrinsic
 def store(t: Trusted, array: Any, start: Any, value: Any) -> None:
-    # As volatile, or LLVM makes a masked store of a `where`, which AMD's AVX2 does very slowly.
-    t.code.do(f"store volatile {t.word(value, VECTOR)}, {_place(t, array, start)}, align 4")
+    t.code.store(t.word(value, VECTOR), _place(t, array, start))
 
 
 def _is_set(t: Trusted, mask: Any) -> Word:
@@ -108,29 +107,37 @@ def as_bits(t: Trusted, mask: Any) -> Word:
 @intrinsic
 def high_product(t: Trusted, a: Any, b: Any) -> Word:
     """The upper 32 bits of the unsigned product."""
-    wide = [t.code.cast("zext", t.word(side, VECTOR), _WIDE) for side in (a, b)]
-    high = t.code.value(_WIDE, f"lshr {t.code.reckon('mul', *wide)}, splat (i64 32)")
-    return t.code.cast("trunc", high, VECTOR)
+    # Even and odd lanes apart, since that needs no shuffle across a register's halves.
+    code, pairs = t.code, [t.code.cast("bitcast", t.word(side, VECTOR), _PAIRS) for side in (a, b)]
+    low, shift = Word(_PAIRS, "splat (i64 4294967295)"), Word(_PAIRS, "splat (i64 32)")
+    even = code.reckon("mul", *(code.reckon("and", side, low) for side in pairs))
+    odd = code.reckon("mul", *(code.reckon("lshr", side, shift) for side in pairs))
+    halves = (str(code.cast("bitcast", product, VECTOR)) for product in (even, odd))
+    order = ", ".join(f"i32 {lane + (WIDTH if lane % 2 else 1)}" for lane in range(WIDTH))
+    return code.value(VECTOR, f"shufflevector {', '.join(halves)}, {VECTOR} <{order}>")
 
 
 @intrinsic
-def gather(t: Trusted, table: Any, indices: Word) -> Word:
-    """Look each lane up in an array of `int32`, or of `uint8` with three bytes to spare."""
-    array = t.array(table)
+def gather(t: Trusted, table: Any, indices: Any, start: Any) -> Word:
+    """Look up a vector of indices that lies in memory: that is faster than a processor's gather."""
+    array, first = t.array(table), _place(t, indices, start)
     item = item_type(array.dtype)
-    places = t.code.value(_POINTERS, f"getelementptr {item}, {array.address}, {indices}")
-    every, nothing = Word(MASK, "splat (i1 true)"), Word(VECTOR, "poison")
-    name = f"masked.gather.v{WIDTH}i32.v{WIDTH}p0"
-    found = t.code.intrinsic(VECTOR, name, places, Word("i32", "1"), every, nothing)
-    return found if item == "i32" else t.code.reckon("and", found, t.word(255, VECTOR))
-
-
-def _permuted(t: Trusted, lanes: Word, order: Word) -> Word:
-    if has_feature("avx2"):
-        return t.code.intrinsic(VECTOR, "x86.avx2.permd", lanes, order)
-    result = Word(VECTOR, "poison")
+    found = Word(f"<{WIDTH} x {item}>", "poison")
     for lane in range(WIDTH):
-        index = t.code.value("i32", f"extractelement {order}, i32 {lane}")
+        index = t.code.value("i32", f"load volatile i32, {t.code.at(first, lane, 'i32')}")
+        value = t.code.load(item, t.code.at(array.address, t.code.cast("zext", index, INT), item))
+        found = t.code.value(found.type, f"insertelement {found}, {value}, i32 {lane}")
+    return t.code.cast("zext", found, VECTOR)
+
+
+@intrinsic
+def pick(t: Trusted, lanes: Any, indices: Word) -> Word:
+    """Look each lane up in a vector, by its index modulo the width."""
+    lanes, result = t.word(lanes, VECTOR), Word(VECTOR, "poison")
+    if has_feature("avx2"):
+        return t.code.intrinsic(VECTOR, "x86.avx2.permd", lanes, indices)
+    for lane in range(WIDTH):
+        index = t.code.value("i32", f"extractelement {indices}, i32 {lane}")
         index = t.code.reckon("and", index, Word("i32", str(WIDTH - 1)))
         found = t.code.value("i32", f"extractelement {lanes}, {index}")
         result = t.code.value(VECTOR, f"insertelement {result}, {found}, i32 {lane}")
@@ -138,13 +145,6 @@ def _permuted(t: Trusted, lanes: Word, order: Word) -> Word:
 
 
 @intrinsic
-def pick(t: Trusted, lanes: Word, indices: Word) -> Word:
-    """Look each lane up in a vector, by its index modulo the width."""
-    return _permuted(t, lanes, indices)
-
-
-@intrinsic
-def packed(t: Trusted, lanes: Any, bits: Word) -> Word:
-    """A vector that starts with the lanes whose bits are set."""
-    row = t.code.load(f"<{WIDTH} x i8>", t.item(_PACKED, bits).address)
-    return _permuted(t, t.word(lanes, VECTOR), t.code.cast("zext", row, VECTOR))
+def to_the_front(t: Trusted, bits: Word) -> Word:
+    """The indices with which `pick` packs together the lanes whose bits are set."""
+    return t.code.load(VECTOR, t.item(t.constant(_PACKED), bits).address)

@@ -41,7 +41,8 @@ def reckoned(
     plainly: Callable[..., Tagged], python: int, operation: int, s: int, a: int, t: int, b: int
 ) -> Tagged:
     """`python` is the address of two words: a function that asks Python, and room for its bits."""
-    tag, bits = plainly(s, a, t, b)
+    # Two ints are so usual that it pays to test for them first, where the tags are not constants.
+    tag, bits = plainly(WHOLE, a, WHOLE, b) if s == WHOLE and t == WHOLE else plainly(s, a, t, b)
     if tag == UNKNOWN:
         line = array_at(python, "int64")
         tag = call(line[0], operation, s, a, t, b)

@@ -1,15 +1,20 @@
 """Python functions as C functions, which take a block of memory first and return an integer."""
 
 import ctypes
+import hashlib
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
+from simulator.cache import cached_bytes
 from simulator.compiler.block import Block
 from simulator.compiler.ir import INT, Word
-from simulator.compiler.machine_code import UNIQUE, addresses
+from simulator.compiler.layout import Layout
+from simulator.compiler.machine_code import UNIQUE, addresses, has_feature
 from simulator.compiler.translator import BLOCK, Translator
 from simulator.compiler.trusted import Trusted
 from simulator.compiler.values import Uncompilable
+from simulator.places import PACKAGE
 
 T = TypeVar("T", bound=Translator)
 Entry = tuple[T, Sequence[Word]]  # a written function, and its arguments after the block
@@ -29,15 +34,32 @@ def settled(write: Callable[[Block], list[Entry[T]]]) -> list[Entry[T]]:
             return entries
 
 
-def loaded(entries: Sequence[Entry[Any]], on_compile: Callable[[], None]) -> list[int]:
-    symbols = [f"f{UNIQUE}_{number}" for number in range(len(entries))]
+def _symbols(count: int) -> list[str]:
+    return [f"f{UNIQUE}_{number}" for number in range(count)]
+
+
+def _assembly(entries: Sequence[Entry[Any]]) -> str:
     parts = list({need: None for translator, _ in entries for need in translator.code.needs})
-    for symbol, (translator, arguments) in zip(symbols, entries, strict=True):
+    for symbol, (translator, arguments) in zip(_symbols(len(entries)), entries, strict=True):
         size = translator.block.words().nbytes
         block = f"ptr noalias align 8 dereferenceable({size}) {BLOCK.name}"
         head = f"i64 @{symbol}({', '.join([block, *map(str, arguments)])}) nounwind"
         parts.append(translator.code.text(head))
-    return addresses("\n".join(parts), symbols, on_compile)
+    return "\n".join(parts)
+
+
+def loaded(entries: Sequence[Entry[Any]], on_compile: Callable[[], None]) -> list[int]:
+    return addresses(_assembly(entries), _symbols(len(entries)), on_compile)
+
+
+@cache
+def _own_source() -> str:
+    files = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
+    return hashlib.blake2b(b"".join(files)).hexdigest()
+
+
+class _OneOfAKind(Exception):
+    """The code depends on more than the shape of its object, so it cannot be kept by that."""
 
 
 class CompiledMethod:
@@ -47,21 +69,44 @@ class CompiledMethod:
     """
 
     def __init__(self, method: Any, on_compile: Callable[[], None] = lambda: None) -> None:
-        function, self._subject = method.__func__, method.__self__
-        arguments = [Word(INT, f"%a{n}") for n in range(1, function.__code__.co_argcount)]
+        self._method, self._block = method, Block(set())
+        layout = Layout(method.__self__, self._block)
+        count = method.__func__.__code__.co_argcount
+        arguments = [Word(INT, f"%a{number}") for number in range(1, count)]
+        facts = repr((_own_source(), has_feature("avx2"), method.__qualname__, layout.shape))
+        key = hashlib.blake2b(facts.encode(), digest_size=16).hexdigest()
+        try:
+            assembly = cached_bytes(
+                "assembly", key, lambda: self._write(arguments, layout)
+            ).decode()
+        except _OneOfAKind as error:
+            (assembly,) = error.args
+        self._words = self._block.words()
+        (self.address,) = addresses(assembly, _symbols(1), on_compile)
+        self.state: int = self._words.ctypes.data
+        self._call = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (2 + len(arguments)))(self.address)
 
+    def _write(self, arguments: list[Word], layout: Layout) -> bytes:
         def write(block: Block) -> list[Entry[Trusted]]:
+            Layout(self._method.__self__, block)
             translator = Trusted(block)
-            result = translator.inline(function, [self._subject, *arguments], {})
+            result = translator.inline(
+                self._method.__func__, [self._method.__self__, *arguments], {}
+            )
             translator.code.end(f"ret {translator.word(result, INT)}")
             return [(translator, arguments)]
 
-        entries = settled(write)
-        self._block = entries[0][0].block
-        self._words = self._block.words()
-        (self.address,) = loaded(entries, on_compile)
-        self.state: int = self._words.ctypes.data
-        self._call = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (2 + len(arguments)))(self.address)
+        size, entries = self._block.words().nbytes, settled(write)
+        translator = entries[0][0]
+        self._block = translator.block
+        is_ours = self._method.__module__.startswith("simulator.")
+        if (
+            not is_ours
+            or self._block.words().nbytes > size
+            or translator.touched - layout.known.keys()
+        ):
+            raise _OneOfAKind(_assembly(entries))
+        return _assembly(entries).encode()
 
     def __call__(self, *integers: int) -> int:
         result: int = self._call(self.state, *integers)

@@ -6,6 +6,7 @@ bools and texts of its objects are constants, and a `raise` ends the whole call 
 
 import ast
 import ctypes
+import hashlib
 import math
 import struct
 from collections.abc import Callable
@@ -15,7 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from simulator.compiler.block import Block
 from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
+from simulator.compiler.layout import Constant, address_offset, number_offset
 from simulator.compiler.operators import OPERATORS
 from simulator.compiler.translator import BLOCK, MISSING, Translator, struct_field
 from simulator.compiler.values import Composite, Mismatch, Struct
@@ -82,6 +85,10 @@ def intrinsic(write: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class Trusted(Translator):
+    def __init__(self, block: Block) -> None:
+        super().__init__(block)
+        self.touched: set[int] = set()  # the ids of the attributes that it has used
+
     def word(self, value: Any, type: str = "") -> Word:
         if not isinstance(value, Word):
             is_float = isinstance(value, float)
@@ -145,10 +152,6 @@ class Trusted(Translator):
         compare = "fcmp" if a.type == FLOAT else "icmp"
         return code.cast("zext", code.value(BIT, f"{compare} {how} {a}, {b.name}"), INT)
 
-    def _slot(self, holder: Any, name: str, value: Any) -> Word:
-        offset = self.block.offset((id(holder), name), lambda: np.array(value + 0))
-        return self.code.at(BLOCK, offset)
-
     def field(self, holder: Any, name: str, value: Any) -> Any:
         if isinstance(holder, Struct) and (found := struct_field(holder, name)):
             place = self.code.at(holder.address, found[0])
@@ -160,33 +163,47 @@ class Trusted(Translator):
             return array.length, *array.inner
         value = getattr(holder, name)
         if type(value) in (int, float) or (id(holder), name) in self.block.written:
-            kind = FLOAT if type(value) is float else INT
-            return self.code.load(kind, self._slot(holder, name, value))
+            place = self.code.at(BLOCK, number_offset(self.block, holder, name))
+            return self.code.load(FLOAT if type(value) is float else INT, place)
+        if not isinstance(value, int | None):
+            self.touched.add(id(value))
         if isinstance(value, ctypes.Structure):
-            self.block.borrowed.append(value)
-            address = self.code.load(POINTER, self._slot(value, "", ctypes.addressof(value)))
-            return Struct(address, type(value), _NOTHING_FIXED)
+            return Struct(self._address(value), type(value), _NOTHING_FIXED)
         return value
+
+    def _address(self, value: Any) -> Word:
+        return self.code.load(POINTER, self.code.at(BLOCK, address_offset(self.block, value)))
 
     def set_attribute(self, holder: Any, name: str, value: Any) -> None:
         if isinstance(holder, Struct) and (found := struct_field(holder, name)):
             self.code.store(self.word(value, INT), self.code.at(holder.address, found[0]))
             return
-        self.block.written.add((id(holder), name))
         before = getattr(holder, name)
+        if type(before) not in (int, float):
+            self.block.written.add((id(holder), name))
         word = self.word(value, FLOAT if type(before) is float else INT)
-        self.code.store(word, self._slot(holder, name, before))
+        self.code.store(word, self.code.at(BLOCK, number_offset(self.block, holder, name)))
 
     def array(self, value: Any) -> Array:
         if isinstance(value, Array):
             return value
-        array = np.asarray(value)
-        assert array.flags.c_contiguous
-        self.block.borrowed += value, array
-        offset = self.block.offset(id(value), lambda: [array.ctypes.data, len(array)])
-        address = self.code.load(POINTER, self.code.at(BLOCK, offset))
-        length = self.code.load(INT, self.code.at(BLOCK, offset + 8))
-        return Array(address, length, array.shape[1:], array.dtype.name)
+        if isinstance(value, tuple):
+            return self.constant(np.array(value))
+        assert value.flags.c_contiguous
+        length = self.code.at(BLOCK, address_offset(self.block, value) + 8)
+        return Array(
+            self._address(value), self.code.load(INT, length), value.shape[1:], value.dtype.name
+        )
+
+    def constant(self, array: Any) -> Array:
+        """A table that is part of the code."""
+        content = array.tobytes()
+        symbol = f"@table.{hashlib.blake2b(content, digest_size=8).hexdigest()}"
+        text = "\\" + content.hex("\\")
+        self.code.needs[
+            f'{symbol} = private constant [{len(content)} x i8] c"{text}", align 64'
+        ] = None
+        return Array(Word(POINTER, symbol), integer(len(array)), array.shape[1:], array.dtype.name)
 
     def _within(self, holder: Any, index: Any) -> tuple[Word, tuple[int, ...], str]:
         """The place, shape and type of an item or a row."""
@@ -218,7 +235,10 @@ class Trusted(Translator):
         if isinstance(node, ast.Call) and self.value(node.func) is range:
             args = self.arguments(node)[0]
             start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
-            self.count(self.word(start), self.word(stop), step, visit)
+            if not isinstance(stop, Constant) or isinstance(start, Word):
+                return self.count(self.word(start), self.word(stop), step, visit)
+            for index in range(start, stop, step):
+                visit(index)
         else:
             for value in self.value(node):
                 visit(value)

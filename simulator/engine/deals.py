@@ -1,5 +1,7 @@
 """From a game's number at its table to its dice and its seat order."""
 
+import numpy as np
+
 from simulator.games.dice import (
     DICE_HIGH,
     DICE_LOW,
@@ -20,7 +22,7 @@ class Deals:
     """An order has four bits for each seat, which say who of the table sits there: their slot."""
 
     def __init__(self, seed: int, players: int, rotate: bool) -> None:
-        self.seed = tuple(seed_words(seed))
+        self.seed = np.array(seed_words(seed), np.int64)
         self.players = players
         self.rotations = players if rotate else 1
         self.key_low = self.key_high = self.luck_low = self.luck_high = 0
@@ -32,18 +34,27 @@ class Deals:
         self.block = deal % BLOCKS
         if deal != self.deal:
             self.draw(deal)
-        twice_round = self.circle | self.circle << 4 * self.players
-        self.order = twice_round >> 4 * (game - deal * self.rotations) & WORD >> 1
+        self.order = self.rotated(self.circle, game - deal * self.rotations)
 
     def draw(self, deal: int) -> None:
         self.deal = deal
-        self.key_low = deal_word(self.seed, deal, DICE_LOW)
-        self.key_high = deal_word(self.seed, deal, DICE_HIGH)
-        self.luck_low = deal_word(self.seed, deal, LUCK_LOW)
-        self.luck_high = deal_word(self.seed, deal, LUCK_HIGH)
-        self.circle = 0x76543210 & (1 << 4 * self.players) - 1
-        if self.rotations > 1:
-            self.circle = shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
+        self.key_low, self.key_high = self.dice_key(deal)
+        self.luck_low, self.luck_high = self.luck_key(deal)
+        self.circle = self.circle_of(deal)
+
+    def dice_key(self, deal: int) -> tuple[int, int]:
+        return deal_word(self.seed, deal, DICE_LOW), deal_word(self.seed, deal, DICE_HIGH)
+
+    def luck_key(self, deal: int) -> tuple[int, int]:
+        return deal_word(self.seed, deal, LUCK_LOW), deal_word(self.seed, deal, LUCK_HIGH)
+
+    def circle_of(self, deal: int) -> int:
+        if self.rotations > 1 and self.players > 2:
+            return shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
+        return 0x76543210 & (1 << 4 * self.players) - 1
+
+    def rotated(self, circle: int, rotation: int) -> int:
+        return (circle | circle << 4 * self.players) >> 4 * rotation & WORD >> 1
 
     def slot(self, seat: int) -> int:
         return slot_at(self.order, seat)

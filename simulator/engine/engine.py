@@ -10,21 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.bots.answers import Budget
-from simulator.bots.players import PYTHON, Player
+from simulator.bots.players import COMPILED, PYTHON, Player
+from simulator.bots.remembered import LUCK
+from simulator.compiler.layout import Constant
 from simulator.compiler.program import CompiledMethod
+from simulator.compiler.trusted import WIDTH
+from simulator.engine.batch import BATCH
 from simulator.engine.counting import Counter
 from simulator.engine.counts import R_SCORES, Counts
 from simulator.engine.grids import Grid
 from simulator.engine.heartbeat import PLAYING, Heartbeat, watching
-from simulator.engine.lanes import BATCH, Lanes
+from simulator.engine.lanes import Lanes
 from simulator.engine.scalar import HANDICAP_SLOT, Host, Scalar
 from simulator.engine.setting import Setting
+from simulator.engine.turns import suits_lanes
 from simulator.games.turn import Turn
 
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
 _SLICE_SECONDS = 0.02
 _LARGEST_SLICE = 1 << 16
-_STATE_WORDS = 1 << 18  # of one slot, in all the games of a batch
+_STATE_WORDS = 1 << 13  # of one slot, in all the games of a batch
 
 
 class PlayerFailed(Exception):
@@ -61,10 +66,14 @@ class Engine:
         rules, players = setting.rules, setting.players
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
         self._host = Host(setting, position, Counter(setting, self.counts, self._rows), heartbeat)
-        self._table = setting.game.table(rules, players, setting.max_turns, position, self._host)
+        seats = Constant(players) if players == 2 else players  # by far the most usual
+        self._table = setting.game.table(rules, seats, setting.max_turns, position, self._host)
         self._seated: dict[int, Seated] = {}
         self._states = np.zeros((players, 0), np.int64)
-        self._uses_lanes = False
+        self._uses_lanes, self._has_lanes = (
+            False,
+            setting.game.is_race and suits_lanes(rules._throws),
+        )
 
     def seat(self, players: Sequence[Seated], entrants: Sequence[int], lanes: bool) -> None:
         """After the entrants' players comes the handicap, if there is one."""
@@ -74,7 +83,7 @@ class Engine:
         self._host.entrants[: len(entrants)] = entrants
         # Python's bots share their modules and generators, so their games cannot interleave.
         ways = {seated.player.way for seated in self._seated.values()}
-        self._uses_lanes = lanes and self._setting.game.is_race and PYTHON not in ways
+        self._uses_lanes = lanes and self._has_lanes and PYTHON not in ways
 
     def play(self, first: int, last: int, until: float) -> int:
         """Play and count games until `seconds` reaches `until`. Returns the first not played."""
@@ -103,14 +112,14 @@ class Engine:
 
     def _fit_lanes(self) -> int:
         """Point the lanes at each player's grids and states. Returns the games in a batch."""
-        lanes, rules, players = self._lanes, self._setting.rules, self._setting.players
+        lanes, rules, players = self._lanes.batch, self._setting.rules, self._setting.players
         firsts = {
             s: p.player.first_state
             for s, p in self._seated.items()
             if p.player.first_state is not None
         }
         words = max(map(len, firsts.values()), default=0)
-        batch = max(1, min(BATCH, _STATE_WORDS // max(words, 1)))
+        batch = max(WIDTH, min(BATCH, _STATE_WORDS // max(words, 1)))
         if self._states.shape[1] < batch * words:
             self._states = np.zeros((players, batch * words), np.int64)
         lanes.states[:] = 0
@@ -130,6 +139,10 @@ class Engine:
         for slot, seated in self._seated.items():
             for question, grid in enumerate(seated.grids):
                 lanes.grids[slot, question], lanes.axes[slot, question] = grid.place, grid.axes
+            reads = set.union(*seated.player.reads)
+            lanes.reads_all[slot] = seated.player.way != COMPILED or bool(
+                reads & {*LUCK, "_rivals"}
+            )
         return batch
 
     def _call(self, kernel: CompiledMethod, *arguments: int) -> int:

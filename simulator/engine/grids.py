@@ -14,7 +14,6 @@ from simulator.bots.answers import Budget
 from simulator.bots.remembered import LUCK, deciding_fields, mask_of
 from simulator.games.race import RaceRules, RaceTurn
 
-# The first axis varies fastest, so that one turn's cells lie together.
 FIELDS = (
     *("total", "dice_left", "hot_dice", "rolls", "_offer", "would_lead"),
     *("score", "best_rival", "need", "chasing", "seat", "turn_number"),
@@ -22,7 +21,11 @@ FIELDS = (
 TOTAL, DICE_LEFT, HOT_DICE, ROLLS, OFFER, WOULD_LEAD = range(6)
 SCORE, BEST_RIVAL, NEED, CHASING, SEAT, TURN_NUMBER = range(6, 12)
 STRIDE, LENGTH = range(2)
+# What the first cells always hold, each at its own number. Answers are stored plus 1.
+# A turn goes on if bit 1 is set, and changes a score if bit 0 is.
+UNKNOWN, BANKS, ROLLS_ON, BUSTS_OUT, WIPES_OUT, FIRST_CELL = 0, 1, 2, 4, 5, 6
 ENDLESS = 2**31 - 1
+LARGEST_GAP = 2**22  # in units: lanes hold any larger gap to the leader as this
 LARGEST_GRID = 32_000_000
 # Ever smaller grids: how many usual turns of points they reach past the line, and how many in a total.
 _REACHES = ((6, 10), (3, 6), (1, 4), (0, 4), (0, 2.5))
@@ -34,12 +37,11 @@ def score_unit(rules: RaceRules, players: int) -> int:
 
 
 class Grid:
-    """Cell 0 stays 0. Any other holds an answer plus 1, or 0."""
-
     def __init__(self, dtype: type) -> None:
         self.reads: set[str] | None = None
-        self.cells: Any = np.zeros(4, dtype)
+        self.cells: Any = np.arange(FIRST_CELL, dtype=dtype)
         self.axes = np.array([(0, ENDLESS)] * len(FIELDS), np.int32)
+        self.axes[TOTAL, LENGTH] = 0  # so every position is off it
         self.covers = 0  # a mask of the fields that its axes settle; 0 if it has no cells
         self.place = self.cells.ctypes.data, self.covers
 
@@ -55,8 +57,8 @@ class Grid:
         names -= {"dice_left"} if "_offer" in names else set()
         names |= {"chasing"} if "need" in names else set()  # lanes round `need` to their unit
         for lengths in _lengths(rules, players):
-            wanted = {FIELDS.index(name): lengths[name] for name in FIELDS if name in names}
-            size = 4 + math.prod(wanted.values())
+            wanted = {FIELDS.index(name): lengths[name] for name in _order(rules) if name in names}
+            size = FIRST_CELL + math.prod(wanted.values())
             if size * self.cells.itemsize <= min(share, LARGEST_GRID) and budget.take(
                 size * self.cells.itemsize
             ):
@@ -64,6 +66,8 @@ class Grid:
                 for axis, length in wanted.items():
                     self.axes[axis], stride = (stride, length), stride * length
                 self.cells = np.zeros(size, self.cells.dtype)
+                self.axes[TOTAL, LENGTH] = min(wanted.get(TOTAL, ENDLESS), lengths["exact_gap"])
+                self.cells[:FIRST_CELL] = range(FIRST_CELL)
                 self.covers = mask_of(RaceTurn, reads | {"players"})
                 self.place = self.cells.ctypes.data, self.covers
                 return
@@ -71,6 +75,12 @@ class Grid:
     def free(self, budget: Budget) -> None:
         budget.left += self.cells.nbytes * bool(self.covers)
         self.__init__(self.cells.dtype)  # type: ignore[misc]
+
+
+def _order(rules: RaceRules) -> tuple[str, ...]:
+    """The axis that varies fastest first, so that the usual cells share few lines of the cache."""
+    scores = ("best_rival", "score", "_offer", "dice_left", "hot_dice", "rolls")
+    return tuple(dict.fromkeys((*scores, *FIELDS))) if rules._throws.sets_aside else FIELDS
 
 
 def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:
@@ -81,6 +91,7 @@ def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:
         yield {
             "total": int(most * points / throws.step) | 1,  # odd, so rows spread over the cache
             "dice_left": throws.dice.most + 1 if throws.sets_aside else 1,
+            "exact_gap": LARGEST_GAP * unit // throws.step,
             "hot_dice": 1 + throws.sets_aside,
             "rolls": int(most * rolls) + 2,
             "_offer": throws.choices,

@@ -41,24 +41,26 @@ class Host:
         return self.calls[self.deals.slot(seat), question, 0] != 0
 
     def ask(self, seat: int, question: int) -> int:
-        return self.ask_slot(self.deals.slot(seat), question, 0)
+        return self.ask_slot(self.deals.slot(seat), question)
 
     def has_handicap(self, question: int) -> Any:
         return self.calls[HANDICAP_SLOT, question, 0] != 0
 
     def ask_handicap(self, question: int) -> int:
-        return self.ask_slot(HANDICAP_SLOT, question, 0) - NO_POINTS
+        return self.ask_slot(HANDICAP_SLOT, question) - NO_POINTS
 
-    def ask_slot(self, slot: int, question: int, state: int) -> int:
-        """With a `state` of 0, the player has its own."""
+    def ask_slot(self, slot: int, question: int) -> int:
         self.heartbeat[BEATS] += 1
         self.heartbeat[ENTRANT] = self.entrants[slot]
         function = self.calls[slot, question, 0]
-        answer: int = call(function, state or self.calls[slot, question, 1], self.turn)
+        answer: int = call(function, self.calls[slot, question, 1], self.turn)
         if answer < 0:
-            self.last_failure[0] = answer
-            raise RuntimeError  # ends the whole call; the heartbeat says whose fault it was
+            self.fail(answer)
         return answer
+
+    def fail(self, answer: int) -> None:
+        self.last_failure[0] = answer
+        raise RuntimeError  # ends the whole call; the heartbeat says whose fault it was
 
     def count_turn(self, seat: int, outcome: int, rolls: int) -> None:
         self.counter.count_turns(self.entrant(seat), outcome, rolls, 1)

@@ -49,7 +49,7 @@ def seed_words(seed: int) -> list[int]:
 
 
 def deal_word(seed: Any, deal: int, use: int) -> int:
-    return bits(seed[2 * use], seed[2 * use + 1] + (deal >> 32) * GOLDEN, deal)
+    return bits(int(seed[2 * use]), int(seed[2 * use + 1]) + (deal >> 32) * GOLDEN, deal)
 
 
 def turn_address(seat: int, turn_number: int) -> int:

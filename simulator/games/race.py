@@ -99,12 +99,12 @@ class Handicap(Strategy):
         return 0
 
 
-def closing_seat(catch_up: int, next_seat: Any, first_across: Any, leader: Any) -> Any:
+def closing_seat(catch_up: int, next_seat: int, first_across: int, leader: int) -> int:
     """After a player takes the lead: the seat whose turn, when it comes, ends the game."""
     if catch_up == NONE:
         return next_seat
     if catch_up == EQUAL_TURNS:
-        return 0 * next_seat  # lanes ask with vectors
+        return 0
     if catch_up == ONE_TURN:
         return first_across
     return leader

@@ -1,26 +1,40 @@
 """What `simulate list` shows."""
 
-import dataclasses
-from collections.abc import Iterator
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from simulator.bots.catalog import Catalog, Found, Surveyor
+from simulator.bots.catalog import Catalog, Found
 from simulator.bots.faults import Fault
 from simulator.config.house_rules import as_typed
 from simulator.config.locating import bundled_configs
-from simulator.games import Game
+from simulator.errors import InputError
+from simulator.games import GAMES
+from simulator.games.rules import BILLION, Rule
 from simulator.output.columns import columns
+from simulator.tournament.lookup import Lookup
+from simulator.workers.crew import Crew
+
+_VALUES = {
+    "switch": "true | false",
+    "number": "a number",
+    "text": "text",
+    "wholes": "a list of whole numbers",
+    "head_start": "points for each seat over the one before, or a list of scores",
+    "handicap": "none, or a handicap",
+}
 
 
-def listing(games: list[Game], survey: Surveyor) -> str:
+def listing(game: str | None, load: list[Path], crew: Crew) -> str:
+    first = Lookup(game or "pig", load, Path(), crew, print)
+    own = [found.name for found in first.own_games if not isinstance(found.bot, Fault)]
     lines = []
-    for game in games:
-        lines.append(f"{game.title} bots (game: {game.name})")
-        for bot in sorted(Catalog(game, [], survey, print).available(), key=lambda bot: bot.name):
-            lines += _bot(bot)
-        rules = list(_rules(game.rules()))
-        rules += [["preset", "", " | ".join(game.presets)]] * bool(game.presets)
-        lines += ["", f"{game.title} house rules, with their defaults", *columns(rules, "<<<"), ""]
+    for name in [game] if game else dict.fromkeys([*GAMES, *own]):
+        try:
+            lines += _game(first.for_game(name), lists_bots=bool(game))
+        except InputError as error:
+            lines += [f"{name} is broken: {error}", ""]
+    if first.game.is_race:
+        lines += ["Handicaps, for any race", *_entries(first.handicaps), ""]
     configs = [
         [f"configs/{config.name}", config.read_text("utf-8").partition("\n")[0].lstrip("# ")]
         for config in bundled_configs()
@@ -28,21 +42,48 @@ def listing(games: list[Game], survey: Surveyor) -> str:
     return "\n".join([*lines, "Bundled configs", *columns(configs, "<<")])
 
 
-def _bot(found: Found) -> list[str]:
+def _game(lookup: Lookup, lists_bots: bool) -> list[str]:
+    game, bots = (
+        lookup.game,
+        [f"  Any bot for a race, for Greedy or for Pig: see `simulate list {lookup.game.name}`."],
+    )
+    if lists_bots or len(game.families) == 1:
+        bots = _entries(lookup.bots)
+    rules = list(_rules(game.house_rules))
+    rules += [["preset", "", " | ".join(game.presets)]] * bool(game.presets)
+    return [
+        *[f"{game.title}: {game.summary}"] * bool(game.summary),
+        f"{game.title} bots (game: {game.name})",
+        *bots,
+        "",
+        f"{game.title} house rules, with their defaults",
+        *columns(rules, "<<<"),
+        "",
+    ]
+
+
+def _entries(catalog: Catalog) -> list[str]:
+    found = sorted(catalog.available(), key=lambda one: one.name)
+    return [line for one in found for line in _entry(one, shows_broken=bool(catalog.kind.title))]
+
+
+def _entry(found: Found, shows_broken: bool) -> list[str]:
     if isinstance(found.bot, Fault):
-        return [f"  {found.name}", f"      Broken: {found.bot}"]
+        return [f"  {found.name}", f"      Broken: {found.bot}"] * shows_broken
     given = (f"{n}={p.default}" if p.default else n for n, p in found.bot.parameters.items())
     name = f"  {found.name}({', '.join(given)})".removesuffix("()")
     return [name] + [f"      {found.bot.summary}"] * bool(found.bot.summary)
 
 
-def _rules(rules: Any, prefix: str = "") -> Iterator[list[str]]:
-    for name, kind in get_type_hints(type(rules), include_extras=True).items():
-        value = getattr(rules, name)
-        if dataclasses.is_dataclass(value):
-            yield from _rules(value, f"{name}.")
-        elif get_origin(kind) is Annotated:
-            limits = kind.__metadata__[0]
-            yield [prefix + name, str(value), f"{limits.least:,} to {limits.most:,}"]
+def _rules(rules: Mapping[str, Rule], prefix: str = "") -> Iterator[list[str]]:
+    for name, rule in rules.items():
+        values = _VALUES.get(rule.kind) or " | ".join(map(as_typed, rule.choices))
+        if rule.kind == "whole":
+            is_any = rule.limits.least == -BILLION
+            values = (
+                "a whole number" if is_any else f"{rule.limits.least:,} to {rule.limits.most:,}"
+            )
+        if rule.kind == "group":
+            yield from _rules(rule.members, f"{name}.")
         else:
-            yield [prefix + name, as_typed(value), " | ".join(get_args(kind) or ("true", "false"))]
+            yield [prefix + name, as_typed(rule.default), values]

@@ -1,10 +1,11 @@
 """Look up what a user names: a game, its handicaps and its bots. Their code runs in workers."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.catalog import GAME_KIND, HANDICAP_KIND, Catalog, kind_for
+from simulator.bots.catalog import GAME_KIND, HANDICAP_KIND, Catalog, Found, kind_for
 from simulator.bots.faults import Fault
 from simulator.bots.naming import Call
 from simulator.bots.recipe import Recipe, recipe_of
@@ -28,10 +29,24 @@ class Lookup:
         """`game` is a name, or a `RaceGame` class or instance. `load` is relative to `folder`."""
         self._crew, self._notice = crew, notice
         self._games = Catalog(GAME_KIND, files_to_load(load, folder), crew.survey, notice)
+        self.handicaps = self._games.of(HANDICAP_KIND)
+        self._choose(game)
+
+    def for_game(self, game: Any) -> "Lookup":
+        """With the same files, which are not imported again."""
+        other = copy.copy(self)
+        other._choose(game)
+        return other
+
+    def _choose(self, game: Any) -> None:
         with at("game"):
             self.game = self._game(game)
-            self.rulebook = rulebook_for(self.game, crew, self._handicap)
+            self.rulebook = rulebook_for(self.game, self._crew, self.handicap)
         self.bots = self._games.of(kind_for(self.game))
+
+    @property
+    def own_games(self) -> list[Found]:
+        return self._games.available()
 
     def entrants(self, entries: list[Any]) -> list[Entrant]:
         return entrants_of(entries, self.bots)
@@ -53,7 +68,7 @@ class Lookup:
         if found is None:
             if name:
                 return GAMES[name]
-            names = [*GAMES, *(own.name for own in self._games.available())]
+            names = [*GAMES, *(own.name for own in self.own_games)]
             cure = suggestion(str(given), names)
             more = " A game of your own needs its file in `load`, or after `--load`."
             raise Refusal(
@@ -65,9 +80,9 @@ class Lookup:
             self._notice(f"`{name}` in {found.source.path} hides the shipped game.")
         return described(Recipe(Call(found.bot.class_name), found.source), self._crew)
 
-    def _handicap(self, given: Any) -> tuple[str, Recipe]:
+    def handicap(self, given: Any) -> tuple[str, Recipe]:
         try:
-            found = entrants_of([given], self._games.of(HANDICAP_KIND))
+            found = entrants_of([given], self.handicaps)
         except Refusal as refusal:
             raise Refusal(str(refusal)) from None
         if len(found) > 1 or is_all(given):

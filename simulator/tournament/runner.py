@@ -54,17 +54,15 @@ def vetted(plan: Plan, crew: Crew, observer: Observer, compile: bool) -> Standin
 
 
 def explain_slow_bots(plan: Plan, paces: Mapping[int, Pace], observer: Observer) -> None:
-    by_reason: dict[tuple[str, str, str], list[str]] = {}
+    alike: dict[tuple[str, Pace], list[str]] = {}
     for number, pace in sorted(paces.items()):
         if pace.why_slow and number != HANDICAP:
             entrant = plan.entrants[number]
-            by_reason.setdefault((entrant.recipe.call.name, pace.way, pace.why_slow), []).append(
-                entrant.name
-            )
-    for (bot, way, reason), (name, *others) in by_reason.items():
+            alike.setdefault((entrant.recipe.call.name, pace), []).append(entrant.name)
+    for (bot, pace), (name, *others) in alike.items():
         also = f" (and {len(others)} more like it)" if others else ""
-        how = "runs as Python" if way == PYTHON else "runs partly as Python"
-        observer.notice(f"{name}{also} {how}, which is slower: {reason}.", about=(bot, reason))
+        text = f"{name}{also} {pace.how_slowly}, which is slower: {pace.why_slow}."
+        observer.notice(text, about=(bot, pace.why_slow))
 
 
 def tell_paces(plan: Plan, standing: Standing, observer: Observer) -> None:

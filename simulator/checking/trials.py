@@ -1,0 +1,81 @@
+"""Short runs of a bot against the game's reference bot, or against itself."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from simulator.analysis.measures import Measures
+from simulator.bots.naming import Call
+from simulator.bots.players import Pace
+from simulator.bots.recipe import Recipe
+from simulator.bots.sources import read_source
+from simulator.config.entrants import Entrant
+from simulator.config.house_rules import Rulebook, as_typed
+from simulator.engine.counts import Counts
+from simulator.engine.setting import Setting
+from simulator.errors import InputError
+from simulator.games import Game
+from simulator.games.rules import BILLION
+from simulator.games.table import MAX_PLAYERS
+from simulator.places import SHIPPED_BOTS
+from simulator.tournament.schedule import Heat
+from simulator.workers.jobs import Play, Played
+
+MAX_TURNS = 2_000
+SIZES = 2, 3, MAX_PLAYERS
+SECONDS = 2  # for any one trial
+
+
+def reference_of(game: Game) -> Entrant:
+    """The shipped one, whatever a folder of the user's may hide it with."""
+    source = read_source(SHIPPED_BOTS / f"{game.reference_bot}.py")
+    return Entrant(game.reference_bot, Recipe(Call(source.class_names[0]), source))
+
+
+def trial(
+    game: Game, rules: Any, players: int, bots: list[Entrant], games: int, pace: Pace | None = None
+) -> Play:
+    """The first bot at this pace, and the last in all the other seats."""
+    setting = Setting(game, rules, players, seed=0, rotate=True, max_turns=MAX_TURNS)
+    recipes, table = (
+        dict(enumerate(bot.recipe for bot in bots)),
+        [0] + [len(bots) - 1] * (players - 1),
+    )
+    return Play(setting, 2, recipes, {0: pace or Pace()}, [table], games, 0, games, SECONDS)
+
+
+def measures_of(job: Play, played: Played) -> Measures:
+    heat = Heat("", job.setting, [tuple(job.tables[0])], max(played.games, job.setting.players), 0)
+    return Measures(heat, _added([played]), ["", ""])
+
+
+def _added(results: list[Played]) -> Counts:
+    counts = Counts(2, MAX_TURNS)
+    for played in results:
+        counts.add(played.increase)
+    return counts
+
+
+def same_counts(expected: Played, found: list[Any]) -> bool:
+    is_played = all(isinstance(result, Played) for result in found)
+    return is_played and np.array_equal(_added([expected]).all, _added(found).all)
+
+
+def edge_changes(game: Game) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each rule in turn at each of its other choices, or at its least and at twice its default."""
+    for name, rule in game.house_rules.items():
+        choices: Any = (True, False) if rule.kind == "switch" else rule.choices
+        if rule.kind == "whole":
+            least = 0 if rule.limits.least == -BILLION else rule.limits.least
+            choices = least, min(2 * rule.default, rule.limits.most)
+        for value in (value for value in choices if value != rule.default):
+            yield f"{name}={as_typed(value)}", {name: value}
+
+
+def edge_rules(rulebook: Rulebook) -> Iterator[tuple[str, Any]]:
+    """Those that can be played."""
+    for name, change in edge_changes(rulebook.game):
+        with suppress(InputError):
+            yield name, rulebook.rules(change)

@@ -1,0 +1,198 @@
+"""The games that lanes have in hand, and how their players are asked. All but `__init__` is compiled.
+
+Scores are counted in `unit`s, and turn totals in the throws' `step`s, which are `ratio` units each.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from simulator.compiler.intrinsics import (
+    array_at,
+    as_bits,
+    call,
+    count_bits,
+    gather,
+    load,
+    store,
+    to_the_front,
+    where,
+)
+from simulator.compiler.trusted import WIDTH
+from simulator.engine import grids as axis
+from simulator.engine.grids import FIELDS, FIRST_CELL, LENGTH, STRIDE, UNKNOWN, score_unit
+from simulator.engine.heartbeat import BEATS, ENTRANT, NO_ONE
+from simulator.engine.scalar import HANDICAP_SLOT
+from simulator.games.dice import turn_address
+from simulator.games.race import RaceRules
+from simulator.games.table import MAX_PLAYERS
+from simulator.games.throws import WIPES
+from simulator.games.turn import first_draw
+
+TOTAL_SHIFT = 12
+BATCH = 1 << TOTAL_SHIFT
+ROOM = BATCH + 3 * WIDTH  # a pass runs past the last game, to the end of its vector
+LARGEST_SCORE = 2**30
+
+# What each game has. `NUMBER` is its place in the batch as it was dealt, and -1 once it is over.
+NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING, RIVAL, ENDED, SCORES = range(9)
+# What each turn has. `WORD` is its total above its game, and negative in a lane with no turn.
+# `STATE` is its dice, and above them the gap that its total must close to lead.
+WORD, STATE, ROLLS, OFFER, CELL, FOUND = range(6)
+GAME_BITS, DICE_LEFT, HOT_DICE, GAP_SHIFT = BATCH - 1, 15, 16, 8
+# What is known of each player, and of each of its questions.
+FIRST_STATE, STATES, STATE_WORDS = range(3)
+CELLS, COVERS = range(2)
+_OFF_THE_GRID = -(2**29)
+
+
+class Batch:
+    def __init__(self, table: Any, rules: RaceRules) -> None:
+        self.table, self.host, self.players = table, table.host, table.players
+        self.sets_aside, self.dice = rules._throws.sets_aside, rules._throws.dice.most
+        # Whether turns differ in their dice, their offers or their rolls.
+        self.has_more = (
+            self.sets_aside or rules._throws.choices > WIPES + 1 or bool(rules._handicap)
+        )
+        self.unit, self.step = score_unit(rules, table.players), rules._throws.step
+        self.ratio, self.is_scaled = self.step // self.unit, self.step != self.unit
+        self.line = -(-rules.finish_line // self.unit)
+        self.games = np.zeros((SCORES + MAX_PLAYERS, ROOM), np.int32)
+        self.luck = np.zeros((BATCH, 2), np.int64)  # by number: the key, if any player may want it
+        self.missing = np.zeros(ROOM, np.int32)
+        self.grids = np.zeros((HANDICAP_SLOT + 1, 2, 2), np.int64)
+        self.axes = np.zeros((HANDICAP_SLOT + 1, 2, len(FIELDS), 2), np.int32)
+        self.states = np.zeros((HANDICAP_SLOT + 1, 3), np.int64)
+        self.reads_all = np.zeros(HANDICAP_SLOT + 1, np.int64)  # it may want its luck or its rivals
+        self.first = self.count = self.seat = self.turn_number = 0
+        self.best_rivals = 0  # the row of `games` that has them
+
+    def find_best_rivals(self) -> None:
+        games, rival = self.games, self.table.after(self.seat)
+        self.best_rivals = SCORES + rival
+        for _ in range(self.players - 2):
+            rival = self.table.after(rival)
+            for game in range(0, self.count, WIDTH):
+                best = max(load(games[self.best_rivals], game), load(games[SCORES + rival], game))
+                store(games[RIVAL], game, best)
+            self.best_rivals = RIVAL
+
+    def in_units(self, total: Any) -> Any:
+        return total * self.ratio if self.is_scaled else total
+
+    def row_axes(self, slot: int, question: int) -> tuple[Any, ...]:
+        """What `row` needs. It is read before a loop, whose stores LLVM cannot tell from it."""
+        axes, turn_number = self.axes[slot, question], self.turn_number
+        start = FIRST_CELL + self.seat * axes[axis.SEAT, STRIDE]
+        start += turn_number * axes[axis.TURN_NUMBER, STRIDE]
+        start = start if turn_number < axes[axis.TURN_NUMBER, LENGTH] else _OFF_THE_GRID
+        strides = axes[axis.SCORE, STRIDE], axes[axis.BEST_RIVAL, STRIDE], axes[axis.NEED, STRIDE]
+        lengths = axes[axis.SCORE, LENGTH], axes[axis.BEST_RIVAL, LENGTH], axes[axis.NEED, LENGTH]
+        return start, strides, lengths, axes[axis.CHASING, STRIDE]
+
+    def row(self, axes: tuple[Any, ...], score: Any, rival: Any, need: Any) -> Any:
+        """The part of a cell's number that holds for a whole turn."""
+        start, strides, lengths, chasing = axes
+        beyond = need - self.line
+        row = start + score * strides[0] + rival * strides[1] + beyond * strides[2]
+        row += (rival >= self.line) & chasing
+        fits = (score < lengths[0]) & (rival < lengths[1]) & (beyond < lengths[2])
+        return where(fits, row, _OFF_THE_GRID)
+
+    def cell_axes(self, slot: int, question: int, rolls: Any) -> tuple[Any, ...]:
+        axes = self.axes[slot, question]
+        start = where(
+            rolls < axes[axis.ROLLS, LENGTH], rolls * axes[axis.ROLLS, STRIDE], _OFF_THE_GRID
+        )
+        of_total = axes[axis.TOTAL, STRIDE], axes[axis.TOTAL, LENGTH], axes[axis.WOULD_LEAD, STRIDE]
+        return start, of_total, axes[axis.DICE_LEFT, STRIDE], axes[axis.HOT_DICE, STRIDE]
+
+    def cell(self, axes: tuple[Any, ...], row: Any, total: Any, state: Any) -> Any:
+        """Its number, or `UNKNOWN` for a position that is off the grid."""
+        start, (stride, most, would_lead), dice_left, hot_dice = axes
+        cell = row + start + total * stride
+        cell += (self.in_units(total) >= state << 1 >> GAP_SHIFT + 1) & would_lead
+        if self.sets_aside:
+            cell += (state & DICE_LEFT) * dice_left + ((state & HOT_DICE != 0) & hot_dice)
+        return max(cell, UNKNOWN) & (total < most)
+
+    def cells(self, slot: int, question: int, dtype: str) -> Any:
+        return array_at(self.grids[slot, question, CELLS], dtype)
+
+    def look_up(
+        self, slot: int, question: int, dtype: str, turns: Any, first: int, last: int, rolls: int
+    ) -> None:
+        """Put what each turn's `CELL` holds in its `FOUND`, asking the player where that is unknown.
+
+        With `rolls` of 0, each turn has its own.
+        """
+        cells, missing, unknown = self.cells(slot, question, dtype), self.missing, 0
+        has_grid = self.grids[slot, question, COVERS] != 0
+        for lane in range(first, last, WIDTH):
+            found = gather(cells, turns[CELL], lane) if has_grid else load(turns[CELL], lane)
+            store(turns[FOUND], lane, found)
+            bits = as_bits(found == UNKNOWN)
+            store(missing, unknown, to_the_front(bits) + lane)
+            unknown += count_bits(bits)
+        if unknown:
+            self.ask(slot, question, cells, turns, unknown, rolls)
+
+    def ask(self, slot: int, question: int, cells: Any, turns: Any, count: int, rolls: int) -> None:
+        """About so many turns, whose lanes are in `missing`."""
+        games, turn, host, seat = self.games, self.host.turn, self.host, self.seat
+        scores, rivals, covers = (
+            games[SCORES + seat],
+            games[self.best_rivals],
+            self.grids[slot, question, COVERS],
+        )
+        function, states = (
+            host.calls[slot, question, 0],
+            self.states[slot, STATES] or host.calls[slot, question, 1],
+        )
+        state_bytes, reads_all = 8 * self.states[slot, STATE_WORDS], self.reads_all[slot]
+        line, margin = self.table.finish_line, self.table.margin
+        turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
+        turn.rolls, turn.dice_left, turn.hot_dice, turn._reads = rolls, self.dice, False, 0
+        host.heartbeat[ENTRANT] = host.entrants[slot]
+        for index in range(count):
+            lane = self.missing[index]
+            word, cell = turns[WORD, lane], turns[CELL, lane]
+            if covers and cells[cell] != UNKNOWN:  # another lane has just asked
+                turns[FOUND, lane] = cells[cell]
+                continue
+            game, total = word & GAME_BITS, (word >> TOTAL_SHIFT) * self.step
+            score, rival = scores[game] * self.unit, rivals[game] * self.unit
+            need = max(rival + margin, line)
+            turn.score, turn.total, turn.best_rival, turn.need = score, total, rival, need
+            turn.chasing, turn.would_lead = rival >= line, score + total >= need
+            if self.has_more:
+                state = turns[STATE, lane]
+                turn.dice_left, turn.hot_dice = state & DICE_LEFT, state & HOT_DICE != 0
+                turn.rolls, turn._offer = rolls or turns[ROLLS, lane], turns[OFFER, lane]
+            if reads_all:
+                self.show_the_rest(game, question)
+            answer = call(function, states + state_bytes * games[NUMBER, game], turn)
+            if answer < 0:
+                host.fail(answer)
+            turns[FOUND, lane] = answer + 1
+            if covers and cell != UNKNOWN and not turn._reads & ~covers:
+                cells[cell] = answer + 1
+
+    def show_the_rest(self, game: int, question: int) -> None:
+        """For a player that may read it, or that may take long enough to need a heartbeat."""
+        games, turn, seat = self.games, self.host.turn, self.seat
+        self.host.heartbeat[BEATS] += 1
+        turn._address = turn_address(seat, self.turn_number) + turn.rolls
+        turn._luck_low, turn._luck_high = (
+            self.luck[games[NUMBER, game], 0],
+            self.luck[games[NUMBER, game], 1],
+        )
+        turn._draws = first_draw(question)
+        for place in range(self.players - 1):
+            seat = self.table.after(seat)
+            turn._rivals[place] = games[SCORES + seat, game] * self.unit
+
+    def give_up(self) -> None:
+        """The numbers are too large for lanes."""
+        self.host.heartbeat[ENTRANT] = NO_ONE
+        raise OverflowError

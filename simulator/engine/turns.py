@@ -1,0 +1,380 @@
+"""One player's turn in many games at once, a roll at a time. All but `__init__` is compiled.
+
+Each pass over the turns is a short loop of vectors, since those overlap best in the processor.
+After each roll, the turns that go on are packed together.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.compiler.intrinsics import (
+    as_bits,
+    count_bits,
+    gather,
+    high_product,
+    lane_numbers,
+    load,
+    pick,
+    spread,
+    store,
+    to_the_front,
+    where,
+)
+from simulator.compiler.trusted import WIDTH
+from simulator.engine import grids
+from simulator.engine.batch import (
+    CELL,
+    COVERS,
+    DICE_LEFT,
+    ENDED,
+    FOUND,
+    GAME_BITS,
+    GAP_SHIFT,
+    HOT_DICE,
+    KEY_HIGH,
+    KEY_LOW,
+    LARGEST_SCORE,
+    NEED,
+    NUMBER,
+    OFFER,
+    ORDER,
+    ROLLS,
+    ROOM,
+    SCORES,
+    STATE,
+    TOTAL_SHIFT,
+    WORD,
+    Batch,
+)
+from simulator.engine.deals import slot_at
+from simulator.engine.grids import (
+    BANKS,
+    BUSTS_OUT,
+    LARGEST_GAP,
+    ROLLS_ON,
+    STRIDE,
+    UNKNOWN,
+    WIPES_OUT,
+)
+from simulator.engine.scalar import HANDICAP_SLOT
+from simulator.games.dice import roll_bits, turn_address
+from simulator.games.families import NO_POINTS
+from simulator.games.race import BANKED, BUST, WIPED, RaceRules, handicapped
+from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
+from simulator.games.throws import WIPES, Throws
+
+# What a turn has besides: while it rolls, and once it has ended.
+LOW, HIGH, ROLL_ROW, KEEP_ROW, ROLL = range(FOUND + 1, FOUND + 6)
+GAIN, END, GAME = range(FOUND + 1, FOUND + 4)
+LARGEST_TOTAL = 2 ** (30 - TOTAL_SHIFT)
+_NO_TURN = _NOT_IN_YET = -(2**31)  # as a `WORD`; and in a `STATE`, for a score of 0
+_DICE, _FIXED_SHIFT = DICE_LEFT | HOT_DICE, 5
+
+
+def suits_lanes(throws: Throws) -> bool:
+    return bool(throws.points.max() // throws.step < LARGEST_TOTAL)
+
+
+def _effects(throws: Throws) -> NDArray[Any]:
+    """By option, after one each for a bust and a wipe.
+
+    That is its points, placed as in a `WORD`; what follows if the bot is not asked; and its dice.
+    """
+    fixed = np.select([throws.dice_left == 0, throws.must_roll != 0], [BANKS, ROLLS_ON], UNKNOWN)
+    dice = throws.dice_left | throws.hot_dice * HOT_DICE
+    options = throws.points // throws.step << TOTAL_SHIFT | fixed << _FIXED_SHIFT | dice
+    return np.array([BUSTS_OUT << _FIXED_SHIFT, WIPES_OUT << _FIXED_SHIFT, *options], np.int32)
+
+
+def small_effect(table: tuple[Any, Any], roll: Any) -> Any:
+    """Where all effects fit two vectors, at a byte each, they need no look-up in memory."""
+    words = where(roll << 26, pick(table[1], roll >> 2), pick(table[0], roll >> 2))
+    byte = words >> (roll << 3 & 24)
+    return (byte & 248) << TOTAL_SHIFT - 3 | (byte & 7) << _FIXED_SHIFT
+
+
+class Turns:
+    def __init__(self, batch: Batch, rules: RaceRules) -> None:
+        throws = rules._throws
+        self.batch, self.host, self.dice = batch, batch.host, throws.dice
+        self.has_handicap, self.has_choices = bool(rules._handicap), throws.choices > WIPES + 1
+        self.choices = throws.choices
+        self.least = -(-rules.least_bank // throws.step)
+        self.least_at_first = max(self.least, -(-rules.entry // throws.step))
+        self.has_least = self.least_at_first > 1
+        self.largest_total = min(LARGEST_TOTAL, LARGEST_SCORE // 2 // batch.ratio)
+        # A lane with no turn may come to one roll past the last.
+        self.offers = np.append(throws.offers, np.int32(0))
+        self.thresholds, self.aliases = (
+            np.append(a, np.int32(0)) for a in (self.dice.thresholds, self.dice.aliases)
+        )
+        self.effects = _effects(throws)
+        self.first_effects = np.array([0, 1, *throws.first_option[2:] + 2], np.int32)
+        self.usual_effects = self.effects[self.first_effects[self.offers]]
+        small = self.usual_effects >> TOTAL_SHIFT << 3 | self.usual_effects >> _FIXED_SHIFT & 7
+        self.is_small = bool(len(small) <= 8 * WIDTH + 1 and small.max() < 256)
+        self.is_small &= not (throws.sets_aside or self.has_choices)
+        self.effect_bytes = np.resize(small.astype(np.uint8), 8 * WIDTH).view(np.int32)
+        self.verdicts, self.listed = np.zeros(ROOM, np.uint8), np.zeros(ROOM, np.int32)
+        self.rolling, self.ended = np.zeros((2, ROLL + 1, ROOM), np.int32)
+
+    def play(self, slot: int) -> None:
+        """In the games in which this slot has the turn."""
+        keeps = self.host.calls[slot, KEEP, 0] != 0
+        (count, turns), ended, rolls = self.begin(slot, keeps), 0, 0
+        while turns:
+            rolls += 1
+            store(self.rolling[WORD], count, _NO_TURN)
+            self.throw(count, rolls)
+            if self.has_choices and keeps:
+                self.choose(slot, count, rolls)
+            self.score(slot, count, rolls, keeps)
+            self.decide(slot, count, rolls)
+            count, ended = self.move_on(slot, count, turns, ended, rolls, keeps)
+            turns = count
+        self.map_banks(slot, ended)
+        self.hand_in(ended)
+
+    def begin(self, slot: int, keeps: bool) -> tuple[int, int]:
+        """Line the turns up. Returns how many lanes they take, and how many they are."""
+        batch, games, rolling, count, turns = self.batch, self.batch.games, self.rolling, 0, 0
+        roll_axes, keep_axes = batch.row_axes(slot, SHOULD_ROLL), batch.row_axes(slot, KEEP)
+        for game in range(0, batch.count, WIDTH):
+            is_on = ~load(games[NUMBER], game)
+            bits = as_bits((slot_at(load(games[ORDER], game), batch.seat) == slot) & is_on)
+            if not bits:
+                continue
+            score, need = load(games[SCORES + batch.seat], game), load(games[NEED], game)
+            rival = load(games[batch.best_rivals], game)
+            state = min(max(need - score, 0), LARGEST_GAP) << GAP_SHIFT | self.dice.most
+            if self.has_least:
+                state |= (score == 0) & _NOT_IN_YET
+            store(rolling[WORD], count, where(is_on, lane_numbers() + game, _NO_TURN))
+            store(rolling[STATE], count, state)
+            store(rolling[LOW], count, load(games[KEY_LOW], game))
+            store(rolling[HIGH], count, load(games[KEY_HIGH], game))
+            store(rolling[ROLL_ROW], count, batch.row(roll_axes, score, rival, need))
+            if self.has_choices and keeps:
+                store(rolling[KEEP_ROW], count, batch.row(keep_axes, score, rival, need))
+            turns += count_bits(bits)
+            if bits == as_bits(is_on):
+                count += WIDTH
+            else:
+                count += self.pack(count, count, bits, keeps)
+        return count, turns
+
+    def pack(self, lane: int, to: int, bits: int, keeps: bool) -> Any:
+        rolling, order = self.rolling, to_the_front(bits)
+        for column in (WORD, STATE, LOW, HIGH, ROLL_ROW):
+            store(rolling[column], to, pick(load(rolling[column], lane), order))
+        if self.has_choices and keeps:
+            store(rolling[KEEP_ROW], to, pick(load(rolling[KEEP_ROW], lane), order))
+        return count_bits(bits)
+
+    def throw(self, count: int, rolls: int) -> None:
+        rolling, dice = self.rolling, self.dice
+        turn = turn_address(self.batch.seat, self.batch.turn_number)
+        outcomes, start = spread(dice.outcomes[dice.most]), spread(dice.starts[dice.most])
+        by_dice = load(dice.outcomes, 1), load(dice.starts, 1)
+        for lane in range(0, count, WIDTH):
+            bits = roll_bits(load(rolling[LOW], lane), load(rolling[HIGH], lane), turn, rolls)
+            if self.batch.sets_aside:
+                thrown = load(rolling[STATE], lane) - 1
+                outcomes, start = pick(by_dice[0], thrown), pick(by_dice[1], thrown)
+            roll = start + high_product(bits, outcomes)
+            store(rolling[ROLL], lane, roll)
+            if dice.is_by_throw:
+                stands = bits * outcomes >> 1 < gather(self.thresholds, rolling[ROLL], lane)
+                store(
+                    rolling[ROLL],
+                    lane,
+                    where(stands, roll, start + gather(self.aliases, rolling[ROLL], lane)),
+                )
+
+    def choose(self, slot: int, count: int, rolls: int) -> None:
+        """Put the number of an option's effect in place of each roll."""
+        batch, rolling = self.batch, self.rolling
+        axes, stride = (
+            batch.cell_axes(slot, KEEP, spread(rolls)),
+            batch.axes[slot, KEEP, grids.OFFER, STRIDE],
+        )
+        for lane in range(0, count, WIDTH):
+            offer, word = gather(self.offers, rolling[ROLL], lane), load(rolling[WORD], lane)
+            state = load(rolling[STATE], lane) & ~((offer > WIPES) & HOT_DICE)
+            row = load(rolling[KEEP_ROW], lane) + offer * stride
+            cell = batch.cell(axes, row, word >> TOTAL_SHIFT, state)
+            has_choice = (offer > WIPES) & (offer < self.choices) & ~word
+            store(rolling[CELL], lane, where(has_choice, cell, 1))  # that cell holds choice 0
+            store(rolling[STATE], lane, state)
+            store(rolling[OFFER], lane, offer)
+        batch.look_up(slot, KEEP, "uint8", rolling, 0, count, rolls)
+        for lane in range(0, count, WIDTH):
+            first = gather(self.first_effects, rolling[OFFER], lane)
+            store(rolling[ROLL], lane, first + load(rolling[FOUND], lane) - 1)
+
+    def score(self, slot: int, count: int, rolls: int, keeps: bool) -> None:
+        """Take each roll's effect, and find the cell that says what follows."""
+        batch, rolling, largest = self.batch, self.rolling, spread(0)
+        axes, effects = batch.cell_axes(slot, SHOULD_ROLL, spread(rolls)), self.effects
+        if not (self.has_choices and keeps):
+            effects = self.usual_effects
+        in_bytes = load(self.effect_bytes, 0), load(self.effect_bytes, WIDTH)
+        for lane in range(0, count, WIDTH):
+            if self.is_small:
+                effect = small_effect(in_bytes, load(rolling[ROLL], lane))
+            else:
+                effect = gather(effects, rolling[ROLL], lane)
+            state = load(rolling[STATE], lane)
+            word = load(rolling[WORD], lane) + (effect & ~GAME_BITS)
+            total, fixed = word >> TOTAL_SHIFT, effect >> _FIXED_SHIFT & 7
+            if batch.sets_aside:
+                state = where(fixed < BUSTS_OUT, state & ~_DICE | effect & _DICE, state)
+                store(rolling[STATE], lane, state)
+            if self.has_least:
+                too_little = (total < where(state, self.least_at_first, self.least)) & (
+                    fixed < ROLLS_ON
+                )
+                fixed = where(too_little, where(fixed == BANKS, BUSTS_OUT, ROLLS_ON), fixed)
+            cell = where(
+                fixed == UNKNOWN,
+                batch.cell(axes, load(rolling[ROLL_ROW], lane), total, state),
+                fixed,
+            )
+            store(rolling[CELL], lane, where(word, BUSTS_OUT, cell))
+            store(rolling[WORD], lane, word)
+            largest = max(largest, word)
+        if as_bits(largest >> TOTAL_SHIFT >= self.largest_total):
+            batch.give_up()
+
+    def decide(self, slot: int, count: int, rolls: int) -> None:
+        """Find what follows in each turn, and note it in `verdicts`."""
+        batch, rolling, listed, unsure = self.batch, self.rolling, self.listed, 0
+        cells = batch.cells(slot, SHOULD_ROLL, "uint8")
+        if not batch.grids[slot, SHOULD_ROLL, COVERS]:
+            batch.look_up(slot, SHOULD_ROLL, "uint8", rolling, 0, count, rolls)
+            for lane in range(0, count, WIDTH):
+                self.note(lane, load(rolling[FOUND], lane))
+            return
+        for lane in range(0, count, WIDTH):
+            found = gather(cells, rolling[CELL], lane)
+            self.note(lane, found)
+            listed[unsure] = lane
+            unsure += as_bits(found == UNKNOWN) != 0
+        for index in range(unsure):
+            lane = listed[index]
+            batch.look_up(slot, SHOULD_ROLL, "uint8", rolling, lane, lane + WIDTH, rolls)
+            self.note(lane, load(rolling[FOUND], lane))
+
+    def note(self, lane: int, found: Any) -> None:
+        store(self.rolling[FOUND], lane, found)
+        self.verdicts[lane], self.verdicts[lane + 1] = as_bits(found << 30), as_bits(found << 31)
+
+    def move_on(
+        self, slot: int, count: int, turns: int, ended: int, rolls: int, keeps: bool
+    ) -> tuple[int, int]:
+        """Pack the turns that go on, and list those that may change a score. Returns how many of each."""
+        rolling, left, before, banks, wipes = self.rolling, 0, ended, 0, 0
+        for lane in range(0, count, WIDTH):
+            found, word, bits = (
+                load(rolling[FOUND], lane),
+                load(rolling[WORD], lane),
+                self.verdicts[lane + 1],
+            )
+            wiped = found == WIPES_OUT
+            if self.has_handicap:
+                banks += count_bits(as_bits(found == BANKS))
+                bits = as_bits(~(found << 30 | word))
+            order = to_the_front(bits)
+            store(self.ended[WORD], ended, pick(word | wiped << 31, order))
+            if self.has_handicap:
+                store(self.ended[STATE], ended, pick(load(rolling[STATE], lane), order))
+                store(self.ended[END], ended, pick(found, order))
+                store(self.ended[ROLLS], ended, rolls)
+            ended, wipes = ended + count_bits(bits), wipes + count_bits(as_bits(wiped))
+            left += self.pack(lane, left, self.verdicts[lane], keeps)
+        banks = banks if self.has_handicap else ended - before - wipes
+        counter, entrant = self.host.counter, self.host.entrants[slot]
+        counter.count_turns(entrant, BANKED, rolls, banks)
+        counter.count_turns(entrant, WIPED, rolls, wipes)
+        counter.count_turns(entrant, BUST, rolls, turns - left - banks - wipes)
+        return left, ended
+
+    def map_banks(self, slot: int, count: int) -> None:
+        batch, games, mapped = (
+            self.batch,
+            self.batch.games,
+            self.host.mapped_games - self.batch.first,
+        )
+        for lane in range(count if mapped > 0 else 0):
+            word, game = self.ended[WORD, lane], self.ended[WORD, lane] & GAME_BITS
+            is_bank = self.ended[END, lane] == BANKS if self.has_handicap else word >= 0
+            if is_bank and games[NUMBER, game] < mapped:
+                score, rival = games[SCORES + batch.seat, game], games[batch.best_rivals, game]
+                total = (word >> TOTAL_SHIFT) * batch.step
+                self.host.counter.count_bank(
+                    self.host.entrants[slot], score * batch.unit, rival * batch.unit, total
+                )
+
+    def hand_in(self, count: int) -> None:
+        """Leave in each game's `ENDED` what `gain_of` reads."""
+        ended, games = self.ended, self.batch.games
+        if self.has_handicap:
+            self.find_gains(count)
+        for lane in range(count):
+            word = ended[WORD, lane]
+            games[ENDED, word & GAME_BITS] = ended[GAIN, lane] if self.has_handicap else word
+
+    def gain_of(self, ended: Any) -> Any:
+        return ended if self.has_handicap else self.plain_gain(ended)
+
+    def plain_gain(self, word: Any) -> Any:
+        """The `WORD` of a turn that has ended is negative for a wipe."""
+        return where(word, -LARGEST_SCORE, self.batch.in_units(word >> TOTAL_SHIFT))
+
+    def find_gains(self, count: int) -> None:
+        ended = self.ended
+        store(ended[WORD], count, _NO_TURN)
+        for lane in range(0, count, WIDTH):
+            word = load(ended[WORD], lane)
+            store(ended[GAIN], lane, self.plain_gain(word) & (load(ended[END], lane) != BUSTS_OUT))
+            store(ended[GAME], lane, word & GAME_BITS)
+        for question in (ON_BANK, ON_BUST):
+            if self.host.has_handicap(question):
+                self.apply_handicap(question, count)
+
+    def apply_handicap(self, question: int, count: int) -> None:
+        batch, games, ended = self.batch, self.batch.games, self.ended
+        axes = batch.row_axes(HANDICAP_SLOT, question)
+        for lane in range(0, count, WIDTH):
+            word, state, end = (
+                load(ended[WORD], lane),
+                load(ended[STATE], lane),
+                load(ended[END], lane),
+            )
+            score = gather(games[SCORES + batch.seat], ended[GAME], lane)
+            rival = gather(games[batch.best_rivals], ended[GAME], lane)
+            need = max(rival + ((rival >= batch.line) & batch.table.margin), batch.line)
+            rolls = load(ended[ROLLS], lane)
+            asked = (end == BANKS) & (score + load(ended[GAIN], lane) < need)
+            if question == ON_BUST:  # it sees the position before the throw that busts
+                asked, rolls = end == BUSTS_OUT, rolls - min(state & DICE_LEFT, 1)
+                store(ended[ROLLS], lane, rolls)
+            row, cell_axes = (
+                batch.row(axes, score, rival, need),
+                batch.cell_axes(HANDICAP_SLOT, question, rolls),
+            )
+            cell = batch.cell(cell_axes, row, word >> TOTAL_SHIFT, state)
+            store(ended[CELL], lane, where(asked & ~word, cell, BANKS))
+            store(self.rolling[LOW], lane, score)
+            store(self.rolling[HIGH], lane, need)
+        batch.look_up(HANDICAP_SLOT, question, "int32", ended, 0, count, 0)
+        for lane in range(0, count, WIDTH):
+            score, need = load(self.rolling[LOW], lane), load(self.rolling[HIGH], lane)
+            gain = handicapped(score, load(ended[FOUND], lane) - 1 - NO_POINTS, need) - score
+            store(
+                ended[GAIN],
+                lane,
+                where(load(ended[CELL], lane) == BANKS, load(ended[GAIN], lane), gain),
+            )
