@@ -155,7 +155,7 @@ class Purity:
             named = (
                 place for target, place in self.writes if _last_name(target) == _last_name(changed)
             )
-            place = next(named, self.writes[0][1] if self.writes else self._place)
+            place = next(named, self.reach.names.get(_last_name(changed), self._place))
             raise Impure(Doubt(f"keeps state, in `{changed}`", place))
 
     def restore(self) -> None:

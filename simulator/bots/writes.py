@@ -154,7 +154,7 @@ def _memoised(tree: ast.FunctionDef) -> Iterator[str]:
     for place, node in enumerate(tree.body):
         match node:
             case ast.If(test=ast.Compare(left=key, ops=[test], comparators=[memo]), orelse=[]):
-                entry, later = f"{ast.unparse(memo)}[{ast.unparse(key)}]", tree.body[place + 1 :]
+                entry, later = ast.unparse(ast.Subscript(memo, key)), tree.body[place + 1 :]
             case _:
                 continue
         if isinstance(test, ast.NotIn):

@@ -1,0 +1,197 @@
+"""A pure bot plays from remembered answers, and any other is found out, however late."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import bot_source, play, table_bytes
+
+from simulator.bots.answers import Budget
+from simulator.games import GAMES
+from simulator.places import SHIPPED_BOTS
+from simulator.workers import bot_cache
+
+EVERYDAY = Path(__file__).parent.parent / "benchmarks" / "everyday_bots.py"
+IMPORTS = (
+    "import collections, dataclasses, enum, functools, heapq, itertools, json, logging, math, "
+    "pathlib, random, re, statistics, time, numpy as np"
+)
+RARE = "turn.score > 90 and turn.best_rival == 0 and turn.total > 8"
+
+
+def entered(source, write, game="pig", games=2000, **keys):
+    """How the bot has played, once its tables are seen to be those of `--no-compile`."""
+    write("strategies/mine.py", source)
+    field = ["mine", GAMES[game].reference_bot]
+    results = play(game, field, games=games, out="out", **keys)
+    # Another file, so that its module starts afresh in this process.
+    write("strategies/mine.py", source + "\n# again\n")
+    assert table_bytes(results) == table_bytes(
+        play(game, field, games=games, no_compile=True, **keys)
+    )
+    return json.loads(Path("out/run.json").read_text())["entrants"][0]
+
+
+def limited(work, top="", prepare="pass"):
+    """A bot that does not compile, whose lines of `work` may change `limit` and start on line 9."""
+    body = (
+        f"def prepare(self, rules, players):\n    {prepare}\n"
+        "def should_roll(self, turn):\n    try: limit = 20\n    finally: pass\n"
+        + "".join(f"    {line}\n" for line in work.splitlines())
+        + "    return not turn.would_lead and (turn.chasing or turn.total < limit)\n"
+    )
+    return bot_source("Mine", body, IMPORTS) + top
+
+
+PURE = {
+    "an enum": ("limit = Mood(turn.score > 50).limit()", "class Mood(enum.Enum):\n    CALM, WILD = True, False\n    def limit(self): return 15 + 9 * (self is Mood.WILD)"),
+    "lru_cache": ("limit = wanted(turn.best_rival)", "@functools.lru_cache\ndef wanted(n): return 15 + n // 9"),
+    "a dict that memoises": ("limit = wanted(turn.score, 9)", "MEMO = {}\ndef wanted(a, b):\n    if (a, b) in MEMO:\n        return MEMO[a, b]\n    limit = 25 - a // b\n    MEMO[a, b] = limit\n    return limit"),
+    "the same on self": ("key = (turn.score, turn.best_rival)\nif key not in self.memo:\n    self.memo[key] = 20 + (turn.best_rival - turn.score) // 8\nlimit = self.memo[key]", "", "self.memo = {}"),
+    "a defaultdict": ("limit = 18 + self.q[turn.score // 10]", "", "self.q = collections.defaultdict(int, {0: 7})"),
+    "a cached property": ("limit = self.wanted", "Mine.wanted = functools.cached_property(lambda self: 17); Mine.wanted.__set_name__(Mine, 'wanted')"),
+    "a large table, and lists of its own": ("seen = []\nseen.append(self.q[f'{turn.score}'])\nlimit = max(seen)", "", "self.q = {str(n): 14 + n % 9 for n in range(900)}"),
+    "learning that is switched off": ("if self.learns:\n    self.q[0] = random.random()\nlimit = self.q[turn.score]", "", "self.q, self.learns = [16 + n % 7 for n in range(900)], False"),
+    "helper objects": ("limit = Gap(turn.score, turn.best_rival).limit", "class Gap:\n    def __init__(self, a, b):\n        self.limit = 20 + (b - a) // 9"),
+    "printing and logging": ("print(turn.total)\nlogging.getLogger('bot').debug('asked')",),
+    "the standard library": ("limit = statistics.median([15, 25, turn.best_rival]) + len(re.findall('1', str(turn.score)))",),
+    "a late field": (f"if {RARE}:\n    limit = turn.turn_number + turn.rolls + turn.seat",),
+    "a field by its name": ("limit = 15 + getattr(turn, 'best_' + 'rival') // 10",),
+    "scikit-learn": ("limit = self.tree.predict([[turn.score // 20]])[0]", "from sklearn.tree import DecisionTreeRegressor", "self.tree = DecisionTreeRegressor().fit([[0], [2], [4]], [25, 20, 15])"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", PURE)
+def test_a_pure_bot_is_remembered_whatever_python_it_uses(case, write):
+    entrant = entered(limited(*PURE[case]), write, games=150 if "scikit" in case else 2000)
+    assert (entrant["plays"], entrant["why_slow"]) == ("remembered", "")
+    assert "line 7: `try` does not compile" in entrant["why_not_compiled"]
+
+
+def test_a_q_table_in_a_file(write):
+    write("strategies/q.json", json.dumps({f"{s}": [16 + s % 9] for s in range(300)}))
+    top = "Q = json.loads((pathlib.Path(__file__).parent / 'q.json').read_text())"
+    assert entered(limited("limit = Q[str(turn.score)][0]", top), write)["plays"] == "remembered"
+
+
+UNDONE = "if {0}:\n    limit, {0} = 0, 0\nelif " + RARE + ":\n    {0} = 1"
+IMPURE = {
+    "an attribute": (f"if {RARE}:\n    self.n = 2\nlimit = self.n", "", "self.n = 20"),
+    "a flag that it takes back": (UNDONE.format("self.flag"), "", "self.flag = 0"),
+    "a large list that it puts back": (UNDONE.format("self.big[7]"), "", "self.big = [0] * 5000"),
+    "a large array": (UNDONE.format("self.big[7]"), "", "self.big = np.zeros(5000)"),
+    "a list deep inside": (f"if {RARE}:\n    heapq.heappush(self.a['b'][0], -5)\nlimit = 20 + self.a['b'][0][0]", "", "self.a = {'b': [[0]]}"),
+    "an object inside": (f"if {RARE}:\n    self.mood.n = 2\nlimit = self.mood.n", "@dataclasses.dataclass(slots=True)\nclass Mood:\n    n: int = 20", "self.mood = Mood()"),
+    "a dict that only looks like a memo": ("if turn.turn_number not in self.memo:\n    self.memo[turn.turn_number] = turn.total\nlimit = 3 * self.memo[turn.turn_number]", "", "self.memo = {}"),
+    "a defaultdict that it counts": ("limit = 15 + self.q[turn.score] + len(self.q)", "", "self.q = collections.defaultdict(int)"),
+    "an iterator": (f"if {RARE}:\n    limit = next(self.numbers)", "", "self.numbers = iter(range(5, 500))"),
+    "random": (f"if {RARE}:\n    limit = random.randint(0, 40)",),
+    "random, imported late": (f"if {RARE}:\n    from random import randint\n    limit = randint(0, 40)",),
+    "numpy.random": (f"if {RARE}:\n    limit = np.random.randint(0, 40)",),
+    "a generator of its own": (f"if {RARE}:\n    limit = self.dice.randint(0, 40)", "", "self.dice = random.Random(1)"),
+    "a library's draws": ("if turn.score > 60:\n    limit = draw(scipy.stats.norm(20, 9))", "import scipy.stats; draw = scipy.stats.norm().__class__.rvs"),
+    "its module, which it resets": ("if turn.score == 0 and turn.rolls == 1:\n    SEEN.clear()\nSEEN.add(turn.total)\nlimit = 15 + len(SEEN)", "SEEN = set()"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", IMPURE)
+def test_an_impure_bot_gets_pythons_results_and_is_told_its_line(case, write):
+    entrant = entered(limited(*IMPURE[case]), write, games=60 if "library" in case else 1500)
+    assert entrant["plays"] == "python"
+    assert re.search(r"line (9|1\d)\b", entrant["why_slow"])
+
+
+@pytest.mark.parametrize("workers", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("late", "plays"),
+    [
+        ("self.n = 2", "python"),
+        ("self.n = random.randint(0, 40)", "python"),
+        ("return turn.random() < 0.5", "remembered"),
+        ("return turn.turn_number % 2 == turn.seat", "remembered"),
+    ],
+)
+def test_what_a_bot_first_does_after_thousands_of_games(late, plays, workers, write):
+    work = f"if turn.score == 97 and turn.best_rival == 5:\n    {late}\nlimit = self.n"
+    source, field = limited(work, prepare="self.n = 20"), ["mine", "fixed_rolls(1)"]
+    write("strategies/mine.py", source)
+    play("pig", field, games=2_000, workers=workers, out="early")
+    results = play("pig", field, games=30_000, workers=workers, out="late")
+    assert table_bytes(results) == table_bytes(play("pig", field, games=30_000, no_compile=True))
+    early, late = (
+        json.loads(Path(f, "run.json").read_text())["entrants"][0] for f in ("early", "late")
+    )
+    assert (early["plays"], early["why_slow"], late["plays"]) == ("remembered", "", plays)
+
+
+def test_python_is_asked_once_for_each_position_and_always_under_no_compile(write, monkeypatch):
+    asked = []
+    monkeypatch.setattr("simulator.bots.remembered._FIRST_REPEATED", 0)
+    monkeypatch.setattr("simulator.bots.purity.Purity.guarded", lambda _, ask: counted(ask))
+
+    def counted(ask):
+        return lambda bot, turn: asked.append(turn.total) or ask(bot, turn)
+
+    write("strategies/mine.py", limited("pass"))
+    play("pig", ["mine"], games=50_000)
+    assert 50 < len(asked) < 600
+    asked.clear()
+    play("pig", ["mine"], games=50, no_compile=True)
+    assert not asked
+
+
+@pytest.mark.parametrize(
+    ("game", "base", "keep"),
+    [
+        (
+            "greedy",
+            "Greedy",
+            "return sorted(options, key=lambda o: o.points + 90 * o.dice_left)[-1]",
+        ),
+        ("basic_dice", "BasicDice", "return [turn.dice.count(die) > 1 for die in turn.dice]"),
+    ],
+)
+def test_keep_is_remembered_too(game, base, keep, write):
+    options = ", options" * (game == "greedy")
+    body = f"def keep(self, turn{options}):\n    {keep}\ndef should_roll(self, turn):\n    return turn.rolls < 3"
+    assert entered(bot_source("Mine", body, game=base), write, game, 500)["plays"] == "remembered"
+
+
+def test_with_its_memory_full_a_bot_plays_on_and_says_so(write, monkeypatch):
+    budgets = []
+    monkeypatch.setattr(
+        bot_cache, "Budget", lambda _, tidy: budgets.append(Budget(40_000, tidy)) or budgets[-1]
+    )
+    entrant = entered(limited("limit = 15 + (turn.score + turn.rivals[0]) % 11"), write)
+    assert "line 9: it reads `turn.rivals`, which makes too many positions" in entrant["why_slow"]
+    assert 0 <= budgets[0].left < 40_000
+
+
+def test_the_run_says_how_each_bot_plays(write, simulate):
+    write(
+        "c.yaml", f"game: pig\ngames: 100\nload: [{EVERYDAY}]\nstrategies: [hold_at, moods, coin]"
+    )
+    said = simulate("run", "c.yaml").stderr
+    assert "Played from remembered answers: moods." in said
+    assert re.search(r"coin runs as Python.*line \d+: it draws random.*`turn.random\(\)`", said)
+    entrants = json.loads(Path("results/c/run.json").read_text())["entrants"]
+    assert [(e["plays"], e["compiled"]) for e in entrants] == [
+        ("compiled", True),
+        ("remembered", False),
+        ("python", False),
+    ]
+
+
+@pytest.mark.parametrize("players", [2, 5])
+@pytest.mark.parametrize(
+    ("game", "rules"), [("pig", {"target": 60}), ("greedy", {"target": 2000}), ("basic_dice", {})]
+)
+def test_every_everyday_and_shipped_bot_gives_the_bytes_of_no_compile(game, rules, players, folder):
+    keys = {"rules": rules, "players": players, "load": [EVERYDAY, SHIPPED_BOTS], "games": 100}
+    field = ["all", "stand_on(3)"] if game == "basic_dice" else ["all"]
+    keys |= {"tables": 20} if players == 5 else {}
+    expected = play(game, field, **keys, no_compile=True, workers=2)
+    assert len(expected.standings) == {"pig": 15, "greedy": 9, "basic_dice": 5}[game]
+    for workers in (0, 1, 2):
+        assert table_bytes(play(game, field, **keys, workers=workers)) == table_bytes(expected)
