@@ -1,5 +1,7 @@
 """A host for the rules whose dice and answers are written out beforehand."""
 
+from support import rules_of
+
 from simulator.games import GAMES
 from simulator.games.table import KEEP
 from simulator.games.turn import new_position
@@ -15,15 +17,16 @@ class Script:
 
     def __init__(self, game, steps, players=2, max_turns=100, **rules):
         self.game = GAMES[game]
-        rules = self.game.rules(**rules)
+        rules = rules_of(game, **rules)
         self.steps, self.turns, self.asked = list(steps), [], []
         self.position = new_position(self.game.turn, rules)
         self.table = self.game.table(rules, players, max_turns, self.position, self)
         self.finished = self.table.play()
         assert not self.steps, "the game ended before the script"
-        self.scores, self.places = self.table.scores[:players], self.table.places[:players]
+        self.scores = self.table.scores[:players].tolist()
+        self.places = self.table.places[:players].tolist()
 
-    def roll(self, address, dice):
+    def roll(self, turn, roll, dice):
         step = self.steps.pop(0)
         assert isinstance(step, int) and len(str(step)) == dice, f"{dice} dice, not {step}"
         return int("".join(str(int(face) - 1) for face in str(step)), 6)
@@ -39,6 +42,9 @@ class Script:
 
     def has_opinion(self, seat, question):
         return isinstance(self.steps[0], list) if self.steps else False
+
+    def has_handicap(self, question):
+        return False
 
     def count_turn(self, seat, outcome, rolls):
         self.turns.append((seat + 1, self.game.outcomes[outcome], rolls))

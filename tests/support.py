@@ -4,6 +4,8 @@ import textwrap
 from pathlib import Path
 
 import simulator
+from simulator.config.house_rules import Rulebook
+from simulator.games import GAMES
 
 TABLES = (
     *("standings", "head_to_head", "seats", "turn_lengths", "game_lengths"),
@@ -15,6 +17,10 @@ SHORT_PIG = ["catch_up=none", "target=50"]  # whose exact chances are quick to f
 def play(game="pig", strategies=("hold_at",), **keys):
     keys = {"seed": 1, "games": 200, "workers": 0, "quiet": True, **keys}
     return simulator.run(game=game, strategies=list(strategies), **keys)
+
+
+def rules_of(game, **rules):
+    return Rulebook(GAMES[game]).rules(rules)
 
 
 def table_bytes(results):

@@ -146,7 +146,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         (field("hold_at(2.5)"), 3, "whole number"),
         (field("use: hold_at\n    params:\n      n: 20:25"), 5, "whole number"),
         (field("bank_at"), 3, "plays Greedy, not Pig"),
-        (f"{PIG}rules:\n  entry: 400", 4, "`entry` is not a Pig rule"),
+        (f"{PIG}rules:\n  hot_dice: no", 4, "`hot_dice` is not a Pig rule"),
         *(
             (f"{PIG}games: {n}", 3, "whole number")
             for n in ["0", "-5", "2.5", "true", "", "1.000", "[1]", "2026-13-45"]
@@ -224,6 +224,10 @@ WORDS = st.sampled_from(
         "scoring",
         "scoring.straight",
         "catch_up",
+        "head_start",
+        "handicap",
+        "underdog",
+        "faces",
         "hold_at",
         "hold_at(1,2)",
         "0",

@@ -8,11 +8,12 @@ from simulator.engine.deals import Deals
 from simulator.games.dice import (
     DICE_HIGH,
     DICE_LOW,
+    Dice,
     below,
-    bits,
     deal_word,
-    faces,
+    roll_bits,
     seed_words,
+    throws_of,
     turn_address,
 )
 
@@ -21,7 +22,7 @@ DEALS = np.arange(400_000)
 
 def thrown(seed=1, deals=DEALS, seat=0, turn=1, roll=1, outcomes=36):
     low, high = (deal_word(seed_words(seed), deals, use) for use in (DICE_LOW, DICE_HIGH))
-    return below(bits(low, high, turn_address(seat, turn) + roll), outcomes)
+    return below(roll_bits(low, high, turn_address(seat, turn), roll), outcomes)
 
 
 def deviation(values, outcomes):
@@ -34,7 +35,8 @@ def deviation(values, outcomes):
 def test_stored_runs_depend_on_these_dice():
     deals = Deals(2026, players=5, rotate=True)
     deals.open(123_456_789_012)
-    rolls = [faces(deals.roll(turn_address(3, 7) + n, 5), 5) for n in (1, 2)]
+    dice = Dice((1, 2, 3, 4, 5, 6), 5)
+    rolls = [dice.shown(dice.roll(deals.roll_bits(turn_address(3, 7), n), 5), 5) for n in (1, 2)]
     assert rolls == [(4, 4, 2, 2, 6), (2, 3, 1, 2, 6)]
     assert ([deals.slot(seat) for seat in range(5)], deals.luck_low) == (
         [4, 1, 2, 0, 3],
@@ -62,6 +64,21 @@ def test_rolls_within_one_deal_are_independent():
     turns = np.arange(1, 400_000)
     rolls = [thrown(deals=5, turn=turns, roll=n, outcomes=6) for n in range(1, 6)]
     assert deviation(sum(roll * 6**n for n, roll in enumerate(rolls)), 7776) < 4
+
+
+def test_a_very_long_turn_does_not_run_into_the_next_seats_dice():
+    assert deviation(36 * thrown(roll=513) + thrown(seat=1), 36 * 36) < 4
+    assert deviation(36 * thrown(roll=513) + thrown(), 36 * 36) < 4
+
+
+def test_many_dice_give_each_throw_its_chance():
+    faces, steps = (1, 1, 2, 3, 5, 8), 2**16
+    dice = Dice(faces, 7)
+    rolls = Counter(dice.roll(step * 2**16 + step, 7) for step in range(steps))
+    falls = Counter(tuple(sorted(fall)) for fall in itertools.product(faces, repeat=7))
+    assert dice.is_by_throw
+    for throw, number in throws_of(faces, 7).items():
+        assert rolls[number] / steps == pytest.approx(falls[throw] / 6**7, abs=2e-4)
 
 
 @pytest.mark.parametrize("players", range(2, 9))

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from support import rules_of
 
 from simulator.analysis.schemas import TABLES
-from simulator.config.house_rules import flattened
-from simulator.config.model import Config
+from simulator.config.model import KEYS
 from simulator.games import GAMES
+from simulator.games.rules import flattened
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,10 +65,10 @@ def test_the_python_interface(follow):
 
 
 def test_every_key_rule_field_and_column_is_in_the_manual():
-    rules = [name for game in GAMES.values() for name in flattened(game.rules())]
+    rules = [name for game in GAMES for name in flattened(rules_of(game))]
     fields = [name for game in GAMES.values() for name in dir(game.turn) if name[:1].isalpha()]
     for page, names in {
-        "config": Config.model_fields,
+        "config": KEYS,
         "rules": [name.rpartition(".")[2] for name in rules],
         "bots": fields,
         "results": " ".join([*TABLES, *TABLES.values()]).split(),

@@ -10,8 +10,7 @@ from support import SHORT_PIG
 
 from benchmarks import calibration_duel as calibration
 from simulator.duels.duel import duel, verdict_on
-from simulator.duels.evidence import RISK, Evidence, WinRate
-from simulator.duels.opening import margin_of, one_bot
+from simulator.duels.evidence import RISK, Evidence, WinRate, margin_of
 from simulator.errors import InputError
 
 BOT = """
@@ -90,7 +89,7 @@ def test_different_bots_of_about_equal_strength_are_even():
 
 def test_a_bot_is_even_with_itself_but_not_without_evidence():
     field, margin = calibration.Field("pig", "keep_pace"), 0.001
-    found = duel(next(field.arenas(1)), one_bot("keep_pace", field.game, field.catalog), margin)
+    found = duel(next(field.arenas(1)), field.match.lookup.one_bot("keep_pace"), margin)
     assert (found.verdict, found.rate.win_rate) == ("even", 0.5)
     # A rival that lost both games of one deal in 1 / (2 * margin) would have shown by then.
     assert (1 - 2 * margin) ** (found.games / 2) < RISK

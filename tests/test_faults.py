@@ -66,7 +66,7 @@ PIG_FAULTS = {
         "prepare",
     ),
     "fails in prepare": (
-        with_keep("Pig", "def prepare(self, rules, players):\n    rules.entry"),
+        with_keep("Pig", "def prepare(self, rules, players):\n    rules.scoring"),
         "prepare",
         5,
         "AttributeError",

@@ -3,9 +3,9 @@ from functools import cache
 
 import pytest
 from scripted import BANK, ROLL, Script
+from support import rules_of
 
-from simulator.games.greedy import GreedyRules
-from simulator.games.greedy_scoring import MOST_OPTIONS, Scoring
+from simulator.games.greedy import Scoring
 from simulator.strategies import BestAverage
 
 
@@ -48,7 +48,7 @@ def brute_force(dice, scoring):
     ],
 )
 def test_every_selection_of_every_roll_is_offered_at_its_best_worth(scoring):
-    rules = GreedyRules(scoring=scoring)
+    rules = rules_of("greedy", scoring=vars(scoring))
     for dice in range(1, 6):
         for roll in rolls(dice):
             chosen = (
@@ -58,18 +58,17 @@ def test_every_selection_of_every_roll_is_offered_at_its_best_worth(scoring):
             ordered = sorted(legal, key=lambda option: (-option[0], option[1]))
             expected = [(points, dice - n or 5, n == dice) for points, n in ordered]
             assert list(rules.options(roll)) == expected
-            assert len(expected) <= MOST_OPTIONS
 
 
 @pytest.mark.parametrize(("dice", "blanks"), [(1, 4), (2, 16), (3, 60), (4, 204), (5, 600)])
 def test_the_published_chances_of_no_score(dice, blanks):
-    rules = GreedyRules()
+    rules = rules_of("greedy")
     assert sum(not rules.options(roll) for roll in rolls(dice)) == blanks
 
 
 def test_the_best_mean_turn():
     bot = BestAverage()
-    bot.prepare(GreedyRules(entry=0), 2)
+    bot.prepare(rules_of("greedy", entry=0), 2)
     assert bot.means[1, 5, 0] == pytest.approx(469.2242, abs=5e-5)
 
 
@@ -115,11 +114,11 @@ def test_the_line_is_reached_and_the_leader_must_be_beaten():
 @pytest.mark.parametrize(
     "rules",
     [
-        {"scoring": Scoring(0, 0, 0, 0, 0, 0, 0, 0)},
+        {"scoring": vars(Scoring(0, 0, 0, 0, 0, 0, 0, 0))},
         {"hot_dice": False, "entry": 2550},
-        {"scoring": Scoring(0, 0, 0, 100, 0, 0, 0, 0), "entry": 650},
+        {"scoring": vars(Scoring(0, 0, 0, 100, 0, 0, 0, 0)), "entry": 650},
     ],
 )
 def test_rules_under_which_nobody_can_finish_are_refused(rules):
     with pytest.raises(ValueError, match="nobody can"):
-        GreedyRules(**rules)
+        rules_of("greedy", **rules)

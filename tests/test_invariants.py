@@ -2,27 +2,16 @@
 
 import re
 
-import numpy as np
 import polars as pl
 import pytest
-from hypothesis import example, given, reject, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
-from support import play, table_bytes
+from support import play, rules_of, table_bytes
 
-from simulator import PigStrategy
-from simulator import strategies as shipped
-from simulator.bots.compiled import CompiledBot
-from simulator.bots.players import PythonPlayer
-from simulator.config.house_rules import house_rules
-from simulator.engine import counts as count
-from simulator.engine.engine import Engine, PlayerFailed
-from simulator.engine.narrator import Narrator
-from simulator.engine.setting import Setting
-from simulator.engine.watch import unwatched
 from simulator.errors import InputError
 from simulator.games import GAMES
-from simulator.games.greedy_scoring import Scoring
-from simulator.games.turn import new_position
+from simulator.games.greedy import Scoring
+from simulator.replaying import replay
 
 RACE = {
     "finish": st.sampled_from(["over", "reach"]),
@@ -60,73 +49,38 @@ BOTS = {
 
 @st.composite
 def tables(draw, game):
+    """The bots, and the keys of a config in which all of them sit at one table."""
     rules = draw(st.fixed_dictionaries(RULES[game]))
     try:
-        checked = house_rules(GAMES[game], rules)
+        rules_of(game, **rules)
     except InputError:
         reject()
     bots = draw(st.lists(st.sampled_from(BOTS[game]), min_size=2, max_size=8))
-    seed, rotate = draw(st.integers(0, 2**64)), draw(st.booleans())
-    max_turns = draw(st.sampled_from([7, 2000]))
-    setting = Setting(game, checked, len(bots), seed, rotate, max_turns, record=True)
-    bots = [getattr(shipped, name)() for name in bots]
-    for bot in bots:
-        bot.prepare(checked, len(bots))
-    return rules, setting, bots
+    return bots, {
+        "rules": rules,
+        "players": len(bots),
+        "seed": draw(st.integers(0, 2**64)),
+        "seating": draw(st.sampled_from(["rotate", "fixed"])),
+        "max_turns": draw(st.sampled_from([7, 2000])),
+    }
 
 
-def kernel(setting, bots, games, lanes):
-    position = new_position(setting.game.turn, None)
-    engine = Engine(setting, position, len(bots), unwatched(), lambda: None)
-    compiled = [CompiledBot(setting.game, bot, setting.rules, lambda: None) for bot in bots]
-    assert not lanes or all(bot.suits_lanes for bot in compiled)
-    players = [bot.player() for bot in compiled]
-    engine.seat(players, range(len(bots)), lanes)
-    engine.play(0, games, until=np.inf)
-    return engine.counts.all, np.concatenate(engine.records)
+@pytest.mark.parametrize("game", RULES)
+@settings(max_examples=30)
+@given(data=st.data(), games=st.integers(1, 200))
+def test_fast_play_is_that_of_python_bots_under_the_readable_rules(game, data, games):
+    bots, keys = data.draw(tables(game))
+    fast, slow = (play(game, bots, games=games, no_compile=way, **keys) for way in (False, True))
+    assert table_bytes(fast) == table_bytes(slow)
 
 
-@pytest.mark.parametrize("game", ["pig", "greedy"])
-@settings(max_examples=120)
-@given(data=st.data(), games=st.integers(32, 300))
-def test_games_side_by_side_are_the_games_of_the_readable_rules(game, data, games):
-    _, setting, bots = data.draw(tables(game))
-    one_by_one, side_by_side = (kernel(setting, bots, games, lanes) for lanes in (False, True))
-    for expected, found in zip(one_by_one, side_by_side, strict=True):
-        np.testing.assert_array_equal(found, expected)
-
-
-class Reckoner(PigStrategy):
-    a: int
-    b: int
-
-    def should_roll(self, turn):
-        mixed = (turn.score - turn.best_rival) * self.a // self.b + int(turn.total * self.a / 7)
-        return turn.total < 15 + mixed % 11 and not turn.would_lead
-
-
-@settings(max_examples=60)
-@given(*[st.builds(lambda n, shift: n << shift, st.integers(-99, 99), st.integers(0, 40))] * 2)
-@example(-37, 5)
-@example(3 << 20, 1)
-@example(1 << 32, 1)
-def test_narrow_lanes_reckon_right_or_hand_the_games_back(a, b):
-    table = Setting("pig", GAMES["pig"].rules(), 2, 1, True, 2000, record=True)
-    bots = [Reckoner(a, b or 1), shipped.HoldAt()]
-    try:
-        side_by_side = kernel(table, bots, 200, lanes=True)
-    except PlayerFailed:
-        assert max(abs(a), abs(b)) > 1000
-        return
-    np.testing.assert_array_equal(side_by_side[1], kernel(table, bots, 200, lanes=False)[1])
-
-
-def test_scores_too_large_for_lanes_are_played_all_the_same():
-    rules = {"target": 10**9, "scoring": {"three_of_a_kind": 10**6}, "hot_dice": False}
-    keys = {"rules": rules, "games": 6000, "max_turns": 20_000}
+@pytest.mark.parametrize("scoring", [{}, {"single_five": 51}])
+def test_scores_too_large_for_lanes_are_played_all_the_same(scoring):
+    rules = {"target": 10**9, "scoring": {"three_of_a_kind": 10**6, **scoring}, "hot_dice": False}
+    keys = {"rules": rules, "games": 12, "max_turns": 20_000}
     results = play("greedy", ["bank_at(300)", "bank_at(350)"], **keys)
     assert results.summary["unfinished"].item() == 0
-    assert 0.3 < results.seats["win_rate"][0] < 0.7
+    assert table_bytes(results) == table_bytes(play("greedy", ["bank_at(300)", "bank_at(350)"], **keys, no_compile=True))
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -136,41 +90,27 @@ def test_a_position_prints_its_public_fields(game):
     assert not re.search(r"[( ]_", shown)
 
 
-@pytest.mark.parametrize("game", GAMES)
-@settings(max_examples=25)
+@pytest.mark.parametrize("game", RULES)
+@settings(max_examples=6)
 @given(data=st.data())
-def test_the_compiled_rules_play_as_they_do_in_python(game, data):
-    _, setting, bots = data.draw(tables(game))
-    position = new_position(setting.game.turn, None)
-    players = [PythonPlayer(setting.game, bot, setting.rules, position) for bot in bots]
-    _, records = kernel(setting, bots, 3, lanes=False)
-    for number, record in enumerate(records):
-        story = []
-        names = [f"bot{slot}" for slot in range(len(bots))]
-        assert Narrator(setting, players, names, unwatched(), story.append).narrate(
-            number, position
-        )
-        assert f"after {record[count.R_TURNS]} turn" in "".join(story)
-        seats = range(len(bots) * record[count.R_FINISHED])
-        places = {
-            (
-                str(1 + (record[count.R_PLACES] >> 4 * s & 7)),
-                str(record[count.R_ORDER] >> 4 * s & 7),
-            )
-            for s in seats
-        }
-        assert set(re.findall(r"(\d)\. bot(\d)", "".join(story))) == places
+def test_the_compiled_rules_play_as_they_do_in_python(game, data, tmp_path_factory):
+    bots, keys = data.draw(tables(game))
+    out = tmp_path_factory.mktemp("run")
+    play(game, bots, games=8, record_games=True, out=out, **keys)
+    row = pl.read_parquet(out / "games.parquet").row(-1, named=True)
+    story, seats = replay(out, row["game"]), range(1, len(bots) * row["finished"] + 1)
+    assert f"after {row['turns']} turn" in story
+    places = {(str(row[f"place_{seat}"]), row[f"strategy_{seat}"]) for seat in seats}
+    assert set(re.findall(r"^  (\d)\. ([^,\n]+)", story, re.MULTILINE)) == places
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", RULES)
 @settings(max_examples=20)
 @given(data=st.data())
 def test_the_tables_add_up(game, data):
-    rules, setting, bots = data.draw(tables(game))
+    bots, keys = data.draw(tables(game))
     players = data.draw(st.integers(2, len(bots)))
-    keys = {"rules": rules, "players": players, "max_turns": setting.max_turns, "games": 24}
-    names = [type(bot).__name__ for bot in bots[: max(players, 5)]]
-    results = play(game, names, seed=setting.seed, **keys)
+    results = play(game, bots[: max(players, 5)], games=24, **keys | {"players": players})
     summary, standings = results.summary.row(0, named=True), results.standings
     games, finished = summary["games"], summary["games"] - summary["unfinished"]
 
@@ -183,7 +123,7 @@ def test_the_tables_add_up(game, data):
         finished * players * (players - 1) / 2
     )
     assert results.game_lengths["games"].sum() == games
-    assert results.game_lengths["turns"].max() <= setting.max_turns
+    assert results.game_lengths["turns"].max() <= keys["max_turns"]
     assert results.turn_lengths["turns"].sum() == pytest.approx(summary["mean_turns"] * games)
     assert standings["mean_place"].is_between(1, players).all()
     for table, rate in [

@@ -1,4 +1,4 @@
-"""Simulated play against reference.csv, whose rows are exact or from a separate simulator."""
+"""Simulated play against reference.csv and races.csv, whose rows are exact or from a separate simulator."""
 
 import csv
 import math
@@ -11,8 +11,14 @@ import yaml
 from support import play
 
 GAMES = 5_000_000
-with Path(__file__).with_name("reference.csv").open() as file:
-    ROWS = [row for row in csv.DictReader(file) if "optimal" not in row["strategies"]]
+FILES = [Path(__file__).with_name(name).read_text("utf-8") for name in ("reference.csv", "races.csv")]
+MEASURES = "first_wins", "last_wins", "first_buys", "upset_rate", "mean_turns", "mean_rounds"
+ROWS = [
+    row
+    for file in FILES
+    for row in csv.DictReader(file.splitlines())
+    if row["measure"] in MEASURES and (file is FILES[1] or "optimal" not in row["strategies"])
+]
 CASES = {
     case: list(rows)
     for case, rows in groupby(ROWS, lambda r: (r["game"], r["rules"], r["strategies"]))

@@ -10,18 +10,20 @@ from simulator.places import SHIPPED_BOTS
 from simulator.strategies import HoldAt
 
 SHIPPED = [bot for path in sorted(SHIPPED_BOTS.glob("*.py")) for bot in survey(read_source(path))]
-SHORT = {"pig": {"target": 40}, "greedy": {"target": 1500}, "basic_dice": {}}
+GAME_OF = {"race": "big_pig", **{name: name for name in GAMES}}
+SHORT = {"pig": {"target": 40}, "greedy": {"target": 1500}, "basic_dice": {}, "big_pig": {"target": 40}}
 
 
-@pytest.mark.parametrize("bot", SHIPPED, ids=lambda bot: f"{bot.game}-{bot.name}")
+@pytest.mark.parametrize("bot", [b for b in SHIPPED if b.family in GAME_OF], ids=lambda b: f"{b.family}-{b.name}")
 def test_every_shipped_bot_is_described_compiles_and_plays_alike_both_ways(bot, folder):
-    field = [bot.name, GAMES[bot.game].reference_bot, bot.name]
-    keys = {"players": [2, 3], "rules": SHORT[bot.game], "games": 300}
-    compiled = play(bot.game, field, **keys, out="out")
+    game = GAME_OF[bot.family]
+    field = [bot.name, GAMES[game].reference_bot, bot.name]
+    keys = {"players": [2, 3], "rules": SHORT[game], "games": 300}
+    compiled = play(game, field, **keys, out="out")
     assert bot.summary
     assert all(e["compiled"] for e in json.loads((folder / "out/run.json").read_text())["entrants"])
     assert compiled.summary["unfinished"].sum() == 0
-    assert table_bytes(compiled) == table_bytes(play(bot.game, field, **keys, no_compile=True))
+    assert table_bytes(compiled) == table_bytes(play(game, field, **keys, no_compile=True))
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,8 @@ def test_every_shipped_bot_is_described_compiles_and_plays_alike_both_ways(bot, 
         ("greedy", "by_dice_left"),
         ("greedy", "keep_few"),
         ("greedy", "best_average"),
+        ("farkle", "best_average"),
+        ("big_pig", "best_average"),
         ("basic_dice", "weigh_odds"),
     ],
 )

@@ -9,7 +9,7 @@ from simulator.duels.axes import axis_of
 from simulator.duels.space import Space
 from simulator.duels.tune import MOST_LISTED, tune
 from simulator.errors import InputError
-from simulator.lineup import assignments
+from simulator.arguments import assignments
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def field():
 
 
 def space_of(field, bot, *params):
-    return Space(field.game, field.catalog, bot, assignments(params, ""))
+    return Space(field.match.lookup, bot, assignments(params, ""))
 
 
 def test_the_winner_is_within_the_margin_of_the_best(field):

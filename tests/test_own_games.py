@@ -1,0 +1,293 @@
+"""A designer's own games and handicaps, through the commands."""
+
+import itertools
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import csv_files, deciding, play, rules_of, table_bytes
+
+import simulator
+from simulator import Handicap, InputError, Keep, RaceGame, RaceStrategy
+from simulator.games import Farkle, Greedy, Pig
+from simulator.places import SHIPPED_BOTS
+
+BIG_PIG = '''
+    from simulator import RaceGame
+
+
+    class BigPig(RaceGame):
+        """Pig in which doubles score twice."""
+
+        dice: int = 2
+        snake_eyes: int = 25
+
+        def score(self, throw):
+            low, high = throw
+            if low == high:
+                return self.snake_eyes if low == 1 else 4 * low
+            return 0 if low == 1 else low + high
+'''
+
+
+def game_source(*lines, rules="pass"):
+    """`rules` is line 3, and the lines of `score` start on line 5."""
+    body = "".join(f"        {line}\n" for line in lines)
+    top = "from simulator import *; import os, random\nclass Mine(RaceGame):"
+    return f"{top}\n    {rules}\n    def score(self, throw):\n{body}"
+
+
+def handicap_source(*lines):
+    """The lines of `on_bank` start on line 4."""
+    body = "".join(f"        {line}\n" for line in (*lines, "return turn.total + 1"))
+    return f"from simulator import *; import random; SEEN = []\nclass Aid(Handicap):\n    def on_bank(self, turn):\n{body}"
+
+
+ONE_DIE = "return throw[0] * (throw[0] > 1)"
+
+
+def test_a_game_in_a_file_plays_as_the_shipped_one_and_hides_it(write, simulate):
+    write("mine.py", BIG_PIG)
+    config = "game: big_pig\nseed: 1\ngames: 3000\nstrategies: [hold_at, bank_at(30)]\ncompare: {snake_eyes: [50]}\n"
+    simulate("run", write("shipped.yaml", config))
+    assert "hides the shipped game" in simulate("run", write("own.yaml", f"{config}load: mine.py")).stderr
+    assert csv_files("results/own") == csv_files("results/shipped")
+    assert simulator.load("results/own").effects["variant"][0] == "snake_eyes=50"
+
+
+def test_results_of_an_own_game_need_its_file_no_more(write, simulate):
+    write("games/mine.py", game_source(ONE_DIE))
+    write("games/aid.py", handicap_source())
+    play("mine", ["hold_at"], compare={"handicap": ["aid", "safety_net(0)"]}, out="out")
+    for file in Path("games").iterdir():
+        file.unlink()
+    assert "Mine tournament" in Path(simulate("report", "out").stdout.strip()).read_text("utf-8")
+    assert "by the handicap" not in simulate("replay", "out", 1).stdout
+    assert re.search(r"banks \d+, \+1 by the handicap", simulate("replay", "out", 201).stdout)
+    assert re.search(r"bust, \+\d+ by the handicap", simulate("replay", "out", 401).stdout)
+
+
+@pytest.mark.parametrize(
+    ("file", "edit"), [("mine", ("> 1", "> 2")), ("aid", ("total + 1", "total + 9"))]
+)
+def test_an_edit_to_a_game_or_a_handicap_is_always_seen(file, edit, write):
+    write("games/mine.py", game_source(ONE_DIE))
+    write("games/aid.py", handicap_source())
+    before = play("mine", ["hold_at"], rules={"handicap": "aid"}, out="out")
+    path = Path("games", f"{file}.py")
+    path.write_text(path.read_text().replace(*edit))
+    after = play("mine", ["hold_at"], rules={"handicap": "aid"}, out="out")
+    assert after.summary["mean_turns"].item() != before.summary["mean_turns"].item()
+    assert table_bytes(simulator.load("out.1")) == table_bytes(before)
+
+
+def test_games_handicaps_and_bots_made_in_python(folder):
+    class Sevens(RaceGame):
+        dice = 2
+        bonus: float = 1.5
+        style: str = "plain"
+
+        def score(self, throw):
+            return 0 if sum(throw) == 7 else int(sum(throw) * self.bonus)
+
+    class Nothing(Handicap):
+        def on_bank(self, turn):
+            return turn.total
+
+        def on_bust(self, turn):
+            return 0
+
+    class Reader(RaceStrategy):
+        def should_roll(self, turn):
+            return turn.total < 20 * turn.rules.bonus and turn.rules.style == "plain"
+
+    keys = {"rules": {"catch_up": "chase", "catch": "match"}, "games": 3000, "workers": 1}
+    plain = play(Sevens(bonus=2), [Reader, "hold_at"], **keys)
+    keys["rules"] |= {"bonus": 2, "handicap": Nothing}
+    assert table_bytes(play(Sevens, [Reader, "hold_at"], **keys, out="out")) == table_bytes(plain)
+    assert repr(plain).startswith("Sevens: 3,000 games")
+
+
+def test_the_shipped_games_can_be_subclassed():
+    class ShortPig(Pig):
+        target = 30
+
+    class SixDice(Greedy):
+        dice = 6
+
+    class ThreeDicePig(Pig):
+        dice = 3
+
+    assert table_bytes(play(ShortPig)) == table_bytes(play("pig", rules={"target": 30}))
+    assert table_bytes(play(Farkle, ["bank_at"])) == table_bytes(play("farkle", ["bank_at"]))
+    five, six = (play(game, ["bank_at"]).summary["mean_turns"].item() for game in (Greedy, SixDice))
+    assert six < five
+    assert "wiped" not in play(ThreeDicePig).turn_lengths["outcome"]
+
+
+def test_farkle_scores_as_the_box_does():
+    rules = rules_of("farkle")
+    assert sum(not rules.options(throw) for throw in itertools.product(range(1, 7), repeat=6)) == 1080
+    best = {
+        **{"111234": 300, "222346": 200, "444423": 1000, "666662": 2000, "333333": 3000},
+        **{"123456": 1500, "223344": 1500, "444466": 1500, "222333": 2500, "234566": 50},
+        **{"11115": 1050, "22233": 200},
+    }
+    assert {dice: rules.options(tuple(map(int, dice)))[0].points for dice in best} == best
+
+
+def test_an_eight_sided_die_is_a_house_rule():
+    rules = {"preset": "classic", "faces": [1, 2, 3, 4, 5, 6, 7, 8], "target": 1}
+    assert play("pig", rules=rules, games=40_000).seats["win_rate"][0] == pytest.approx(8 / 9, abs=0.007)
+
+
+def test_very_long_turns_count_in_full():
+    class Marathon(RaceGame):
+        faces = tuple(range(400))
+        target = 10**6
+
+        def score(self, throw):
+            return int(throw[0] > 0)
+
+    keys = {"games": 200, "max_turns": 20}
+    results = play(Marathon, ["hold_at(1000000)"], **keys)
+    assert results.summary["rolls_per_turn"].item() == pytest.approx(400, rel=0.08)
+    assert table_bytes(results) == table_bytes(play(Marathon, ["hold_at(1000000)"], **keys, no_compile=True))
+
+
+def test_who_may_enter(write):
+    write("bots/a.py", deciding("Piggy"))
+    write("bots/b.py", deciding("Grabby", game="Greedy"))
+    write("bots/c.py", deciding("Racer", game="Race"))
+    write("bots/d.py", game_source(ONE_DIE))
+
+    def entered(game, *names):
+        return set(play(game, names, load=["bots"], games=2).standings["strategy"])
+
+    assert entered("pig", "all") == {"piggy"}
+    assert entered("greedy", "all") == {"grabby"}
+    assert entered("mine", "all") == entered("farkle", "all") == {"piggy", "grabby", "racer"}
+    assert entered("pig", "racer") == {"racer"}
+    for name, refusal in {"grabby": "plays Greedy, not Pig", "underdog": "is a handicap"}.items():
+        with pytest.raises(InputError, match=refusal):
+            entered("pig", name)
+
+
+BAD_GAMES = {
+    "raises": (game_source("return 6 // (throw[0] - 4) ** 2"), r"line 5: for the throw \(4,\), ZeroDiv"),
+    "hangs": (game_source("while throw == (3,): pass", ONE_DIE), r"line 5: for the throw \(3,\), `score` took over"),
+    "exits": (game_source("throw == (5,) and os._exit(0)", ONE_DIE), r"line 5: for the throw \(5,\), it called os._exit"),
+    "forgets to return": (game_source("if throw[0] < 6: return throw[0] - 1"), r"line 4: for the throw \(6,\), `score` returns None"),
+    "returns text": (game_source("return 'six'"), r"\(1,\), `score` returns 'six'"),
+    "returns a bool": (game_source("return throw[0] > 1"), r"\(1,\), `score` returns False"),
+    "returns a fraction": (game_source("return throw[0] / 2"), r"\(1,\), `score` returns 0.5"),
+    "returns less than nothing": (game_source("return 3 - throw[0]"), r"\(4,\), `score` offers -1 points"),
+    "offers without end": (game_source("while True: yield Keep(1)"), "over 250 options"),
+    "is left to chance": (game_source("return random.randint(0, 9)"), "two different answers"),
+    "keeps dice not thrown": (game_source("return Keep(5, dice=(1, 1))"), r"\(1,\), a `Keep` sets aside \(1, 1\)"),
+    "keeps no points": (game_source("return [Keep(throw[0] - 1)]"), r"\(1,\), `score` offers 0 points"),
+    "never scores": (game_source("return 0"), "line 4: nothing scores"),
+    "never banks": (game_source("return [Keep(2, must_roll=True)] * (throw[0] > 1)"), r"line 2\), so nobody can bank"),
+    "cannot reach its least bank": (game_source("return [Keep(2, throw)] * (throw[0] > 1)", rules="hot_dice, least_bank = False, 3"), "`least_bank` of 3"),
+    "never ends a turn": (game_source("return throw[0]"), r"line 4: for the throw \(1,\), a turn need never end"),
+    "has nine dice": (game_source(ONE_DIE, rules="dice = 9"), "line 2: `dice` must be a whole number from 1 to 8"),
+    "has too many throws": (game_source(ONE_DIE, rules="dice, faces = 8, range(20)"), "2,220,075 different throws"),
+    "has no faces": (game_source(ONE_DIE, rules="faces = ()"), "`faces` is empty"),
+    "misspells a rule": (game_source(ONE_DIE, rules="targett = 50"), "line 3: `targett` .* `target`"),
+    "has a rule of no kind": (game_source(ONE_DIE, rules="prizes: dict = {}"), "line 3: `prizes` is annotated"),
+    "has a bad default": (game_source(ONE_DIE, rules="finish = 'exceed'"), "line 2: `finish` cannot be `exceed`"),
+    "cannot be imported": (game_source("return ("), "line 5: SyntaxError"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", BAD_GAMES)
+def test_a_bad_game_is_refused_before_play_with_its_line_and_throw(case, write):
+    source, says = BAD_GAMES[case]
+    write("games/mine.py", source)
+    with pytest.raises(InputError, match=rf"mine\.py.*{says}|{says}.*mine\.py"):
+        play("mine", workers=int(case in ("hangs", "exits")), bot_timeout=1, out="out")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("no_compile", [False, True])
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("self.banks = 1", "keeps state, in `self.banks`"),
+        ("turn.total > 90 and SEEN.append(1)", "keeps state, in `SEEN`"),
+        ("turn.total > 90 and turn.random()", "draws random numbers"),
+        ("turn.total > 90 and random.randint(1, 2)", "draws random numbers"),
+    ],
+)
+def test_a_handicap_that_keeps_state_or_draws_lots_is_refused(line, says, no_compile, write):
+    write("strategies/aid.py", handicap_source(line))
+    with pytest.raises(InputError, match=rf"aid\.py, line 4: the handicap {says}"):
+        play(rules={"handicap": "aid"}, no_compile=no_compile)
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [("return turn.total / 2", "line 3: it returned .*whole number"), ("1 // turn.score", "line 4: ZeroDiv")],
+)
+def test_a_handicap_that_fails_is_blamed_and_no_bot_is(line, says, write):
+    write("strategies/aid.py", handicap_source(line))
+    with pytest.raises(simulator.RunError, match=f"the handicap `aid` failed: .*{says}"):
+        play(rules={"handicap": "aid"}, on_fault="disqualify")
+
+
+@pytest.mark.parametrize(
+    ("rules", "says"),
+    [
+        ("rules: {head_start: [0, 4]}\nplayers: [2, 3]", r"line 3: `head_start: \[0, 4\]` is for 2 seats, but 3"),
+        ("rules: {head_start: 51}\nplayers: 3", "line 3: .* starts seat 3 of 3 on 102, across"),
+        ("compare: {head_start: [4, 101]}", "line 3: .* across the finish line"),
+        ("rules: {head_start: -1}", "line 3: `head_start` must be a whole number from 0"),
+        ("rules: {handicap: underdgo}", "line 3: no handicap is called .* Did you mean `underdog`"),
+        ("rules: {handicap: underdog(gapp=3)}", "line 3: .* Did you mean `gap`"),
+        ("rules: {handicap: hold_at}", "line 3: `hold_at` is a bot, not a handicap"),
+    ],
+)
+def test_a_bad_head_start_or_handicap_is_refused(rules, says, write):
+    with pytest.raises(InputError, match=says):
+        simulator.run(write("c.yaml", f"game: pig\nstrategies: [hold_at]\n{rules}"), workers=0)
+
+
+def test_variants_are_named_after_head_starts_and_handicaps():
+    compare = {"head_start": [4, [0, 9]], "handicap": ["Underdog(30)", {"use": "leader_tax", "params": {"gap": 5}}]}
+    assert play(compare=compare).summary["variant"].to_list() == [
+        *("base", "head_start=4", "head_start=[0, 9]"),
+        *("handicap=underdog(30)", "handicap=leader_tax(5)"),
+    ]
+
+
+def test_a_forced_option_says_so():
+    class Gamble(RaceGame):
+        def score(self, throw):
+            return [Keep(9, must_roll=True), Keep(2)] * (throw[0] > 1)
+
+    class Careful(RaceStrategy):
+        def keep(self, turn, options):
+            return min(options, key=lambda option: option.must_roll)
+
+        def should_roll(self, turn):
+            return False
+
+    assert play(Gamble, [Careful]).turn_lengths["rolls"].max() == 1
+
+
+def test_a_new_game_works_with_every_command(folder, simulate):
+    simulate("new-game", "Lucky Sevens")
+    simulate("new-bot", "rookie", "--game", "lucky_sevens")
+    assert "busts 16.7%" in simulate("check", "games/lucky_sevens.py").stdout
+    assert "a Lucky Sevens bot" in simulate("check", "strategies/rookie.py").stdout
+    assert "Legal: yes, in Lucky Sevens" in simulate("check", SHIPPED_BOTS / "underdog.py").stdout
+    assert re.search(r"bonus +5 +a whole number", simulate("list").stdout)
+    for config in ("lucky_sevens", "rookie"):
+        assert "Lucky Sevens: " in simulate("run", f"configs/{config}.yaml", "--games", 1000).stdout
+    quick = "--seed", 1, "--margin", 0.02, "--json", "--rule", "bonus=9", "--rule", "head_start=0,5"
+    duel = simulate("duel", "lucky_sevens", "rookie(1)", "best_average", *quick)
+    assert json.loads(duel.stdout)["verdict"] == "worse"
+    tuned = simulate("tune", "lucky_sevens", "rookie", "--param", "rolls=1,5", "--against", "hold_at", *quick)
+    assert json.loads(tuned.stdout)["best"] == {"rolls": 5}
+    assert "shipped game" in simulate("new-game", "farkle", status=2).stderr
