@@ -1,6 +1,6 @@
 """Every speed and memory target, each as a ratio within this run.
 
-`python -m benchmarks` takes about twenty minutes. Name sections to run only those.
+`python -m benchmarks` takes about forty minutes. Name sections to run only those.
 """
 
 import os
@@ -16,6 +16,7 @@ from pathlib import Path
 import simulator
 from benchmarks import solving
 from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
+from benchmarks.exact import exact_costs
 from benchmarks.yardsticks import baseline, open_spiel, python_loop
 
 M = 1_000_000
@@ -39,6 +40,10 @@ def rate(cost: Cost) -> float:
     return cost.games / cost.cpu
 
 
+def rolls_rate(cost: Cost) -> float:
+    return cost.rolls / cost.cpu
+
+
 def against_c(what: str, target: str, strategies: list[str], games: int, game: str = "pig") -> Cost:
     before, cost, after = baseline(game), run_cost(strategies, games, game=game), baseline(game)
     c_rate = (before + after) / 2
@@ -48,24 +53,57 @@ def against_c(what: str, target: str, strategies: list[str], games: int, game: s
 
 
 def pig() -> None:
-    against_c("Pig, hold_at", ">= 1.5", HOLD_AT, 100 * M)
-    against_c("Pig, keep_pace", ">= 1.5", ["my_keep_pace", "my_keep_pace(23)"], 100 * M)
-    against_c("Pig, a bot with state", "", ["counting(20)", "counting(25)"], 25 * M)
-    lanes, alone = (
-        run_cost([f"{bot}({n})" for n in (15, 20, 25, 30)], games, players=4)
-        for bot, games in (("my_hold_at", 40 * M), ("counting", 10 * M))
-    )
-    show("Pig at 4 players, side by side / one game at a time", rate(lanes) / rate(alone), ">= 1.5")
+    against_c("Pig, hold_at", ">= 2", HOLD_AT, 100 * M)
+    against_c("Pig, keep_pace", ">= 1.5", ["my_keep_pace", "my_keep_pace(23)"], 20 * M)
+    against_c("Pig, optimal", ">= 1.5", ["optimal"], 20 * M)
+    against_c("Pig, slow_start (state)", ">= 0.6", ["slow_start"], 20 * M)
+    against_c("Pig, coin_flip (chance)", "", ["coin_flip"], 20 * M)
+
+
+def everyday() -> None:
+    for bot in ("bands", "best_action", "careful_ratio", "memo_odds", "moods", "pack_runner"):
+        against_c(f"Pig, {bot}", ">= 1.2", [bot], 20 * M)
 
 
 def greedy() -> None:
-    lanes = against_c("Greedy, bank_at", ">= 0.8", BANK_AT, 50 * M, "greedy")
-    alone = against_c("Greedy, own keep", "", ["choosing(300)", "choosing(600)"], 8 * M, "greedy")
-    drinks = run_cost(["my_stand_on(3)", "my_stand_on(4)"], 150 * M, game="basic_dice")
-    for what, other in (("bank_at", lanes), ("own keep", alone)):
-        ratio = (drinks.rolls / drinks.cpu) / (other.rolls / other.cpu)
-        detail = f"{rate(drinks) / M:.1f}M games of Basic Dice per CPU-second"
-        show(f"Rolls a second, Basic Dice / Greedy with {what}", ratio, ">= 0.5", detail)
+    against_c("Greedy, bank_at", ">= 0.8", BANK_AT, 20 * M, "greedy")
+    against_c("Greedy, best_average", ">= 0.6", ["best_average"], 20 * M, "greedy")
+    for bot in ("threshold_dict", "key_picker", "odds_tuple", "rule_list"):
+        against_c(f"Greedy, {bot}", ">= 0.8", [bot], 20 * M, "greedy")
+
+
+def tables() -> None:
+    two, six = run_cost(["my_hold_at"], 60 * M), run_cost(["my_hold_at"], 20 * M, players=6)
+    show("Rolls a second, six seats / two", rolls_rate(six) / rolls_rate(two), ">= 0.7")
+    compiled, in_python = (
+        rate(run_cost([f"{bot}(3)", f"{bot}(4)"], 50 * M, game="basic_dice"))
+        for bot in ("my_stand_on", "stand_by_dict")
+    )
+    detail = f"{in_python / M:.1f}M against {compiled / M:.1f}M games per CPU-second"
+    show("Basic Dice, a remembered bot / stand_on", in_python / compiled, ">= 0.5", detail)
+
+
+def races() -> None:
+    shipped = run_cost(HOLD_AT, 50 * M)
+    own = run_cost(HOLD_AT, 50 * M, game="my_pig")
+    show("A user's copy of Pig / Pig", rate(own) / rate(shipped), ">= 0.9")
+    for handicap in ("underdog", "leader_tax", "safety_net"):
+        helped = run_cost(HOLD_AT, 50 * M, rules={"handicap": handicap})
+        show(f"Rolls a second, {handicap} / none", rolls_rate(helped) / rolls_rate(shipped), ">= 0.7")
+    five, six = (rolls_rate(run_cost(BANK_AT, 15 * M, game=g)) for g in ("greedy", "farkle"))
+    show("Rolls a second, Farkle / Greedy", six / five, ">= 0.7")
+    seconds = float(subprocess.check_output([sys.executable, "-c", _TIME_TABULATING]))
+    show("Tabulating Farkle's six dice, in seconds", seconds, "<= 1")
+
+
+_TIME_TABULATING = """
+import time
+from simulator.games import Farkle
+from simulator.games.tabulating import tabulate
+began = time.perf_counter()
+tabulate(Farkle())
+print(time.perf_counter() - began)
+"""
 
 
 def python() -> None:
@@ -159,12 +197,28 @@ def wide() -> None:
     show("Ten times the games: memory", tenfold.memory / field.memory, "<= 1.1")
 
 
+def memory() -> None:
+    """At three seats these bots meet new positions without end, so their answers fill up."""
+
+    def peak(games: int, *options: str) -> int:
+        field = [{"use": "wide_bands", "params": {"n": {"from": 1, "to": 200}}}]
+        return run_cost(field, games, *options, players=3, tables=200).memory
+
+    none, some, more = peak(30, "--no-compile"), peak(3_000), peak(12_000)
+    show("200 entrants: remembered answers, in 256 MB", (more - none) / (256 * M), "<= 1")
+    show("200 entrants, four times the games: memory", more / some, "<= 1.1")
+
+
 def solvers() -> None:
     for game, limit in (("pig", 10), ("greedy", 50)):
         seconds, peak = solving.measure(game)
         detail = f"{seconds:.1f} s, {peak / M:.0f} MB"
         games = seconds * baseline(game) / M
         show(f"Solving {game}, in millions of baseline.c's games", games, f"<= {limit}", detail)
+
+
+def exact() -> None:
+    exact_costs()
 
 
 def _processor() -> str:
@@ -175,7 +229,8 @@ def _processor() -> str:
 
 
 def main() -> None:
-    sections = {s.__name__: s for s in (pig, greedy, python, scaling, guards, small, wide, solvers)}
+    speeds = pig, everyday, greedy, tables, races, python, scaling, guards, small, wide
+    sections = {section.__name__: section for section in (*speeds, memory, solvers, exact)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")
     print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -6,21 +6,18 @@ python benchmarks/calibration_duel.py [SEEDS]
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
 
-from simulator.bots.catalog import Catalog
+from simulator.arguments import assignments, match_of
+from simulator.calculations import odds_between
 from simulator.duels.arena import Arena
 from simulator.duels.duel import duel
-from simulator.duels.opening import config_of, one_bot
 from simulator.duels.space import Space
 from simulator.duels.tune import tune
-from simulator.exact.matchup import odds_between
-from simulator.exact.progress import unwatched
-from simulator.lineup import game_and_rules
 from simulator.tournament.observer import Observer
-from simulator.workers.crew import NoCrew
 
 MARGIN = 0.001
 _NEIGHBOURS = 4  # exact chances take seconds each, so only those this near a winner are found
@@ -31,20 +28,19 @@ class Field:
 
     def __init__(self, game: str, rival: str, rules: Sequence[str] = ()) -> None:
         self.title = " ".join([f"{rival}, {game}", *rules])
-        self.game, self._rules = game_and_rules(game, rules)
-        self._crew = NoCrew(lambda: None)
-        self.catalog = Catalog(self.game, [], self._crew.survey, print)
-        self._rival = one_bot(rival, self.game, self.catalog)
+        self._open = ExitStack()
+        opening = match_of(game, assignments(rules), [], Observer(), workers=0)
+        self.match = self._open.enter_context(opening)
+        self._rival = self.match.sound_bot(rival)
         self.exact = cache(self._exact)
 
     def arenas(self, seeds: int) -> Iterator[Arena]:
         for seed in range(seeds):
-            config = config_of(self.game, self._rules, str(seed))
-            yield Arena(config, self._rival, self._crew, Observer())
+            seeded = replace(self.match, config=replace(self.match.config, seed=seed))
+            yield Arena(seeded, self._rival, Observer())
 
     def _exact(self, bot: str) -> float:
-        pair = one_bot(bot, self.game, self.catalog), self._rival
-        return odds_between(self.game, self._rules, pair, unwatched, print).win_rate
+        return odds_between(self.match, self.match.sound_bot(bot), self._rival).win_rate
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class Rates:
 
 
 def duel_rates(field: Field, bot: str, margin: float, seeds: int, expected: str) -> Rates:
-    entrant, exact = one_bot(bot, field.game, field.catalog), field.exact(bot)
+    entrant, exact = field.match.sound_bot(bot), field.exact(bot)
     duels = [duel(arena, entrant, margin) for arena in field.arenas(seeds)]
     return Rates(
         right=sum(d.verdict == expected for d in duels) / seeds,
@@ -66,7 +62,7 @@ def duel_rates(field: Field, bot: str, margin: float, seeds: int, expected: str)
 
 def tune_rates(field: Field, sizes: range, margin: float, seeds: int) -> tuple[Rates, Counter[int]]:
     """For `hold_at`, with how often each n won."""
-    space = Space(field.game, field.catalog, "hold_at", {"n": f"{sizes[0]}..{sizes[-1]}"})
+    space = Space(field.match.lookup, "hold_at", {"n": f"{sizes[0]}..{sizes[-1]}"})
     runs = [(tune(arena, space, margin), arena.games) for arena in field.arenas(seeds)]
     winners = Counter(tuned.best["n"] for tuned, _ in runs)
     near = [n for n in sizes if any(abs(n - winner) <= _NEIGHBOURS for winner in winners)]

@@ -17,6 +17,7 @@ import psutil
 import simulator
 
 USER_BOTS = Path(__file__).with_name("user_bots.py")
+EVERYDAY_BOTS = Path(__file__).parent.parent / "tests" / "everyday_bots.py"
 
 
 @dataclass
@@ -49,8 +50,12 @@ def python_cost(*arguments: str) -> Cost:
 
 
 def run_cost(strategies: list[Any], games: int, *options: str, **keys: Any) -> Cost:
-    """A warm `simulate run`, by default of Pig on one worker, with all tables and the report."""
-    config = {"game": "pig", "seed": 1, "workers": 1, "load": [str(USER_BOTS)], **keys}
+    """A `simulate run`, by default of Pig on one worker, with all tables and the report.
+
+    Machine code is cached beforehand. Answers are never stored, so learning them counts.
+    """
+    config = {"game": "pig", "seed": 1, "workers": 1, **keys}
+    config["load"] = [str(USER_BOTS), str(EVERYDAY_BOTS)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "benchmark.yaml")
         file.write_text(json.dumps(config | {"strategies": strategies}))

@@ -12,7 +12,7 @@ from simulator.games import GAMES
 from simulator.places import SHIPPED_BOTS
 from simulator.workers import bot_cache
 
-EVERYDAY = Path(__file__).parent.parent / "benchmarks" / "everyday_bots.py"
+EVERYDAY = Path(__file__).with_name("everyday_bots.py")
 IMPORTS = (
     "import collections, dataclasses, enum, functools, heapq, itertools, json, logging, math, "
     "pathlib, random, re, statistics, time, numpy as np"
