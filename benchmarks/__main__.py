@@ -89,7 +89,9 @@ def races() -> None:
     show("A user's copy of Pig / Pig", rate(own) / rate(shipped), ">= 0.9")
     for handicap in ("underdog", "leader_tax", "safety_net"):
         helped = run_cost(HOLD_AT, 50 * M, rules={"handicap": handicap})
-        show(f"Rolls a second, {handicap} / none", rolls_rate(helped) / rolls_rate(shipped), ">= 0.7")
+        show(
+            f"Rolls a second, {handicap} / none", rolls_rate(helped) / rolls_rate(shipped), ">= 0.7"
+        )
     five, six = (rolls_rate(run_cost(BANK_AT, 15 * M, game=g)) for g in ("greedy", "farkle"))
     show("Rolls a second, Farkle / Greedy", six / five, ">= 0.7")
     seconds = float(subprocess.check_output([sys.executable, "-c", _TIME_TABULATING]))

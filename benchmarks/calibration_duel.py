@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
 
-from simulator.arguments import assignments, match_of
 from simulator.calculations import odds_between
+
+from simulator.arguments import assignments, match_of
 from simulator.duels.arena import Arena
 from simulator.duels.duel import duel
 from simulator.duels.space import Space

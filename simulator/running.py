@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ def run_config(
     config, origin = read_config(file and located(file, observer.notice), keys)
     if config.record_games and not options.out:
         observer.notice("Games are not recorded, because there is no `out` folder to put them in.")
-        config = config.model_copy(update={"record_games": False})
+        config = replace(config, record_games=False)
     with closing(observer), crew_for(config, options.scheduler, observer) as crew:
         # Polars takes a while to import, which the first worker can use to start.
         crew.warm_up()

@@ -79,7 +79,9 @@ def play_game(game, make_bots, handicap, seed, number, max_turns):
     deals.open(number)
     slots = [deals.slot(seat) for seat in range(players)]
     starts = game.head_start
-    played = Played(list(starts) if isinstance(starts, tuple) else [starts * n for n in range(players)])
+    played = Played(
+        list(starts) if isinstance(starts, tuple) else [starts * n for n in range(players)]
+    )
     while not played.is_over and played.turns < max_turns:
         round_number, seat = divmod(played.turns, players)
         scores, chasing = played.scores, played.leader is not None
@@ -96,7 +98,9 @@ def play_game(game, make_bots, handicap, seed, number, max_turns):
         address = turn_address(seat, round_number + 1)
 
         def throw(roll, count, address=address):
-            return tuple(sorted(dice.shown(dice.roll(deals.roll_bits(address, roll), count), count)))
+            return tuple(
+                sorted(dice.shown(dice.roll(deals.roll_bits(address, roll), count), count))
+            )
 
         outcome, rolls = play_turn(game, bots[slots[seat]], turn, throw)
         scores[seat] = new_score(turn, outcome, handicap)
@@ -107,10 +111,13 @@ def play_game(game, make_bots, handicap, seed, number, max_turns):
             played.catches += chasing
             played.leader, played.first_across = seat, played.first_across if chasing else seat
         following = (seat + 1) % players
-        played.is_over = played.leader is not None and {
-            "none": True,
-            "equal_turns": following == 0,
-            "one_turn": following == played.first_across,
-            "chase": following == played.leader,
-        }[game.catch_up]
+        played.is_over = (
+            played.leader is not None
+            and {
+                "none": True,
+                "equal_turns": following == 0,
+                "one_turn": following == played.first_across,
+                "chase": following == played.leader,
+            }[game.catch_up]
+        )
     return played, slots

@@ -149,7 +149,10 @@ def games(draw, players):
 @given(data=st.data(), seed=st.integers(0, 2**32), max_turns=st.sampled_from([9, 150]))
 def test_both_kernels_play_any_race_by_the_rules(data, seed, max_turns, tmp_path_factory):
     players = data.draw(st.sampled_from([2, 2, 2, 3, 4, 6, 8]))
-    game, bots = data.draw(games(players)), data.draw(st.lists(BOTS, min_size=players, max_size=players))
+    game, bots = (
+        data.draw(games(players)),
+        data.draw(st.lists(BOTS, min_size=players, max_size=players)),
+    )
     handicap = data.draw(st.none() | st.builds(Meddler, FIELDS) | st.builds(Taxman, FIELDS))
     field = [{"use": cls(fields), "name": f"slot {n}"} for n, (cls, fields) in enumerate(bots)]
     keys = {"rules": {"handicap": handicap}, "players": players, "games": GAMES, "seed": seed}
@@ -162,12 +165,24 @@ def test_both_kernels_play_any_race_by_the_rules(data, seed, max_turns, tmp_path
 
     turn_ends, totals = Counter(), Counter()
     for number, row in enumerate(pl.read_parquet(out / "games.parquet").to_dicts()):
-        played, slots = play_game(game, lambda: [c(f) for c, f in bots], handicap, seed, number, max_turns)
-        found = {fact: [row[f"{fact}_{n + 1}"] for n in range(players)] for fact in ("strategy", "score", "place")}
+        played, slots = play_game(
+            game, lambda: [c(f) for c, f in bots], handicap, seed, number, max_turns
+        )
+        found = {
+            fact: [row[f"{fact}_{n + 1}"] for n in range(players)]
+            for fact in ("strategy", "score", "place")
+        }
         assert found["strategy"] == [f"slot {slot}" for slot in slots]
-        assert (found["score"], row["turns"], row["finished"]) == (played.scores, played.turns, played.is_over)
+        assert (found["score"], row["turns"], row["finished"]) == (
+            played.scores,
+            played.turns,
+            played.is_over,
+        )
         if played.is_over:
-            assert (found["place"], row["upset"]) == (played.places(), played.leader != played.first_across)
+            assert (found["place"], row["upset"]) == (
+                played.places(),
+                played.leader != played.first_across,
+            )
         turn_ends += played.turn_ends
         totals.update(mean_extra_turns=played.extra_turns, mean_catches=played.catches)
     event(f"finished: {row['finished']}")
@@ -176,4 +191,6 @@ def test_both_kernels_play_any_race_by_the_rules(data, seed, max_turns, tmp_path
     for column, total in totals.items():
         assert results.catch_up[column].item() == pytest.approx(total / GAMES)
     for way in ({}, {"no_compile": True}):
-        assert table_bytes(play(game, field, **keys, max_turns=max_turns, **way)) == table_bytes(results)
+        assert table_bytes(play(game, field, **keys, max_turns=max_turns, **way)) == table_bytes(
+            results
+        )

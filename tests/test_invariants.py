@@ -80,7 +80,9 @@ def test_scores_too_large_for_lanes_are_played_all_the_same(scoring):
     keys = {"rules": rules, "games": 12, "max_turns": 20_000}
     results = play("greedy", ["bank_at(300)", "bank_at(350)"], **keys)
     assert results.summary["unfinished"].item() == 0
-    assert table_bytes(results) == table_bytes(play("greedy", ["bank_at(300)", "bank_at(350)"], **keys, no_compile=True))
+    assert table_bytes(results) == table_bytes(
+        play("greedy", ["bank_at(300)", "bank_at(350)"], **keys, no_compile=True)
+    )
 
 
 @pytest.mark.parametrize("game", GAMES)

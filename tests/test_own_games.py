@@ -41,7 +41,8 @@ def game_source(*lines, rules="pass"):
 def handicap_source(*lines):
     """The lines of `on_bank` start on line 4."""
     body = "".join(f"        {line}\n" for line in (*lines, "return turn.total + 1"))
-    return f"from simulator import *; import random; SEEN = []\nclass Aid(Handicap):\n    def on_bank(self, turn):\n{body}"
+    top = "from simulator import *; import random; SEEN = []\nclass Aid(Handicap):"
+    return f"{top}\n    def on_bank(self, turn):\n{body}"
 
 
 ONE_DIE = "return throw[0] * (throw[0] > 1)"
@@ -49,9 +50,13 @@ ONE_DIE = "return throw[0] * (throw[0] > 1)"
 
 def test_a_game_in_a_file_plays_as_the_shipped_one_and_hides_it(write, simulate):
     write("mine.py", BIG_PIG)
-    config = "game: big_pig\nseed: 1\ngames: 3000\nstrategies: [hold_at, bank_at(30)]\ncompare: {snake_eyes: [50]}\n"
+    config = "game: big_pig\nseed: 1\ngames: 3000\nstrategies: [hold_at, bank_at(30)]\n"
+    config += "compare: {snake_eyes: [50]}\n"
     simulate("run", write("shipped.yaml", config))
-    assert "hides the shipped game" in simulate("run", write("own.yaml", f"{config}load: mine.py")).stderr
+    assert (
+        "hides the shipped game"
+        in simulate("run", write("own.yaml", f"{config}load: mine.py")).stderr
+    )
     assert csv_files("results/own") == csv_files("results/shipped")
     assert simulator.load("results/own").effects["variant"][0] == "snake_eyes=50"
 
@@ -128,7 +133,9 @@ def test_the_shipped_games_can_be_subclassed():
 
 def test_farkle_scores_as_the_box_does():
     rules = rules_of("farkle")
-    assert sum(not rules.options(throw) for throw in itertools.product(range(1, 7), repeat=6)) == 1080
+    assert (
+        sum(not rules.options(throw) for throw in itertools.product(range(1, 7), repeat=6)) == 1080
+    )
     best = {
         **{"111234": 300, "222346": 200, "444423": 1000, "666662": 2000, "333333": 3000},
         **{"123456": 1500, "223344": 1500, "444466": 1500, "222333": 2500, "234566": 50},
@@ -139,7 +146,9 @@ def test_farkle_scores_as_the_box_does():
 
 def test_an_eight_sided_die_is_a_house_rule():
     rules = {"preset": "classic", "faces": [1, 2, 3, 4, 5, 6, 7, 8], "target": 1}
-    assert play("pig", rules=rules, games=40_000).seats["win_rate"][0] == pytest.approx(8 / 9, abs=0.007)
+    assert play("pig", rules=rules, games=40_000).seats["win_rate"][0] == pytest.approx(
+        8 / 9, abs=0.007
+    )
 
 
 def test_very_long_turns_count_in_full():
@@ -153,7 +162,9 @@ def test_very_long_turns_count_in_full():
     keys = {"games": 200, "max_turns": 20}
     results = play(Marathon, ["hold_at(1000000)"], **keys)
     assert results.summary["rolls_per_turn"].item() == pytest.approx(400, rel=0.08)
-    assert table_bytes(results) == table_bytes(play(Marathon, ["hold_at(1000000)"], **keys, no_compile=True))
+    assert table_bytes(results) == table_bytes(
+        play(Marathon, ["hold_at(1000000)"], **keys, no_compile=True)
+    )
 
 
 def test_who_may_enter(write):
@@ -175,30 +186,77 @@ def test_who_may_enter(write):
 
 
 BAD_GAMES = {
-    "raises": (game_source("return 6 // (throw[0] - 4) ** 2"), r"line 5: for the throw \(4,\), ZeroDiv"),
-    "hangs": (game_source("while throw == (3,): pass", ONE_DIE), r"line 5: for the throw \(3,\), `score` took over"),
-    "exits": (game_source("throw == (5,) and os._exit(0)", ONE_DIE), r"line 5: for the throw \(5,\), it called os._exit"),
-    "forgets to return": (game_source("if throw[0] < 6: return throw[0] - 1"), r"line 4: for the throw \(6,\), `score` returns None"),
+    "raises": (
+        game_source("return 6 // (throw[0] - 4) ** 2"),
+        r"line 5: for the throw \(4,\), ZeroDiv",
+    ),
+    "hangs": (
+        game_source("while throw == (3,): pass", ONE_DIE),
+        r"line 5: for the throw \(3,\), `score` took over",
+    ),
+    "exits": (
+        game_source("throw == (5,) and os._exit(0)", ONE_DIE),
+        r"line 5: for the throw \(5,\), it called os._exit",
+    ),
+    "forgets to return": (
+        game_source("if throw[0] < 6: return throw[0] - 1"),
+        r"line 4: for the throw \(6,\), `score` returns None",
+    ),
     "returns text": (game_source("return 'six'"), r"\(1,\), `score` returns 'six'"),
     "returns a bool": (game_source("return throw[0] > 1"), r"\(1,\), `score` returns False"),
     "returns a fraction": (game_source("return throw[0] / 2"), r"\(1,\), `score` returns 0.5"),
-    "returns less than nothing": (game_source("return 3 - throw[0]"), r"\(4,\), `score` offers -1 points"),
+    "returns less than nothing": (
+        game_source("return 3 - throw[0]"),
+        r"\(4,\), `score` offers -1 points",
+    ),
     "offers without end": (game_source("while True: yield Keep(1)"), "over 250 options"),
     "is left to chance": (game_source("return random.randint(0, 9)"), "two different answers"),
-    "keeps dice not thrown": (game_source("return Keep(5, dice=(1, 1))"), r"\(1,\), a `Keep` sets aside \(1, 1\)"),
-    "keeps no points": (game_source("return [Keep(throw[0] - 1)]"), r"\(1,\), `score` offers 0 points"),
+    "keeps dice not thrown": (
+        game_source("return Keep(5, dice=(1, 1))"),
+        r"\(1,\), a `Keep` sets aside \(1, 1\)",
+    ),
+    "keeps no points": (
+        game_source("return [Keep(throw[0] - 1)]"),
+        r"\(1,\), `score` offers 0 points",
+    ),
     "never scores": (game_source("return 0"), "line 4: nothing scores"),
-    "never banks": (game_source("return [Keep(2, must_roll=True)] * (throw[0] > 1)"), r"line 2\), so nobody can bank"),
-    "cannot reach its least bank": (game_source("return [Keep(2, throw)] * (throw[0] > 1)", rules="hot_dice, least_bank = False, 3"), "`least_bank` of 3"),
-    "never ends a turn": (game_source("return throw[0]"), r"line 4: for the throw \(1,\), a turn need never end"),
-    "has nine dice": (game_source(ONE_DIE, rules="dice = 9"), "line 2: `dice` must be a whole number from 1 to 8"),
-    "has too many throws": (game_source(ONE_DIE, rules="dice, faces = 8, range(20)"), "2,220,075 different throws"),
+    "never banks": (
+        game_source("return [Keep(2, must_roll=True)] * (throw[0] > 1)"),
+        r"line 2\), so nobody can bank",
+    ),
+    "cannot reach its least bank": (
+        game_source(
+            "return [Keep(2, throw)] * (throw[0] > 1)", rules="hot_dice, least_bank = False, 3"
+        ),
+        "`least_bank` of 3",
+    ),
+    "never ends a turn": (
+        game_source("return throw[0]"),
+        r"line 4: for the throw \(1,\), a turn need never end",
+    ),
+    "has nine dice": (
+        game_source(ONE_DIE, rules="dice = 9"),
+        "line 2: `dice` must be a whole number from 1 to 8",
+    ),
+    "has too many throws": (
+        game_source(ONE_DIE, rules="dice, faces = 8, range(20)"),
+        "2,220,075 different throws",
+    ),
     "has no faces": (game_source(ONE_DIE, rules="faces = ()"), "`faces` is empty"),
-    "misspells a rule": (game_source(ONE_DIE, rules="targett = 50"), "line 3: `targett` .* `target`"),
-    "has a rule of no kind": (game_source(ONE_DIE, rules="prizes: dict = {}"), "line 3: `prizes` is annotated"),
-    "has a bad default": (game_source(ONE_DIE, rules="finish = 'exceed'"), "line 2: `finish` cannot be `exceed`"),
+    "misspells a rule": (
+        game_source(ONE_DIE, rules="targett = 50"),
+        "line 3: `targett` .* `target`",
+    ),
+    "has a rule of no kind": (
+        game_source(ONE_DIE, rules="prizes: dict = {}"),
+        "line 3: `prizes` is annotated",
+    ),
+    "has a bad default": (
+        game_source(ONE_DIE, rules="finish = 'exceed'"),
+        "line 2: `finish` cannot be `exceed`",
+    ),
     "cannot be imported": (game_source("return ("), "line 5: SyntaxError"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", BAD_GAMES)
@@ -228,7 +286,10 @@ def test_a_handicap_that_keeps_state_or_draws_lots_is_refused(line, says, no_com
 
 @pytest.mark.parametrize(
     ("line", "says"),
-    [("return turn.total / 2", "line 3: it returned .*whole number"), ("1 // turn.score", "line 4: ZeroDiv")],
+    [
+        ("return turn.total / 2", "line 3: it returned .*whole number"),
+        ("1 // turn.score", "line 4: ZeroDiv"),
+    ],
 )
 def test_a_handicap_that_fails_is_blamed_and_no_bot_is(line, says, write):
     write("strategies/aid.py", handicap_source(line))
@@ -239,7 +300,10 @@ def test_a_handicap_that_fails_is_blamed_and_no_bot_is(line, says, write):
 @pytest.mark.parametrize(
     ("rules", "says"),
     [
-        ("rules: {head_start: [0, 4]}\nplayers: [2, 3]", r"line 3: `head_start: \[0, 4\]` is for 2 seats, but 3"),
+        (
+            "rules: {head_start: [0, 4]}\nplayers: [2, 3]",
+            r"line 3: `head_start: \[0, 4\]` is for 2 seats, but 3",
+        ),
         ("rules: {head_start: 51}\nplayers: 3", "line 3: .* starts seat 3 of 3 on 102, across"),
         ("compare: {head_start: [4, 101]}", "line 3: .* across the finish line"),
         ("rules: {head_start: -1}", "line 3: `head_start` must be a whole number from 0"),
@@ -254,7 +318,10 @@ def test_a_bad_head_start_or_handicap_is_refused(rules, says, write):
 
 
 def test_variants_are_named_after_head_starts_and_handicaps():
-    compare = {"head_start": [4, [0, 9]], "handicap": ["Underdog(30)", {"use": "leader_tax", "params": {"gap": 5}}]}
+    compare = {
+        "head_start": [4, [0, 9]],
+        "handicap": ["Underdog(30)", {"use": "leader_tax", "params": {"gap": 5}}],
+    }
     assert play(compare=compare).summary["variant"].to_list() == [
         *("base", "head_start=4", "head_start=[0, 9]"),
         *("handicap=underdog(30)", "handicap=leader_tax(5)"),
@@ -288,6 +355,8 @@ def test_a_new_game_works_with_every_command(folder, simulate):
     quick = "--seed", 1, "--margin", 0.02, "--json", "--rule", "bonus=9", "--rule", "head_start=0,5"
     duel = simulate("duel", "lucky_sevens", "rookie(1)", "best_average", *quick)
     assert json.loads(duel.stdout)["verdict"] == "worse"
-    tuned = simulate("tune", "lucky_sevens", "rookie", "--param", "rolls=1,5", "--against", "hold_at", *quick)
+    tuned = simulate(
+        "tune", "lucky_sevens", "rookie", "--param", "rolls=1,5", "--against", "hold_at", *quick
+    )
     assert json.loads(tuned.stdout)["best"] == {"rolls": 5}
     assert "shipped game" in simulate("new-game", "farkle", status=2).stderr

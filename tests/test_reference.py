@@ -1,4 +1,4 @@
-"""Simulated play against reference.csv and races.csv, whose rows are exact or from a separate simulator."""
+"""Simulated play against reference.csv and races.csv: exact, or from a separate simulator."""
 
 import csv
 import math
@@ -11,7 +11,9 @@ import yaml
 from support import play
 
 GAMES = 5_000_000
-FILES = [Path(__file__).with_name(name).read_text("utf-8") for name in ("reference.csv", "races.csv")]
+FILES = [
+    Path(__file__).with_name(name).read_text("utf-8") for name in ("reference.csv", "races.csv")
+]
 MEASURES = "first_wins", "last_wins", "first_buys", "upset_rate", "mean_turns", "mean_rounds"
 ROWS = [
     row

@@ -45,21 +45,61 @@ def limited(work, top="", prepare="pass"):
 
 
 PURE = {
-    "an enum": ("limit = Mood(turn.score > 50).limit()", "class Mood(enum.Enum):\n    CALM, WILD = True, False\n    def limit(self): return 15 + 9 * (self is Mood.WILD)"),
-    "lru_cache": ("limit = wanted(turn.best_rival)", "@functools.lru_cache\ndef wanted(n): return 15 + n // 9"),
-    "a dict that memoises": ("limit = wanted(turn.score, 9)", "MEMO = {}\ndef wanted(a, b):\n    if (a, b) in MEMO:\n        return MEMO[a, b]\n    limit = 25 - a // b\n    MEMO[a, b] = limit\n    return limit"),
-    "the same on self": ("key = (turn.score, turn.best_rival)\nif key not in self.memo:\n    self.memo[key] = 20 + (turn.best_rival - turn.score) // 8\nlimit = self.memo[key]", "", "self.memo = {}"),
-    "a defaultdict": ("limit = 18 + self.q[turn.score // 10]", "", "self.q = collections.defaultdict(int, {0: 7})"),
-    "a cached property": ("limit = self.wanted", "Mine.wanted = functools.cached_property(lambda self: 17); Mine.wanted.__set_name__(Mine, 'wanted')"),
-    "a large table, and lists of its own": ("seen = []\nseen.append(self.q[f'{turn.score}'])\nlimit = max(seen)", "", "self.q = {str(n): 14 + n % 9 for n in range(900)}"),
-    "learning that is switched off": ("if self.learns:\n    self.q[0] = random.random()\nlimit = self.q[turn.score]", "", "self.q, self.learns = [16 + n % 7 for n in range(900)], False"),
-    "helper objects": ("limit = Gap(turn.score, turn.best_rival).limit", "class Gap:\n    def __init__(self, a, b):\n        self.limit = 20 + (b - a) // 9"),
+    "an enum": (
+        "limit = Mood(turn.score > 50).limit()",
+        "class Mood(enum.Enum):\n    CALM, WILD = True, False\n"
+        "    def limit(self): return 15 + 9 * (self is Mood.WILD)",
+    ),
+    "lru_cache": (
+        "limit = wanted(turn.best_rival)",
+        "@functools.lru_cache\ndef wanted(n): return 15 + n // 9",
+    ),
+    "a dict that memoises": (
+        "limit = wanted(turn.score, 9)",
+        "MEMO = {}\ndef wanted(a, b):\n    if (a, b) in MEMO:\n        return MEMO[a, b]\n"
+        "    limit = 25 - a // b\n    MEMO[a, b] = limit\n    return limit",
+    ),
+    "the same on self": (
+        "key = (turn.score, turn.best_rival)\nif key not in self.memo:\n"
+        "    self.memo[key] = 20 + (turn.best_rival - turn.score) // 8\nlimit = self.memo[key]",
+        "",
+        "self.memo = {}",
+    ),
+    "a defaultdict": (
+        "limit = 18 + self.q[turn.score // 10]",
+        "",
+        "self.q = collections.defaultdict(int, {0: 7})",
+    ),
+    "a cached property": (
+        "limit = self.wanted",
+        "Mine.wanted = functools.cached_property(lambda self: 17); Mine.wanted.__set_name__(Mine, 'wanted')",
+    ),
+    "a large table, and lists of its own": (
+        "seen = []\nseen.append(self.q[f'{turn.score}'])\nlimit = max(seen)",
+        "",
+        "self.q = {str(n): 14 + n % 9 for n in range(900)}",
+    ),
+    "learning that is switched off": (
+        "if self.learns:\n    self.q[0] = random.random()\nlimit = self.q[turn.score]",
+        "",
+        "self.q, self.learns = [16 + n % 7 for n in range(900)], False",
+    ),
+    "helper objects": (
+        "limit = Gap(turn.score, turn.best_rival).limit",
+        "class Gap:\n    def __init__(self, a, b):\n        self.limit = 20 + (b - a) // 9",
+    ),
     "printing and logging": ("print(turn.total)\nlogging.getLogger('bot').debug('asked')",),
-    "the standard library": ("limit = statistics.median([15, 25, turn.best_rival]) + len(re.findall('1', str(turn.score)))",),
+    "the standard library": (
+        "limit = statistics.median([15, 25, turn.best_rival]) + len(re.findall('1', str(turn.score)))",
+    ),
     "a late field": (f"if {RARE}:\n    limit = turn.turn_number + turn.rolls + turn.seat",),
     "a field by its name": ("limit = 15 + getattr(turn, 'best_' + 'rival') // 10",),
-    "scikit-learn": ("limit = self.tree.predict([[turn.score // 20]])[0]", "from sklearn.tree import DecisionTreeRegressor", "self.tree = DecisionTreeRegressor().fit([[0], [2], [4]], [25, 20, 15])"),
-}  # fmt: skip
+    "scikit-learn": (
+        "limit = self.tree.predict([[turn.score // 20]])[0]",
+        "from sklearn.tree import DecisionTreeRegressor",
+        "self.tree = DecisionTreeRegressor().fit([[0], [2], [4]], [25, 20, 15])",
+    ),
+}
 
 
 @pytest.mark.parametrize("case", PURE)
@@ -81,18 +121,52 @@ IMPURE = {
     "a flag that it takes back": (UNDONE.format("self.flag"), "", "self.flag = 0"),
     "a large list that it puts back": (UNDONE.format("self.big[7]"), "", "self.big = [0] * 5000"),
     "a large array": (UNDONE.format("self.big[7]"), "", "self.big = np.zeros(5000)"),
-    "a list deep inside": (f"if {RARE}:\n    heapq.heappush(self.a['b'][0], -5)\nlimit = 20 + self.a['b'][0][0]", "", "self.a = {'b': [[0]]}"),
-    "an object inside": (f"if {RARE}:\n    self.mood.n = 2\nlimit = self.mood.n", "@dataclasses.dataclass(slots=True)\nclass Mood:\n    n: int = 20", "self.mood = Mood()"),
-    "a dict that only looks like a memo": ("if turn.turn_number not in self.memo:\n    self.memo[turn.turn_number] = turn.total\nlimit = 3 * self.memo[turn.turn_number]", "", "self.memo = {}"),
-    "a defaultdict that it counts": ("limit = 15 + self.q[turn.score] + len(self.q)", "", "self.q = collections.defaultdict(int)"),
-    "an iterator": (f"if {RARE}:\n    limit = next(self.numbers)", "", "self.numbers = iter(range(5, 500))"),
+    "a list deep inside": (
+        f"if {RARE}:\n    heapq.heappush(self.a['b'][0], -5)\nlimit = 20 + self.a['b'][0][0]",
+        "",
+        "self.a = {'b': [[0]]}",
+    ),
+    "an object inside": (
+        f"if {RARE}:\n    self.mood.n = 2\nlimit = self.mood.n",
+        "@dataclasses.dataclass(slots=True)\nclass Mood:\n    n: int = 20",
+        "self.mood = Mood()",
+    ),
+    "a dict that only looks like a memo": (
+        "if turn.turn_number not in self.memo:\n    self.memo[turn.turn_number] = turn.total\n"
+        "limit = 3 * self.memo[turn.turn_number]",
+        "",
+        "self.memo = {}",
+    ),
+    "a defaultdict that it counts": (
+        "limit = 15 + self.q[turn.score] + len(self.q)",
+        "",
+        "self.q = collections.defaultdict(int)",
+    ),
+    "an iterator": (
+        f"if {RARE}:\n    limit = next(self.numbers)",
+        "",
+        "self.numbers = iter(range(5, 500))",
+    ),
     "random": (f"if {RARE}:\n    limit = random.randint(0, 40)",),
-    "random, imported late": (f"if {RARE}:\n    from random import randint\n    limit = randint(0, 40)",),
+    "random, imported late": (
+        f"if {RARE}:\n    from random import randint\n    limit = randint(0, 40)",
+    ),
     "numpy.random": (f"if {RARE}:\n    limit = np.random.randint(0, 40)",),
-    "a generator of its own": (f"if {RARE}:\n    limit = self.dice.randint(0, 40)", "", "self.dice = random.Random(1)"),
-    "a library's draws": ("if turn.score > 60:\n    limit = draw(scipy.stats.norm(20, 9))", "import scipy.stats; draw = scipy.stats.norm().__class__.rvs"),
-    "its module, which it resets": ("if turn.score == 0 and turn.rolls == 1:\n    SEEN.clear()\nSEEN.add(turn.total)\nlimit = 15 + len(SEEN)", "SEEN = set()"),
-}  # fmt: skip
+    "a generator of its own": (
+        f"if {RARE}:\n    limit = self.dice.randint(0, 40)",
+        "",
+        "self.dice = random.Random(1)",
+    ),
+    "a library's draws": (
+        "if turn.score > 60:\n    limit = draw(scipy.stats.norm(20, 9))",
+        "import scipy.stats; draw = scipy.stats.norm().__class__.rvs",
+    ),
+    "its module, which it resets": (
+        "if turn.score == 0 and turn.rolls == 1:\n    SEEN.clear()\nSEEN.add(turn.total)\n"
+        "limit = 15 + len(SEEN)",
+        "SEEN = set()",
+    ),
+}
 
 
 @pytest.mark.parametrize("case", IMPURE)
@@ -154,7 +228,8 @@ def test_python_is_asked_once_for_each_position_and_always_under_no_compile(writ
 )
 def test_keep_is_remembered_too(game, base, keep, write):
     options = ", options" * (game == "greedy")
-    body = f"def keep(self, turn{options}):\n    {keep}\ndef should_roll(self, turn):\n    return turn.rolls < 3"
+    body = f"def keep(self, turn{options}):\n    {keep}\n"
+    body += "def should_roll(self, turn):\n    return turn.rolls < 3"
     assert entered(bot_source("Mine", body, game=base), write, game, 500)["plays"] == "remembered"
 
 

@@ -11,10 +11,17 @@ from simulator.strategies import HoldAt
 
 SHIPPED = [bot for path in sorted(SHIPPED_BOTS.glob("*.py")) for bot in survey(read_source(path))]
 GAME_OF = {"race": "big_pig", **{name: name for name in GAMES}}
-SHORT = {"pig": {"target": 40}, "greedy": {"target": 1500}, "basic_dice": {}, "big_pig": {"target": 40}}
+SHORT = {
+    "pig": {"target": 40},
+    "greedy": {"target": 1500},
+    "basic_dice": {},
+    "big_pig": {"target": 40},
+}
 
 
-@pytest.mark.parametrize("bot", [b for b in SHIPPED if b.family in GAME_OF], ids=lambda b: f"{b.family}-{b.name}")
+@pytest.mark.parametrize(
+    "bot", [b for b in SHIPPED if b.family in GAME_OF], ids=lambda b: f"{b.family}-{b.name}"
+)
 def test_every_shipped_bot_is_described_compiles_and_plays_alike_both_ways(bot, folder):
     game = GAME_OF[bot.family]
     field = [bot.name, GAMES[game].reference_bot, bot.name]

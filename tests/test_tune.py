@@ -4,12 +4,12 @@ import pytest
 from support import SHORT_PIG
 
 from benchmarks import calibration_duel as calibration
+from simulator.arguments import assignments
 from simulator.bots.survey import Parameter
 from simulator.duels.axes import axis_of
 from simulator.duels.space import Space
 from simulator.duels.tune import MOST_LISTED, tune
 from simulator.errors import InputError
-from simulator.arguments import assignments
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Find bots, handicaps and games by name: in `load`, then in ./strategies, then among those shipped."""
+"""Find bots, handicaps and games by name: in `load`, then in the usual folders, then shipped."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence

@@ -28,7 +28,8 @@ def describe_game(recipe: Recipe) -> Game:
         game = describe_race(made, scorer=recipe, place=place)
     except NotARule as error:
         kinds = "a default and one of int, float, bool, str, Literal[...] or tuple[int, ...]"
-        message = f"`{error}` is annotated, so it is a house rule. Give it {kinds}, or drop the annotation"
+        cure = f"Give it {kinds}, or drop the annotation"
+        message = f"`{error}` is annotated, so it is a house rule. {cure}"
         raise BotFailed(Fault("import", message, *_line_of(str(error), place))) from None
     except BaseException as error:
         raise BotFailed(fault_from(error, "import", place)) from error

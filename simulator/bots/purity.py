@@ -19,6 +19,7 @@ import numpy as np
 
 from simulator.bots.faults import Place, is_users, place_of
 from simulator.bots.reach import Doubt, Held, Reach
+from simulator.bots.suspects import GLOBAL_GENERATORS
 from simulator.bots.writes import LOCAL, caches, writes_of
 
 _SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
@@ -36,7 +37,9 @@ class _Watched:
     def __init__(self, held: Held, read: Callable[[], Any] | None = None, size: int = 0) -> None:
         self.label, self.value = held
         is_namespace = self.label.endswith(".") and not isinstance(self.value, dict)
-        self.live = _Reading(read) if read else vars(self.value) if is_namespace else self.value
+        self.live: Any = (
+            _Reading(read) if read else vars(self.value) if is_namespace else self.value
+        )
         self.copy = self.live.copy()
         self.size = size if read else len(self.copy)
 
@@ -221,7 +224,7 @@ def _first_line(action: Callable[[], Any], state: Callable[[], Any]) -> Place | 
 
 
 def _numpys_state() -> Any:
-    generator = np.random.get_bit_generator()
+    generator = GLOBAL_GENERATORS[1]._bit_generator
     if type(generator) is not np.random.MT19937:
         return generator.state
     return ctypes.string_at(generator.ctypes.state_address, 625 * 4)  # its words, and its place

@@ -138,7 +138,8 @@ class Reach:
 
     def _take_container(self, label: str, value: Any, place: Place) -> None:
         is_array = isinstance(value, np.ndarray)
-        if isinstance(value, _CONTAINERS) and (not is_array or value.flags.writeable):
+        is_frozen = is_array and not value.flags.writeable
+        if isinstance(value, _CONTAINERS) and not is_frozen:
             self.held.append(Held(label, value))
         if not is_array or value.dtype == object:
             items = list(

@@ -86,7 +86,7 @@ def describe(bot: type[Strategy], family: Family) -> BotClass:
 
 
 def survey(source: Source) -> list[BotClass]:
-    """Import the file and describe the bots, handicaps and games that it defines. Raises `BotFailed`."""
+    """Import the file and describe its bots, handicaps and games. Raises `BotFailed`."""
     try:
         module = import_source(source)
         classes = [

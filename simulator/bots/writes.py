@@ -1,4 +1,4 @@
-"""Where a function's code may change something that outlives the call, and which of that is a cache."""
+"""Where a function may change something that outlives the call, and which of that is a cache."""
 
 import ast
 import dis

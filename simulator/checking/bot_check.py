@@ -120,10 +120,12 @@ class BotCheck:
             yield f"Compiles: no, so it {pace.how_slowly}, which is slower. {pace.why_slow}."
         for size, other in self._paces.items():
             if other.why_slow and not pace.why_slow:
-                yield f"At a table of {size} it {other.how_slowly}, which is slower. {other.why_slow}."
+                slowly = f"it {other.how_slowly}, which is slower. {other.why_slow}"
+                yield f"At a table of {size} {slowly}."
                 break
         if pace.way != PYTHON:
-            yield f"{pace.way.capitalize()} and Python play agree: {'yes.' if self._agrees else _DISAGREES}"
+            verdict = "yes." if self._agrees else _DISAGREES
+            yield f"{pace.way.capitalize()} and Python play agree: {verdict}"
 
     def _rating(self, job: Play, played: Played) -> Iterator[str]:
         measures = measures_of(job, played)

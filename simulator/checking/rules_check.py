@@ -67,5 +67,6 @@ def _in_play(rulebook: Rulebook, rules: Any, crew: Crew) -> Generator[str, None,
             f"the first seat wins {first.value:.1%} ({low:.1%} to {high:.1%})."
         )
         if unfinished := measures.total(UNFINISHED):
-            yield f"Warning: {unfinished:,} of {played.games:,} were unfinished after {MAX_TURNS:,} turns."
+            share = f"{unfinished:,} of {played.games:,}"
+            yield f"Warning: {share} were unfinished after {MAX_TURNS:,} turns."
     return True

@@ -236,9 +236,10 @@ class Trusted(Translator):
             args = self.arguments(node)[0]
             start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
             if not isinstance(stop, Constant) or isinstance(start, Word):
-                return self.count(self.word(start), self.word(stop), step, visit)
-            for index in range(start, stop, step):
-                visit(index)
+                self.count(self.word(start), self.word(stop), step, visit)
+            else:
+                for index in range(start, stop, step):
+                    visit(index)
         else:
             for value in self.value(node):
                 visit(value)

@@ -103,9 +103,8 @@ def _from_python(use: Any, params: Any, kind: Kind) -> list[Entrant]:
     family = family_of(cls)
     if not family or family.name not in kind.families:
         wanted = f"a name such as `{kind.example}`, or a {kind.bases}"
-        raise Refusal(
-            f"{'an entrant' if kind.title else 'a handicap'} must be {wanted}, but found {values.shown(use)}."
-        )
+        subject = "an entrant" if kind.title else "a handicap"
+        raise Refusal(f"{subject} must be {wanted}, but found {values.shown(use)}.")
     if isinstance(use, Strategy):
         if params:
             raise Refusal(

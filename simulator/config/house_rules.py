@@ -37,7 +37,7 @@ def _no_handicaps(given: Any) -> tuple[str, Recipe]:
 
 
 class Rulebook:
-    """`find_handicap` gives a name and a recipe, and `tabulate` runs a user's game where that is safe."""
+    """`find_handicap` gives a name and a recipe. `tabulate` runs a user's game, in a worker."""
 
     def __init__(
         self,

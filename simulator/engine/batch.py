@@ -1,4 +1,4 @@
-"""The games that lanes have in hand, and how their players are asked. All but `__init__` is compiled.
+"""The games in lanes, and how their players are asked. All but `__init__` is compiled.
 
 Scores are counted in `unit`s, and turn totals in the throws' `step`s, which are `ratio` units each.
 """
@@ -122,7 +122,7 @@ class Batch:
     def look_up(
         self, slot: int, question: int, dtype: str, turns: Any, first: int, last: int, rolls: int
     ) -> None:
-        """Put what each turn's `CELL` holds in its `FOUND`, asking the player where that is unknown.
+        """Put what each turn's `CELL` holds in its `FOUND`; where that is unknown, ask the player.
 
         With `rolls` of 0, each turn has its own.
         """

@@ -1,4 +1,4 @@
-"""From turns and finished games to counts and records, for both kernels. All of this is compiled."""
+"""From turns and finished games to counts and records, for both kernels. All is compiled."""
 
 from typing import Any
 

@@ -130,7 +130,7 @@ class Engine:
                     self._states[slot].ctypes.data,
                     len(firsts[slot]),
                 )
-            asked = np.count_nonzero(seated.player.calls[:2, 0])
+            asked = int(np.count_nonzero(seated.player.calls[:2, 0]))
             for question, (grid, reads) in enumerate(
                 zip(seated.grids, seated.player.reads, strict=True)
             ):

@@ -27,12 +27,12 @@ UNKNOWN, BANKS, ROLLS_ON, BUSTS_OUT, WIPES_OUT, FIRST_CELL = 0, 1, 2, 4, 5, 6
 ENDLESS = 2**31 - 1
 LARGEST_GAP = 2**22  # in units: lanes hold any larger gap to the leader as this
 LARGEST_GRID = 32_000_000
-# Ever smaller grids: how many usual turns of points they reach past the line, and how many in a total.
+# Ever smaller grids: the usual turns of points that they reach past the line, and in a total.
 _REACHES = ((6, 10), (3, 6), (1, 4), (0, 4), (0, 2.5))
 
 
 def score_unit(rules: RaceRules, players: int) -> int:
-    """Every score is a multiple of this. Lanes count scores in it, and totals in the throws' step."""
+    """Every score is a multiple of this. Lanes count scores in it, and totals in steps."""
     return 1 if rules._handicap else math.gcd(rules._throws.step, *rules._starts(players))
 
 

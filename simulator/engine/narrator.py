@@ -125,7 +125,8 @@ class Narrator:
                 return f", and must roll on to reach {value}"
             case "banked":
                 more = value - turn.score - turn.total
-                return f"\n  banks {turn.total}{f', {more:+} by the handicap' * bool(more)}: score {value}"
+                aid = f", {more:+} by the handicap" * bool(more)
+                return f"\n  banks {turn.total}{aid}: score {value}"
             case "bust_settled":
                 more = value - turn.score
                 return f", {more:+} by the handicap: score {value}" * bool(more)

@@ -274,7 +274,7 @@ class Turns:
     def move_on(
         self, slot: int, count: int, turns: int, ended: int, rolls: int, keeps: bool
     ) -> tuple[int, int]:
-        """Pack the turns that go on, and list those that may change a score. Returns how many of each."""
+        """Pack the turns that go on, and list those that may change a score. Counts both."""
         rolling, left, before, banks, wipes = self.rolling, 0, ended, 0, 0
         for lane in range(0, count, WIDTH):
             found, word, bits = (

@@ -1,6 +1,5 @@
 """The base classes that answer questions in play, and how each is asked."""
 
-import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from simulator.games.greedy import GreedyStrategy, GreedyTurn
 from simulator.games.pig import PigStrategy, PigTurn
 from simulator.games.race import Handicap, RaceStrategy, RaceTurn
 from simulator.games.strategy import Strategy
+from simulator.games.tabulating import is_whole
 from simulator.games.throws import Option
 from simulator.games.turn import Turn
 from simulator.words import shortened
@@ -103,7 +103,7 @@ def _keep_dice_compiled(bot: Any, turn: Turn, offers: None) -> int:
 
 
 def _as_points(answer: Any) -> int:
-    if isinstance(answer, bool) or not isinstance(answer, numbers.Real) or answer % 1 != 0:
+    if not is_whole(answer):
         raise IllegalAnswer(answer, "a whole number of points")
     return NO_POINTS + max(-NO_POINTS, min(int(answer), NO_POINTS))
 

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 from simulator.games.greedy import Greedy, Points
 
@@ -21,7 +22,7 @@ class Scoring:
 class Farkle(Greedy):
     """Greedy's better-known cousin, with six dice, as the boxed game scores it."""
 
-    dice = 6
+    dice: ClassVar[int] = 6  # type: ignore[misc]
     entry = 500
     scoring: Scoring = Scoring()  # type: ignore[assignment]
 

@@ -54,5 +54,5 @@ class RaceGame:
         vars(self).update(rules)
 
     def score(self, throw: tuple[int, ...]) -> Score:
-        """What these faces, lowest first, are worth: points, `WIPE`, a `Keep`, or some to choose from."""
+        """What these faces, lowest first, are worth: points, `WIPE`, or one or more `Keep`s."""
         raise NotImplementedError("it has no score method")

@@ -87,11 +87,12 @@ def _rule(name: str, hint: Any, default: Any) -> Rule:
 
 
 class Rules:
-    """A frozen dataclass with a field for each rule. Any process can make it again from a pickle."""
+    """A frozen dataclass with a field for each rule, which any process can unpickle."""
 
     @classmethod
     def of(cls, title: str, values: Mapping[str, Any], **hidden: Any) -> Self:
-        rules: Self = _record_class(cls, title, tuple(values))(**values)
+        base: type = cls
+        rules: Self = _record_class(base, title, tuple(values))(**values)
         vars(rules).update(hidden)
         return rules
 

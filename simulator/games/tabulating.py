@@ -105,7 +105,7 @@ def _scored(game: RaceGame, throw: Throw) -> Scored:
         raise BadThrow(throw) from error
     if answer is WIPE:
         return Scored(wipes=True)
-    if _is_whole(answer):
+    if is_whole(answer):
         keeps = [Keep(answer)] * bool(answer)
     if not all(isinstance(keep, Keep) for keep in keeps):
         shown = shortened(repr(keeps if is_many else answer))
@@ -123,20 +123,20 @@ def _rank(choice: tuple[Option, Throw]) -> tuple[int, int, bool]:
     return -choice[0].points, len(choice[1]), choice[0].must_roll
 
 
-def _is_whole(value: Any) -> bool:
+def is_whole(value: Any) -> bool:
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     return is_number and math.isfinite(value) and value == int(value)
 
 
 def _option(game: RaceGame, throw: Throw, keep: Keep) -> tuple[Option, Throw]:
-    if not _is_whole(keep.points) or not 0 < keep.points <= MOST_POINTS:
+    if not is_whole(keep.points) or not 0 < keep.points <= MOST_POINTS:
         wanted = f"a whole number from 1 to {MOST_POINTS:,}; for a bust, return 0 or no `Keep`"
         raise BadThrow(
             throw, f"`score` offers {shortened(repr(keep.points))} points. Give {wanted}"
         )
     try:
         dice = tuple(sorted(keep.dice))
-        was_thrown = Counter(dice) <= Counter(throw) and all(map(_is_whole, dice))
+        was_thrown = Counter(dice) <= Counter(throw) and all(map(is_whole, dice))
     except TypeError:
         dice, was_thrown = (), False
     if not was_thrown:

@@ -1,5 +1,6 @@
 """The files that `new-bot` and `new-game` write."""
 
+import json
 import os
 from pathlib import Path
 
@@ -70,14 +71,16 @@ def _class_name(name: str) -> str:
 def starter_bot(name: str, game: Game) -> str:
     family = FAMILIES[game.families[0]]
     base, turn = family.base.__name__, family.turn.__name__
-    return f"from simulator import {base}, {turn}\n\n\nclass {_class_name(name)}({base}):\n{_BOTS[family.name]}"
+    top = f"from simulator import {base}, {turn}\n\n\nclass {_class_name(name)}({base}):\n"
+    return top + _BOTS[family.name]
 
 
 def starter_config(name: str, game: Game) -> str:
     file = game.place[0] and Path(os.path.relpath(game.place[0], "configs")).as_posix()
+    load = f"load: [{json.dumps(file)}]\n" if file else ""
     return (
         f"# {name} against the reference bot. `simulate list {game.name}` shows more rivals.\n"
-        f"game: {game.name}\n{f'load: [{file}]' + chr(10) if file else ''}seed: 1\ngames: 1_000_000\n"
+        f"game: {game.name}\n{load}seed: 1\ngames: 1_000_000\n"
         f"strategies:\n  - {name}\n  - {game.reference_bot}\n"
     )
 

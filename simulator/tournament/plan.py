@@ -1,4 +1,4 @@
-"""A config with its game, rules and entrants found: all that decides its results, but for the seed."""
+"""A config with its game, rules and entrants found: all but the seed that decides its results."""
 
 import hashlib
 from dataclasses import dataclass

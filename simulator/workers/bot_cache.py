@@ -8,7 +8,7 @@ from typing import Any
 from simulator.bots.answers import Budget
 from simulator.bots.compiled import CompiledBot
 from simulator.bots.paces import not_compiled, not_remembered, require_pure_handicap
-from simulator.bots.players import COMPILED, REMEMBERED, Pace, PythonPlayer
+from simulator.bots.players import COMPILED, REMEMBERED, Pace, Player, PythonPlayer
 from simulator.bots.purity import Impure
 from simulator.bots.recipe import Recipe
 from simulator.bots.remembered import RememberedPlayer
@@ -78,18 +78,19 @@ class BotCache:
         if way == COMPILED and not entry.compiled:
             entry.compiled = CompiledBot(bot, rules, players, self._on_compile)
         # A bot with state needs a player for each slot, so that it can face itself.
-        is_shared = way == REMEMBERED or (way == COMPILED and not entry.compiled.keeps_state)  # type: ignore[union-attr]
+        compiled = entry.compiled if way == COMPILED else None
+        is_shared = not compiled.keeps_state if compiled else way == REMEMBERED
         if (key := (way, 0 if is_shared else slot)) not in entry.seats:
-            position, player = self.position(setting), None
-            if way == COMPILED and entry.compiled:
-                player = entry.compiled.player()
+            position = self.position(setting)
+            if compiled:
+                player: Player = compiled.player()
             elif way == REMEMBERED:
                 player = RememberedPlayer(
                     bot, rules, players, position, self.budget, self._on_compile
                 )
-            entry.seats[key] = Seated(
-                player or PythonPlayer(bot, rules, position), isinstance(bot, Handicap)
-            )
+            else:
+                player = PythonPlayer(bot, rules, position)
+            entry.seats[key] = Seated(player, isinstance(bot, Handicap))
         return entry.seats[key]
 
     def discard(self, seated: Seated) -> None:

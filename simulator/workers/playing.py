@@ -125,7 +125,7 @@ class Playing:
                     job,
                     e,
                     slot,
-                    job.recipes[e].source in filter(None, files) and seated.player.way != PYTHON,
+                    job.recipes[e].source in [*filter(None, files)] and seated.player.way != PYTHON,
                 ),
             )
             for slot, (e, seated) in enumerate(table)
