@@ -1,5 +1,6 @@
 """A real scheduler and two workers on loopback, started in a folder that has no bots."""
 
+import json
 import os
 import shutil
 import socket
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 from support import csv_files, deciding, play, table_bytes
+from test_own_games import ONE_DIE, game_source, handicap_source
 from test_resuming import wait_for
 
 import simulator
@@ -80,6 +82,17 @@ def test_a_cluster_gives_the_bytes_of_a_local_run(cluster, write, simulate):
     assert run.returncode == 0
     simulate("run", "c.yaml", "--out", "local")
     assert csv_files("results/c") == csv_files("local")
+
+
+def test_a_game_a_handicap_and_a_remembered_bot_travel(cluster, write):
+    cluster.add_workers(2)
+    write("games/mine.py", game_source(ONE_DIE))
+    write("games/aid.py", handicap_source())
+    write("strategies/pure.py", deciding("Pure", "return {'go': turn.total < 15}['go']"))
+    keys = {"strategies": ["pure", "hold_at"], "compare": {"handicap": ["aid"]}, "games": 5000}
+    there = play("mine", **keys, scheduler=cluster.address, out="there")
+    assert table_bytes(there) == table_bytes(play("mine", **keys, no_compile=True))
+    assert json.loads(Path("there/run.json").read_text())["entrants"][0]["plays"] == "remembered"
 
 
 def test_a_worker_with_another_version_is_refused(cluster):

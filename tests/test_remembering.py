@@ -72,7 +72,8 @@ PURE = {
     ),
     "a cached property": (
         "limit = self.wanted",
-        "Mine.wanted = functools.cached_property(lambda self: 17); Mine.wanted.__set_name__(Mine, 'wanted')",
+        "Mine.wanted = functools.cached_property(lambda self: 17)\n"
+        "Mine.wanted.__set_name__(Mine, 'wanted')",
     ),
     "a large table, and lists of its own": (
         "seen = []\nseen.append(self.q[f'{turn.score}'])\nlimit = max(seen)",
@@ -90,7 +91,8 @@ PURE = {
     ),
     "printing and logging": ("print(turn.total)\nlogging.getLogger('bot').debug('asked')",),
     "the standard library": (
-        "limit = statistics.median([15, 25, turn.best_rival]) + len(re.findall('1', str(turn.score)))",
+        "limit = statistics.median([15, 25, turn.best_rival])\n"
+        "limit += len(re.findall('1', str(turn.score)))",
     ),
     "a late field": (f"if {RARE}:\n    limit = turn.turn_number + turn.rolls + turn.seat",),
     "a field by its name": ("limit = 15 + getattr(turn, 'best_' + 'rival') // 10",),

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support import csv_files, deciding, play
+from test_own_games import ONE_DIE, game_source, handicap_source
 
 import simulator
 
@@ -99,6 +100,18 @@ def test_a_stopped_run_leaves_no_process_and_resumes(how, workers, start, simula
         assert (run.returncode, "same command" in said, "Traceback" in said) == (130, True, False)
     kept = re.search(r"Resuming: (\d)", simulate("run", "c.yaml").stderr)
     assert kept[1] != "0" or how == signal.SIGKILL
+    assert outputs("results/c") == unbroken()
+
+
+def test_an_own_game_with_a_handicap_resumes(start, write, simulate):
+    write("games/mine.py", game_source(ONE_DIE))
+    write("games/aid.py", handicap_source())
+    write("c.yaml", CONFIG.replace("pig", "mine") + "rules: {handicap: aid, head_start: 3}")
+    run = start("--no-compile")
+    wait_for_play()
+    run.terminate()
+    run.communicate()
+    assert "Resuming: " in simulate("run", "c.yaml").stderr
     assert outputs("results/c") == unbroken()
 
 

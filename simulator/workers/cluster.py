@@ -96,7 +96,7 @@ def _connected(address: str) -> Any:
 @cache
 def build() -> str:
     """The version, and a fingerprint of the code that plays: two checkouts may share a version."""
-    folders = ("bots", "engine", "games", "compiler", "workers")
+    folders = ("bots", "engine", "games", "compiler", "exact", "workers")
     code = b"".join(p.read_bytes() for f in folders for p in sorted((PACKAGE / f).glob("*.py")))
     return f"{__version__} ({hashlib.blake2b(code, digest_size=4).hexdigest()})"
 
