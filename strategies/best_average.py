@@ -1,7 +1,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -10,45 +10,61 @@ from simulator import GreedyStrategy, GreedyTurn
 
 
 class BestAverage(GreedyStrategy):
-    """Make the most points a turn on average, from a table built for the house rules.
+    """Make the most points a turn on average, from a table built for the game and its house rules.
 
-    It ignores the rivals, except that it banks to lead and rolls on when chasing.
+    It ignores the rivals, except that it banks to lead and rolls on when chasing. It counts a wipe
+    as a bust, and takes no account of a handicap.
     """
 
     def prepare(self, rules: Any, players: int) -> None:
-        rolls = [count_rolls(rules, dice) for dice in range(1, 6)]
-        points = {option.points for offers in rolls for options in offers for option in options}
+        rolls = {rules.dice: count_rolls(rules, rules.dice)}
+        if any(o.hot_dice or o.dice_left < rules.dice for os, _ in rolls[rules.dice] for o in os):
+            rolls = {dice: count_rolls(rules, dice) for dice in range(1, rules.dice)} | rolls
+        points = {o.points for offers in rolls.values() for options, _ in offers for o in options}
+        leasts = max(rules.entry, rules.least_bank), rules.least_bank
+        self.entry = rules.entry or None  # with none, the score need not be read
         # Far above any total that is worth risking, and in at most 2,000 steps.
-        ceiling = 10 * max(points) + rules.entry
-        self.step = max(math.gcd(*points), math.ceil(ceiling / 2000))
-        totals = np.arange(ceiling // self.step + 1) * self.step
-        # By whether the bot is in the game, dice left and total: the mean of playing on well.
-        self.means = np.array([self.solve(rolls, totals, entry) for entry in (rules.entry, 0)])
+        ceiling = 10 * max(points) + leasts[0]
+        while True:
+            self.step = max(math.gcd(*points), math.ceil(ceiling / 2000))
+            totals = np.arange(ceiling // self.step + 1) * self.step
+            # By whether the bot is in the game, dice left and total: the mean of playing on well,
+            # and that of having to roll first.
+            tables = np.array([self.solve(rolls, totals, least) for least in leasts])
+            self.means, self.forced_means = tables[:, 0].copy(), tables[:, 1].copy()
+            risky = [dice for dice, offers in rolls.items() if offers[(), ()]]
+            if not (self.forced_means[1, risky, -1] > totals[-1]).any():
+                return
+            ceiling *= 2
 
-    def solve(self, rolls: list[Counter[Any]], totals: Any, entry: int) -> Any:
-        banked = np.where(totals >= entry, totals, 0.0)
-        means, before = np.tile(banked, (6, 1)), None
-        while before is None or np.abs(means - before).max() > 1e-7:
-            before = means.copy()
-            for dice, offers in enumerate(rolls, start=1):
+    def solve(self, rolls: dict[int, Counter[Any]], totals: Any, least: int) -> Any:
+        banked = np.where(totals >= least, totals, 0.0)
+        tables, before = np.tile(banked, (2, max(rolls) + 1, 1)), None
+        while before is None or np.abs(tables[0] - before).max() > 1e-7:
+            before = tables[0].copy()
+            for dice, offers in rolls.items():
                 rolled = sum(
-                    count * np.max([self.shifted(means, totals, o) for o in options], axis=0)
-                    for options, count in offers.items()
+                    count * np.max([self.shifted(tables, totals, o) for o in options], axis=0)
+                    for (options, _), count in offers.items()
                     if options
                 )
-                means[dice] = np.maximum(banked, rolled / 6**dice)
-        return means
+                tables[1, dice] = rolled / offers.total()
+                tables[0, dice] = np.maximum(banked, tables[1, dice])
+        return tables
 
-    def shifted(self, means: Any, totals: Any, option: Any) -> Any:
+    def shifted(self, tables: Any, totals: Any, option: Any) -> Any:
         """The mean after taking an option, at every total. Past the ceiling the bot banks."""
-        steps = math.ceil(option.points / self.step)
+        steps, means = math.ceil(option.points / self.step), tables[int(option.must_roll)]
         return np.append(means[option.dice_left, steps:], totals[-steps:] + option.points)
 
-    def mean(self, turn: GreedyTurn, total: int, dice: int) -> float:
+    def mean(self, turn: GreedyTurn, total: int, dice: int, must_roll: bool = False) -> float:
         column = -(-total // self.step)
         if column >= self.means.shape[2]:
-            return float(total)
-        return float(self.means[int(turn.score > 0), dice, column])
+            return 0.0 if must_roll else float(total)
+        is_in = 1 if self.entry is None else int(turn.score > 0)
+        if must_roll:
+            return float(self.forced_means[is_in, dice, column])
+        return float(self.means[is_in, dice, column])
 
     def should_roll(self, turn: GreedyTurn) -> bool:
         if turn.would_lead:
@@ -59,15 +75,24 @@ class BestAverage(GreedyStrategy):
 
     def keep(self, turn: GreedyTurn, options: Sequence[Any]) -> Any:
         best, best_mean = options[0], -1.0
-        if turn.score + turn.total + best.points >= turn.need:
-            return best
+        enough = max(turn.need - turn.score, turn.rules.least_bank)
         for option in options:
-            mean = self.mean(turn, turn.total + option.points, option.dice_left)
+            total = turn.total + option.points
+            if total >= enough and not option.must_roll:
+                return option
+            mean = self.mean(turn, total, option.dice_left, option.must_roll)
             if mean > best_mean:
                 best, best_mean = option, mean
         return best
 
 
 def count_rolls(rules: Any, dice: int) -> Counter[Any]:
-    """How many rolls of so many dice offer each set of options."""
-    return Counter(rules.options(roll) for roll in product(range(1, 7), repeat=dice))
+    """How many rolls of so many dice offer each set of options, with which of those force a roll."""
+    sides, counts = Counter(rules.faces), Counter[Any]()
+    for throw in combinations_with_replacement(sorted(sides), dice):
+        ways = math.factorial(dice)
+        for face, times in Counter(throw).items():
+            ways = ways // math.factorial(times) * sides[face] ** times
+        options = rules.options(throw)
+        counts[options, tuple(option.must_roll for option in options)] += ways
+    return counts

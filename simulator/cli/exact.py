@@ -2,29 +2,30 @@
 
 import dataclasses
 import json
-from typing import Annotated
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from simulator.cli.options import AsJson, GameName, Load, Rules, Unused
-from simulator.errors import InputError
+from simulator.cli.options import AsJson, GameName, Load, Rules
+
+if TYPE_CHECKING:
+    from simulator.arguments import Match
 
 
 def solve(
     name: GameName,
     rule: Rules = None,
-    _: Unused = None,
+    load: Load = None,
     as_json: AsJson = False,
 ) -> None:
     """Find best play for two, which the `optimal` bot then plays."""
-    from simulator.exact.solutions import solution
-    from simulator.lineup import game_and_rules
+    from simulator.calculations import first_player_wins
     from simulator.output.exact import share_bar, solution_text
 
-    game, rules = game_and_rules(name, rule or [])
-    with share_bar("Solving") as progress:
-        wins = solution(rules, progress).first_player_wins
-    print(json.dumps({"first_player_wins": wins}) if as_json else solution_text(game, wins))
+    with _match(name, rule, load) as match:
+        wins = first_player_wins(match, share_bar)
+    print(json.dumps({"first_player_wins": wins}) if as_json else solution_text(match.game, wins))
 
 
 def exact(
@@ -36,29 +37,15 @@ def exact(
     as_json: AsJson = False,
 ) -> None:
     """Calculate A's chance against B, with no sampling error."""
-    from simulator.exact.matchup import is_optimal, odds_between
-    from simulator.exact.solutions import solution
-    from simulator.lineup import game_and_rules, sound_entrants
+    from simulator.calculations import odds_between
     from simulator.output.exact import odds_text, share_bar
-    from simulator.output.progress import Notices
-    from simulator.workers.crew import local_crew
-    from simulator.workers.jobs import Timeouts
 
-    game, rules = game_and_rules(name, rule or [])
-    notice = Notices().notice
-    with local_crew(1, Timeouts(), lambda: None) as crew:
-        bot, rival = (sound_entrants(game, [e], load or [], crew.survey, notice) for e in (a, b))
-    if len(entrants := bot + rival) != 2:
-        raise InputError("`exact` takes two bots. Name one as A and one as B.")
-    if any(is_optimal(game, entrant) for entrant in entrants):
-        with share_bar("Solving") as progress:
-            solution(rules, progress)
-    with share_bar("Calculating") as progress:
-        odds = odds_between(game, rules, entrants, progress, notice)
-    if as_json:
-        print(json.dumps({"win_rate": odds.win_rate, **dataclasses.asdict(odds)}))
-    else:
-        print(odds_text(game, entrants[0].name, entrants[1].name, odds))
+    with _match(name, rule, load) as match:
+        bot, rival = match.sound_bot(a), match.sound_bot(b)
+        odds = odds_between(match, bot, rival, share_bar)
+    answer = {key: getattr(odds, key) for key in ("win_rate", "as_first", "as_second")}
+    answer["mistakes"] = list(map(dataclasses.asdict, odds.mistakes))
+    print(json.dumps(answer) if as_json else odds_text(match.game, bot.name, rival.name, odds))
 
 
 def advise(
@@ -68,16 +55,22 @@ def advise(
         Argument(metavar="FIELD=VALUE...", help="Such as score=41 best_rival=49 total=22."),
     ],
     rule: Rules = None,
-    _: Unused = None,
+    load: Load = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the best move in a position, and each choice's chance of winning."""
-    from simulator.exact import advice
-    from simulator.lineup import assignments, game_and_rules
+    from simulator.arguments import assignments
+    from simulator.calculations import choices_in
     from simulator.output.exact import advice_text, share_bar
 
-    rules = game_and_rules(name, rule or [])[1]
-    with share_bar("Solving") as progress:
-        choices = advice.advise(rules, assignments(fields, "score=41"), progress)
+    with _match(name, rule, load) as match:
+        choices = choices_in(match, assignments(fields, "score=41"), share_bar)
     answer = {"best": choices[0].move, "choices": [choice._asdict() for choice in choices]}
     print(json.dumps(answer) if as_json else advice_text(choices))
+
+
+def _match(name: str, rule: Rules, load: Load) -> "AbstractContextManager[Match]":
+    from simulator.arguments import assignments, match_of
+    from simulator.output.progress import Notices
+
+    return match_of(name, assignments(rule), load, Notices(), workers=1)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.basic_dice_hands import HANDS, OUTCOMES, hand_tables, strength
 
-
 Best = tuple[int, int, int]  # the count, face and rolls of the hand to beat
 LEADING: Best = (0, 0, 0)
 

@@ -5,11 +5,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.compiler.program import CompiledMethod
+from simulator.engine.heartbeat import Heartbeat
 from simulator.exact.basic_dice_model import LEADING, Best, hands_for, wins_and_ties
-from simulator.exact.witness import Witness
-from simulator.games.basic_dice import BasicDiceRules
+from simulator.exact.respondent import Respondent, settled
+from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import HANDS, KEEP_ALL, as_nibbles
 from simulator.games.table import KEEP, SHOULD_ROLL
+
+TRACKED = {
+    *("players", "players_left", "players_after", "rolls", "rolls_allowed"),
+    *("_dice", "count", "face", "best_count", "best_face", "best_rolls"),
+}
+
+
+class Contender:
+    def __init__(self, bot: Respondent, turn: BasicDiceTurn, heartbeat: Heartbeat) -> None:
+        self.turn, self._bot, self._heartbeat = turn, bot, heartbeat
+        self._compiled = CompiledMethod(self._ask)
+
+    def kept(self) -> int:
+        """A bit for each die that it keeps at `turn`."""
+        return settled(self._compiled, [self._bot], self._heartbeat)
+
+    def _ask(self) -> int:
+        return self._bot.ask(KEEP) if self._bot.ask(SHOULD_ROLL) else KEEP_ALL
 
 
 class Decision(NamedTuple):
@@ -28,7 +48,7 @@ class Round(NamedTuple):
     follower_decisions: list[Decision]
 
 
-def play_round(rules: BasicDiceRules, lead: Witness, follower: Witness) -> Round:
+def play_round(rules: BasicDiceRules, lead: Contender, follower: Contender) -> Round:
     hands, wins, ties = hands_for(rules), 0.0, 0.0
     led: list[Decision] = []
     followed: list[Decision] = []
@@ -42,10 +62,10 @@ def play_round(rules: BasicDiceRules, lead: Witness, follower: Witness) -> Round
 
 
 def _play_turn(
-    rules: BasicDiceRules, bot: Witness, best: Best, chance: float, decisions: list[Decision]
+    rules: BasicDiceRules, bot: Contender, best: Best, chance: float, decisions: list[Decision]
 ) -> dict[int, NDArray[Any]]:
     """The chance of ending on each hand, by the rolls made."""
-    hands, turn, allowed = hands_for(rules), bot.position, best[2] or rules.max_rolls
+    hands, turn, allowed = hands_for(rules), bot.turn, best[2] or rules.max_rolls
     turn.best_count, turn.best_face, turn.best_rolls = best
     turn.rolls_allowed, turn.players_after = allowed, int(best == LEADING)
     turn.players = turn.players_left = 2
@@ -55,11 +75,9 @@ def _play_turn(
         for hand in np.flatnonzero(held).tolist():
             turn.rolls, turn._dice = rolls, as_nibbles(HANDS[hand])
             turn.count, turn.face = hands.count[hand], hands.face[hand]
-            bot.beats[0] += 1
-            keep = bot.answer(KEEP) if bot.answer(SHOULD_ROLL) else KEEP_ALL
+            keep = bot.kept()
             decisions.append(Decision(best, rolls, hand, keep, held[hand]))
             if keep != KEEP_ALL:
                 ends[rolls + 1] += held[hand] * hands.becomes[hands.kept[hand, keep]]
                 held[hand] = 0
-    bot.end_turn()
     return ends

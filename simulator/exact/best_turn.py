@@ -5,59 +5,81 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.exact.compiled import compiled
-from simulator.exact.race_model import RaceModel, Rolls
+from simulator.compiler.intrinsics import array_at
+from simulator.compiler.program import CompiledMethod
+from simulator.exact.race_model import RaceModel
+from simulator.exact.vectors import LANES, larger, load, plus, replaced, store, times
 
-FORBIDDEN = -1.0  # in place of the chance after banking, where `entry` does not allow it
-
-
-def chances_of_rolling(
-    model: RaceModel, banked: NDArray[Any], bust: NDArray[Any], wiped: NDArray[Any]
-) -> NDArray[Any]:
-    """The chance of winning by rolling on, by total, dice thrown - 1 and turn.
-
-    Many turns are solved side by side. `banked` is the chance after banking, by total and turn;
-    `bust` and `wiped` are the chances after those ends. The last `longest_roll` totals are banked.
-    """
-    totals, turns = len(banked) - model.longest_roll, len(bust)
-    rolled = np.empty((totals, model.dice, turns))
-    worth = np.empty((totals, model.dice + 1, turns))
-    banked, bust, wiped = (np.array(array, float, order="C") for array in (banked, bust, wiped))
-    _induct(model.rolls, banked, bust, wiped, rolled, worth, np.empty(turns))
-    return rolled
+FORBIDDEN = -1.0  # in place of the chance after banking, where the total may not be banked
 
 
-@compiled
-def _induct(
-    rolls: Rolls, banked: Any, bust: Any, wiped: Any, rolled: Any, worth: Any, best: Any
-) -> None:
-    # Each innermost loop runs over the turns, so that it becomes vector code.
-    totals, most_dice, turns = rolled.shape
-    for total in range(totals - 1, -1, -1):
-        for dice in range(1, most_dice + 1):
-            chance, lost, lost_all = rolled[total, dice - 1], rolls.bust[dice], rolls.wipe[dice]
-            for turn in range(turns):
-                chance[turn] = lost * bust[turn] + lost_all * wiped[turn]
-            for kind in range(rolls.kinds_from[dice], rolls.kinds_from[dice + 1]):
-                first, last = rolls.options_from[kind], rolls.options_from[kind + 1] - 1
-                for option in range(first, last + 1):
-                    reached, left = total + rolls.steps[option], rolls.dice_left[option]
-                    if reached >= totals:
-                        after = banked[reached]
-                    elif rolls.must_roll[option]:
-                        after = rolled[reached, left - 1]
-                    else:
-                        after = worth[reached, left]
-                    if first < last:
-                        for turn in range(turns):
-                            best[turn] = max(after[turn], best[turn] if option > first else 0.0)
-                        after = best
-                    if option == last:
-                        weight = rolls.chance[kind]
-                        for turn in range(turns):
-                            chance[turn] += weight * after[turn]
-            for turn in range(turns):
-                worth[total, dice, turn] = max(chance[turn], banked[total, turn])
-        for turn in range(turns):
-            may_bank = banked[total, turn] != FORBIDDEN
-            worth[total, 0, turn] = banked[total, turn] if may_bank else bust[turn]
+class BestTurn:
+    def __init__(self, model: RaceModel) -> None:
+        self.model, self._rolls, self._dice = model, model.rolls, model.dice
+        self._compiled = CompiledMethod(self._induct)
+
+    def chances_of_rolling(
+        self, banked: NDArray[Any], busted: NDArray[Any], wiped: NDArray[Any]
+    ) -> NDArray[Any]:
+        """The chance of winning by rolling on, by total, dice thrown - 1 and turn.
+
+        Many turns are solved side by side. The arguments are the chances after each end: `banked`
+        by total and turn, `wiped` by turn, and `busted` in either way. The last `longest_roll`
+        totals are banked.
+        """
+        totals, turns = len(banked) - self.model.longest_roll, len(wiped)
+        width = -(-turns // LANES) * LANES
+        self.model.refuse_if_long(8 * totals * (self._dice + 2) * (width + LANES))
+        rolled = np.empty((totals, self._dice, width))
+        worth = np.empty((totals, self._dice + 1, LANES))
+        arrays = [*(_widened(ends, width) for ends in (banked, busted, wiped)), rolled, worth]
+        self._compiled(totals, width, width * (busted.ndim - 1), *(a.ctypes.data for a in arrays))
+        return rolled[..., :turns]
+
+    def _induct(
+        self,
+        totals: int,
+        width: int,
+        bust_width: int,
+        banked_at: int,
+        busted_at: int,
+        wiped_at: int,
+        rolled_at: int,
+        worth_at: int,
+    ) -> int:
+        rolls, most, worth = self._rolls, self._dice, array_at(worth_at, "float64")
+        for turn in range(0, width, LANES):
+            banked = array_at(banked_at + 8 * turn, "float64")
+            rolled = array_at(rolled_at + 8 * turn, "float64")
+            wiped = load(array_at(wiped_at, "float64"), turn)
+            for total in range(totals - 1, -1, -1):
+                bank = load(banked, total * width)
+                bust = load(array_at(busted_at, "float64"), total * bust_width + turn)
+                store(worth, total * (most + 1) * LANES, replaced(bank, FORBIDDEN, bust))
+                for dice in range(1, most + 1):
+                    chance = plus(times(rolls.bust[dice], bust), times(rolls.wipe[dice], wiped))
+                    for kind in range(rolls.kinds_from[dice], rolls.kinds_from[dice + 1]):
+                        first, stop = rolls.options_from[kind], rolls.options_from[kind + 1]
+                        tables = banked, rolled, worth
+                        best = self._after(first, total, totals, width, tables)
+                        for option in range(first + 1, stop):
+                            best = larger(self._after(option, total, totals, width, tables), best)
+                        chance = plus(chance, times(rolls.chance[kind], best))
+                    store(rolled, (total * most + dice - 1) * width, chance)
+                    store(worth, (total * (most + 1) + dice) * LANES, larger(chance, bank))
+        return 0
+
+    def _after(self, option: int, total: int, totals: int, width: int, tables: Any) -> Any:
+        banked, rolled, worth = tables
+        reached, left = total + self._rolls.steps[option], self._rolls.dice_left[option]
+        if reached >= totals:
+            return load(banked, reached * width)
+        if self._rolls.must_roll[option]:
+            return load(rolled, (reached * self._dice + left - 1) * width)
+        return load(worth, (reached * (self._dice + 1) + left) * LANES)
+
+
+def _widened(by_turn: NDArray[Any], width: int) -> NDArray[Any]:
+    wide = np.zeros((*by_turn.shape[:-1], width))
+    wide[..., : by_turn.shape[-1]] = by_turn
+    return wide

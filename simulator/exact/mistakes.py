@@ -16,8 +16,7 @@ from simulator.exact.basic_dice_model import hands_for
 from simulator.exact.basic_dice_odds import Decision
 from simulator.exact.basic_dice_solver import BasicDiceSolution
 from simulator.exact.race_model import BANK, ROLL, Start
-from simulator.exact.race_solution import RaceSolution
-from simulator.exact.turn_chances import TurnChances
+from simulator.exact.turn_chances import BestPlay
 from simulator.exact.turn_walk import TurnWalker
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.basic_dice_hands import HANDS
@@ -35,47 +34,49 @@ class Mistake:
 
 
 def race_mistakes(
-    walker: TurnWalker, solution: RaceSolution, visits: dict[Start, float], count: int
+    walker: TurnWalker, best_play: BestPlay, visits: dict[Start, float], count: int
 ) -> list[Mistake]:
     worst: list[Mistake] = []
     for start in sorted(visits, key=lambda start: -visits[start]):
         least = worst[-1].cost if len(worst) == count else LEAST_COST
         if visits[start] <= least:
             break
-        if found := list(_mistakes_in(walker, solution, start, visits[start], least)):
+        if found := list(_mistakes_in(walker, best_play, start, visits[start], least)):
             worst = heapq.nlargest(count, worst + found, key=lambda mistake: mistake.cost)
     return worst
 
 
 def _mistakes_in(
-    walker: TurnWalker, solution: RaceSolution, start: Start, visits: float, least: float
+    walker: TurnWalker, best_play: BestPlay, start: Start, visits: float, least: float
 ) -> Iterator[Mistake]:
     model, rolls = walker.model, walker.model.rolls
     choices = walker.choices(start, least / visits)
     if not len(choices):
         return
     totals, dice, made, played = choices[:, :4].astype(int).T
-    chances = TurnChances(model, solution, start, 0, totals.max())
+    chances = best_play.chances(start, 0, totals.max())
     # Each row holds the choices that were open, the last repeated to fill it.
     kinds = np.searchsorted(rolls.options_from, played.clip(0), "right") - 1
     first = np.where(played < 0, BANK, rolls.options_from[kinds])[:, None]
     last = np.where(played < 0, ROLL, rolls.options_from[kinds + 1] - 1)[:, None]
     offered = np.minimum(first + np.arange((last - first).max() + 1), last)
-    kept = chances.worth[totals[:, None] + rolls.steps[offered], rolls.dice_left[offered]]
+    options = offered.clip(0)
+    after = totals[:, None] + rolls.steps[options], rolls.dice_left[options]
+    kept = np.where(rolls.must_roll[options], chances.rolled[after], chances.worth[after])
     stays = chances.banked[totals, None], chances.rolled[totals, dice, None]
     worth = np.select([offered == BANK, offered == ROLL], stays, kept)
     losses = worth.max(axis=1) - worth[range(len(worth)), played - first[:, 0]]
     costs = visits * choices[:, 4] * losses
     for n in np.flatnonzero(costs > least):
         position = phrases.race_position(model, start, int(totals[n]))
-        if played[n] >= 0:
-            position["dice"] = model.examples[kinds[n]]
+        if throw := model.example(kinds[n]) if played[n] >= 0 else ():
+            position["dice"] = throw
         elif model.dice > 1:
             position["dice_left"] = int(dice[n])
-        if walker.witness.reads_rolls:
+        if "rolls" in walker.bot.reads:
             position["rolls"] = int(made[n])
         best = offered[n, worth[n].argmax()]
-        moves = (phrases.race_move(model, choice) for choice in (played[n], best))
+        moves = (phrases.race_move(model, choice, throw) for choice in (played[n], best))
         yield Mistake(position, next(moves), next(moves), float(losses[n]), float(costs[n]))
 
 

@@ -1,18 +1,24 @@
 """One bot's exact chance against another, in any of the games."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.exact.basic_dice_odds import play_round
+from simulator.bots.recipe import Recipe
+from simulator.engine.heartbeat import Heartbeat
+from simulator.exact import basic_dice_odds, turn_walk
+from simulator.exact.basic_dice_odds import Contender, play_round
 from simulator.exact.mistakes import Mistake, basic_dice_mistakes, race_mistakes
-from simulator.exact.progress import Progress, part_of, unwatched
+from simulator.exact.progress import told_to
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_odds import chain_bytes, race_odds
-from simulator.exact.solutions import basic_dice_solution, race_solution
+from simulator.exact.respondent import Respondent, handicap_of
+from simulator.exact.solutions import basic_dice_solution
+from simulator.exact.turn_chances import BestPlay
 from simulator.exact.turn_walk import TurnWalker
-from simulator.exact.witness import Miscompiled, Witness
-from simulator.games.basic_dice import BasicDiceRules
+from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
+from simulator.games.race import RaceTurn
+from simulator.games.turn import new_position
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class Odds:
     as_first: float
     as_second: float
     mistakes: list[Mistake]
+    mean_turns: tuple[float, ...] = ()  # in a race: going first, and going second
 
     @property
     def win_rate(self) -> float:
@@ -27,27 +34,37 @@ class Odds:
 
 
 def exact_odds(
-    rules: Any, bot: Witness, rival: Witness, mistakes: int = 0, progress: Progress = unwatched
+    rules: Any, bots: Sequence[tuple[str, Recipe]], mistakes: int, heartbeat: Heartbeat
 ) -> Odds:
-    """`mistakes` is how many to list. Their costs hold only if the rival plays best."""
-    while True:
-        with suppress(Miscompiled):
-            if isinstance(rules, BasicDiceRules):
-                odds = _in_basic_dice(rules, bot, rival, mistakes)
-            else:
-                odds = _in_a_race(RaceModel(rules), bot, rival, mistakes, progress)
-            bot.audit()
-            rival.audit()
-            return odds
+    """Of the first of two named bots.
+
+    `mistakes` is how many to list. Their costs hold only if the rival plays best.
+    """
+    model = None if isinstance(rules, BasicDiceRules) else RaceModel(rules)
+    if model:
+        model.refuse_if_large(chain_bytes(model))
+    # All are prepared before any is seated, since they may share a module.
+    respondents = [Respondent(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
+    respondents += filter(None, [handicap_of(rules, heartbeat)])
+    if model:
+        odds = _in_a_race(model, respondents, mistakes, heartbeat)
+    else:
+        odds = _in_basic_dice(rules, respondents, mistakes, heartbeat)
+    for respondent in respondents:
+        respondent.audit()
+    return odds
 
 
 def _in_a_race(
-    model: RaceModel, bot: Witness, rival: Witness, mistakes: int, progress: Progress
+    model: RaceModel, respondents: list[Respondent], mistakes: int, heartbeat: Heartbeat
 ) -> Odds:
-    model.refuse_if_large(chain_bytes(model))
-    own, other = TurnWalker(model, bot), TurnWalker(model, rival)
+    turn = new_position(RaceTurn, model.rules)
+    for respondent in respondents:
+        respondent.seat(turn, turn_walk.TRACKED)
+    handicap = respondents[2] if model.rules._handicap else None
+    own, other = (TurnWalker(model, bot, handicap, turn, heartbeat) for bot in respondents[:2])
     seatings = [
-        race_odds(model, seats, part_of(progress, seat, 2))
+        race_odds(model, seats, told_to(heartbeat, seat, 2))
         for seat, seats in enumerate(([own, other], [other, own]))
     ]
     worst = []
@@ -58,11 +75,18 @@ def _in_a_race(
             for start, often in seating.visits.items()
             if start.seat == seat
         }
-        worst = race_mistakes(own, race_solution(model.rules), visits, mistakes)
-    return Odds(float(seatings[0].wins[0]), float(seatings[1].wins[1]), worst)
+        worst = race_mistakes(own, BestPlay(model, heartbeat), visits, mistakes)
+    mean_turns = tuple(sum(seating.visits.values()) for seating in seatings)
+    return Odds(seatings[0].wins[0], seatings[1].wins[1], worst, mean_turns)
 
 
-def _in_basic_dice(rules: BasicDiceRules, bot: Witness, rival: Witness, mistakes: int) -> Odds:
+def _in_basic_dice(
+    rules: BasicDiceRules, respondents: list[Respondent], mistakes: int, heartbeat: Heartbeat
+) -> Odds:
+    turn = new_position(BasicDiceTurn, rules)
+    for respondent in respondents:
+        respondent.seat(turn, basic_dice_odds.TRACKED)
+    bot, rival = (Contender(respondent, turn, heartbeat) for respondent in respondents)
     led, followed = play_round(rules, bot, rival), play_round(rules, rival, bot)
     decided = 2 - led.ties - followed.ties
     # A roll-off is the same game again, from its piddle.

@@ -1,10 +1,26 @@
 """Positions and moves as `exact` and `advise` put them."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from simulator.bots.faults import Fault
 from simulator.exact.basic_dice_model import LEADING, Best
 from simulator.exact.race_model import BANK, ROLL, RaceModel, Start
 from simulator.games.basic_dice_hands import KEEP_ALL
+from simulator.games.dice import Throw
+from simulator.games.race import RaceRules
+
+
+def key_fields(rules: Any) -> tuple[str, ...]:
+    """Those by which a fault's position is told."""
+    if isinstance(rules, RaceRules):
+        return "seat", "score", "best_rival", "total", "dice_left"
+    return "rolls", "count", "face", "best_count", "best_face", "best_rolls"
+
+
+def failure_of(name: str, fault: Fault, position: Mapping[str, int] | None = None) -> str:
+    fields = " ".join(f"{field}={value}" for field, value in (position or {}).items())
+    return f"`{name}` failed: {fault}" + f"\nThe position: {fields}" * bool(fields)
 
 
 def race_position(model: RaceModel, start: Start, total: int) -> dict[str, Any]:
@@ -12,14 +28,17 @@ def race_position(model: RaceModel, start: Start, total: int) -> dict[str, Any]:
     return {"seat": start.seat + 1, "score": score, "best_rival": rival, "total": total}
 
 
-def race_move(model: RaceModel, choice: int) -> str:
+def race_move(model: RaceModel, choice: int, throw: Throw = ()) -> str:
+    """An option needs a throw that offers it."""
     if choice in (BANK, ROLL):
         return "bank" if choice == BANK else "roll"
-    return keeping(model.taken[choice], model.rolls.steps[choice] * model.step)
+    first = model.rolls.options_from[model.rolls.options_from <= choice][-1]
+    taken = model.throws.taken(throw)[choice - first]
+    return keeping(taken, model.rolls.steps[choice] * model.step)
 
 
-def keeping(dice: tuple[int, ...], points: int) -> str:
-    return f"keep {_listed(dice)} for {points}"
+def keeping(dice: Throw, points: int) -> str:
+    return f"keep {_listed(dice)} for {points}" if dice else f"take {points}"
 
 
 def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[str, Any]:
@@ -35,4 +54,4 @@ def basic_dice_move(dice: tuple[int, ...], keep: int) -> str:
 
 
 def _listed(dice: tuple[int, ...]) -> str:
-    return "-".join(map(str, dice))
+    return ("-" if min(dice) >= 0 else ",").join(map(str, dice))

@@ -1,7 +1,7 @@
 """A position as a user types it: fields of `turn`, checked against each other and the rules."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from simulator.config import values
@@ -9,10 +9,10 @@ from simulator.errors import InputError
 from simulator.exact.basic_dice_model import LEADING, Best
 from simulator.exact.race_model import RaceModel, Start
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
-from simulator.games.basic_dice_hands import DICE, HANDS, as_nibbles, hand_of
-from simulator.games.greedy import GreedyTurn
-from simulator.games.pig import PigTurn
+from simulator.games.basic_dice_hands import DICE, FACES, HANDS, as_nibbles, hand_of
+from simulator.games.race import RaceTurn
 from simulator.games.turn import Turn, new_position, public_fields
+from simulator.words import shortened
 
 _LARGEST = 10**12
 _NO_BEARING = ("rolls", "turn_number")  # on best play in a race
@@ -22,35 +22,45 @@ class RacePosition(NamedTuple):
     start: Start
     total: int
     dice_left: int
-    roll: tuple[int, ...]  # in Greedy, if dice are still to be set aside
+    roll: tuple[int, ...]  # if one of its options is still to be taken
 
 
 def race_position(model: RaceModel, typed: Mapping[str, str]) -> RacePosition:
-    is_greedy = model.dice > 1
-    turn: Any = new_position(GreedyTurn if is_greedy else PigTurn, model.rules)
-    given = _fields(typed, turn, ["dice"] * is_greedy)
-    score, total = _steps(model, given, "score"), _steps(model, given, "total")
-    rival = _steps(model, given, "best_rival" if "best_rival" in given else "rivals")
-    answers_first = rival >= model.line and not model.is_answered(1, 1)
-    start = Start(_number(given, "seat", 1, 2, 1 + answers_first) - 1, score, rival)
+    turn, step = new_position(RaceTurn, model.rules), model.step
+    given = _fields(typed, turn, ["dice"])
+    name = "best_rival" if "best_rival" in given else "rivals"
+    answers_first = _steps(given, name, step) >= model.line and not model.is_answered(1, 1)
+    seat, opening = _number(given, "seat", 1, 2, 1 + answers_first) - 1, model.opening[1:]
+    score = _steps(given, "score", step, opening[seat])
+    start = Start(seat, score, _steps(given, name, step, opening[1 - seat]))
     _require_unfinished(model, start)
     model.show(start, turn)
-    turn.total = total * model.step
-    roll, dice_left = _dice(given.pop("dice"), 1) if "dice" in given else (), model.dice
-    if isinstance(turn, GreedyTurn):
-        is_hot = values.switch("hot_dice", given.get("hot_dice", False))
-        if total and not (roll or is_hot or "dice_left" in given):
-            raise InputError("add `dice_left=3`, say, or the roll to keep from: `dice=1,5,2`.")
-        turn.dice_left = dice_left = len(roll) or _number(given, "dice_left", 1, DICE, DICE)
-        turn.hot_dice = bool(total) and dice_left == DICE and not roll
-        if not total and dice_left < DICE:
-            raise InputError(
-                f"a turn starts with {DICE} dice. With fewer, give the `total` so far."
-            )
-        if total and dice_left == DICE and not turn.rules.hot_dice:
-            raise InputError(f"without `hot_dice`, only a turn's first roll has {DICE} dice.")
+    turn.total = _steps(given, "total", model.throws.step) * model.throws.step
+    turn.would_lead = turn.score + turn.total >= turn.need
+    faces, counts = model.throws.dice.faces, model.throws.in_play
+    roll = _dice(given.pop("dice"), faces, counts) if "dice" in given else ()
+    _show_dice(model, given, roll, turn)
     _require_agreement({k: v for k, v in given.items() if k not in _NO_BEARING}, turn)
-    return RacePosition(start, total, dice_left, roll)
+    return RacePosition(start, turn.total // step, turn.dice_left, roll)
+
+
+def _show_dice(
+    model: RaceModel, given: Mapping[str, str], roll: tuple[int, ...], turn: RaceTurn
+) -> None:
+    throws, most = model.throws, model.throws.dice.most
+    is_hot = values.switch("hot_dice", given.get("hot_dice", False))
+    if turn.total and len(throws.in_play) > 1 and not (roll or is_hot or "dice_left" in given):
+        raise InputError("add `dice_left=3`, say, or the roll to keep from: `dice=1,5,2`.")
+    turn.dice_left = len(roll) or _number(given, "dice_left", 1, most, most)
+    if turn.dice_left not in throws.in_play:
+        raise InputError(f"no turn of this game comes to `dice_left={turn.dice_left}`.")
+    if not turn.total and turn.dice_left < most:
+        raise InputError(f"a turn starts with {most} dice. With fewer, give the `total` so far.")
+    if turn.total and turn.dice_left == most:
+        can_be_hot = set(throws.hot_dice[throws.dice_left == most].tolist())
+        if not can_be_hot:
+            raise InputError(f"without `hot_dice`, only a turn's first roll has {most} dice.")
+        turn.hot_dice = not roll and bool(is_hot if is_hot in can_be_hot else not is_hot)
 
 
 def _require_unfinished(model: RaceModel, start: Start) -> None:
@@ -69,7 +79,7 @@ def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tupl
     given = _fields(typed, turn, [])
     if "dice" not in given:
         raise InputError("give the five dice, as in `dice=1,5,5,2,3`.")
-    dice, best, allowed = _dice(given.pop("dice"), DICE), LEADING, rules.max_rolls
+    dice, best, allowed = _dice(given.pop("dice"), FACES, [DICE]), LEADING, rules.max_rolls
     if _number(given, "best_count", 0, DICE, 0):
         if "best_face" not in given or given.keys().isdisjoint(("best_rolls", "rolls_allowed")):
             raise InputError("a hand to beat needs `best_count`, `best_face` and `best_rolls`.")
@@ -100,18 +110,25 @@ def _number(given: Mapping[str, str], name: str, least: int, most: int, default:
     return values.whole(name, given[name], least, most) if name in given else default
 
 
-def _steps(model: RaceModel, given: Mapping[str, str], name: str) -> int:
-    if (points := _number(given, name, 0, _LARGEST)) % model.step:
-        raise InputError(f"`{name}` cannot be {points}: all points are multiples of {model.step}.")
-    return points // model.step
+def _steps(given: Mapping[str, str], name: str, step: int, default: int = 0) -> int:
+    if (points := _number(given, name, 0, _LARGEST, default * step)) % step:
+        raise InputError(f"`{name}` cannot be {points}: all points are multiples of {step}.")
+    return points // step
 
 
-def _dice(text: str, fewest: int) -> tuple[int, ...]:
-    faces = re.sub(r"[-,\s()\[\]]", "", text)
-    if not re.fullmatch(f"[1-6]{{{fewest},{DICE}}}", faces):
-        count = DICE if fewest == DICE else f"up to {DICE}"
-        raise InputError(f"`dice` must be {count} faces from 1 to 6, as in `dice=1,5,5,2,3`.")
-    return tuple(sorted(map(int, faces)))
+def _dice(text: str, faces: Sequence[int], counts: Sequence[int]) -> tuple[int, ...]:
+    """Faces of one digit need nothing between them."""
+    sides = sorted(set(faces))
+    face = r"\d" if sides[0] >= 0 and sides[-1] <= 9 else r"\d+" if sides[0] >= 0 else r"-?\d+"
+    typed = re.findall(face, text)
+    is_clean = re.fullmatch(r"[-,\s()\[\]0-9]*", text) and len(typed) in counts
+    if not is_clean or not set(typed) <= set(map(str, sides)):
+        count = counts[0] if len(counts) == 1 else f"up to {counts[-1]}"
+        is_run = sides[-1] - sides[0] == len(sides) - 1
+        which = f"from {sides[0]} to {sides[-1]}" if is_run else f"among {shortened(str(sides))}"
+        example = ",".join(str(sides[die % len(sides)]) for die in range(counts[-1]))
+        raise InputError(f"`dice` must be {count} faces {which}, as in `dice={example}`.")
+    return tuple(sorted(map(int, typed)))
 
 
 def _require_agreement(given: Mapping[str, str], turn: Turn) -> None:

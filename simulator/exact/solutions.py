@@ -3,39 +3,48 @@
 import hashlib
 from typing import Any
 
+from simulator.engine.heartbeat import Heartbeat, unwatched
 from simulator.exact.basic_dice_solver import BasicDiceSolution, solve_basic_dice
-from simulator.exact.progress import Progress, unwatched
+from simulator.exact.best_turn import BestTurn
+from simulator.exact.landings import Landings
+from simulator.exact.progress import told_to
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
-from simulator.exact.store import Fields, stored
+from simulator.exact.race_solver import refuse_if_large, solve_race, totals_in_turn
+from simulator.exact.store import stored
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.race import RaceRules
 
-VERSION = 1  # raise it when the rules, a solver or a table's layout change
+VERSION = 2  # raise it when the rules, a solver or a table's layout change
 
 
-def solution(rules: Any, progress: Progress = unwatched) -> RaceSolution | BasicDiceSolution:
+def first_player_wins(rules: Any, heartbeat: Heartbeat | None = None) -> float:
     if isinstance(rules, BasicDiceRules):
-        return basic_dice_solution(rules)
-    return race_solution(rules, progress)
+        return basic_dice_solution(rules).first_player_wins
+    return race_solution(rules, heartbeat).chance_at(RaceModel(rules).opening)
 
 
-def race_solution(rules: RaceRules, progress: Progress = unwatched) -> RaceSolution:
-    def solve() -> Fields:
-        from simulator.exact.race_solver import solve_race  # imports numba
-
-        return solve_race(RaceModel(rules), progress)._asdict()
-
-    return RaceSolution(**stored(_key(rules), solve))
+def race_solution(rules: RaceRules, heartbeat: Heartbeat | None = None) -> RaceSolution:
+    """It asks the handicap, which is a user's code, so it belongs in a worker."""
+    model, heartbeat = RaceModel(rules), unwatched() if heartbeat is None else heartbeat
+    refuse_if_large(model)
+    landings = Landings(model, heartbeat)
+    facts: list[Any] = [model.throws.digest, model.step, model.line, model.margin, rules.catch_up]
+    facts += model.entry, model.least_bank
+    if rules._handicap:  # its answers too, since they may come from beyond its own files
+        answers: Any = landings.table(totals_in_turn(BestTurn(model)))
+        facts += rules, rules._handicap.digest, hashlib.blake2b(answers.data).digest()
+    fields = stored(
+        _key("race", facts), lambda: solve_race(model, landings, told_to(heartbeat))._asdict()
+    )
+    return RaceSolution(**fields)
 
 
 def basic_dice_solution(rules: BasicDiceRules) -> BasicDiceSolution:
-    return BasicDiceSolution(**stored(_key(rules), lambda: solve_basic_dice(rules)._asdict()))
+    key = _key("basic_dice", rules)
+    return BasicDiceSolution(**stored(key, lambda: solve_basic_dice(rules)._asdict()))
 
 
-def _key(rules: Any) -> str:
-    digest = hashlib.blake2b(
-        repr((VERSION, rules, isinstance(rules, RaceRules) and rules._throws.digest)).encode(),
-        digest_size=12,
-    )
-    return f"{type(rules).__name__}-{digest.hexdigest()}"
+def _key(game: str, facts: Any) -> str:
+    digest = hashlib.blake2b(repr((VERSION, facts)).encode(errors="replace"), digest_size=12)
+    return f"{game}-{digest.hexdigest()}"

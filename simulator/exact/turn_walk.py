@@ -1,188 +1,249 @@
 """Every way in which one bot's turn of a race can go, each with its chance."""
 
-import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.exact.compiled import compiled
-from simulator.exact.race_model import BANK, ROLL, RaceModel, Rolls, Start
-from simulator.exact.witness import Witness
-from simulator.games.greedy import GreedyTurn, packed
-from simulator.games.greedy_scoring import DICE, Option
-from simulator.games.table import KEEP, SHOULD_ROLL
-from simulator.native.structs import call
+from simulator.compiler.program import CompiledMethod
+from simulator.engine.heartbeat import Heartbeat
+from simulator.exact.landings import OF_THE_DICE, OF_THE_SCORES, landing
+from simulator.exact.race_model import BANK, ROLL, RaceModel, Start
+from simulator.exact.respondent import Respondent, settled
+from simulator.games.race import RaceTurn
+from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 
+TRACKED = OF_THE_SCORES | OF_THE_DICE | {"rolls", "_offer"}
 UNLIKELY = 1e-15  # a position that is rarer than this is not followed
-BUST, WIPE, DROPPED = range(3)
-
-# A Pig position is the first part of a Greedy position.
-TOTAL, ROLLS, DICE_LEFT, HOT_DICE, OPTION_COUNT, OPTIONS = (
-    getattr(GreedyTurn, name).offset // 8
-    for name in ("total", "rolls", "dice_left", "hot_dice", "_option_count", "_options")
-)
-DECIDING, ROLLING = range(2)
+_TO_SPARE = 100  # so that a walk also serves a likelier start
+_WIPE, _DROPPED = range(2)
+_DECIDING, _ROLLING = range(2)
+_TOO_LONG = -2
 
 
 class Ends(NamedTuple):
-    """The chances of a turn's ends."""
+    """The chances of a turn's ends. All the rest leave the score as it is."""
 
-    banks: NDArray[Any]  # by total
-    bust: float
+    lowest: int  # the least gain, in steps
+    gains: NDArray[Any]  # by gain - `lowest`
     wipe: float
     dropped: float
-
-
-class _Sheets(NamedTuple):
-    """What the compiled walk writes on."""
-
-    waiting: NDArray[Any]  # chances by layer, total, dice left, and DECIDING or ROLLING
-    banks: NDArray[Any]
-    fails: NDArray[Any]  # by BUST, WIPE or DROPPED
-    choices: NDArray[Any]  # rows of total, dice, rolls, choice and chance
-    lengths: NDArray[Any]  # how much of `banks` and of `choices` is in use
-    answer: NDArray[Any]
-    asked: NDArray[Any]  # how many questions so far
-    next_check: NDArray[Any]  # the one that Python is asked too
+    moved: float  # the sum of `gains`
+    possible: int  # a bit for each of `gains` that can happen
+    unlikely: float  # what was too rare to follow
 
 
 class TurnWalker:
-    def __init__(self, model: RaceModel, witness: Witness) -> None:
-        self.model, self.witness, rolls = model, witness, model.rolls
-        most_rolls = math.log(UNLIKELY) / math.log(1 - model.least_risk)
-        totals = int(most_rolls + 3) * model.longest_roll
-        waiting, choices = np.zeros((2, totals, model.dice + 1, 2)), np.zeros((1 << 20, 5))
-        counters = np.zeros(2, int), np.zeros(1, int), witness.beats, np.zeros(1, int)
-        self.sheets = _Sheets(waiting, np.zeros(totals), np.zeros(3), choices, *counters)
-        options = map(Option, rolls.steps * model.step, rolls.dice_left, rolls.hot_dice.tolist())
-        self.options = np.array(list(map(packed, options)))
+    """Turns that agree in all that the bot and the handicap have read are walked once."""
+
+    def __init__(
+        self,
+        model: RaceModel,
+        bot: Respondent,
+        handicap: Respondent | None,
+        turn: RaceTurn,
+        heartbeat: Heartbeat,
+    ) -> None:
+        self.model, self.bot, self._turn, self._heartbeat = model, bot, turn, heartbeat
+        self._respondents = [bot, handicap] if handicap else [bot]
+        self._handicap = handicap
+        self._walk = _Walk(model, bot, handicap, turn, 64 * model.longest_roll)
+        self._known: dict[tuple[Any, ...], Ends] = {}
+        self._reads: frozenset[str] = frozenset()
+        self._learn()
+
+    @property
+    def counts_rolls(self) -> bool:
+        return "rolls" in self._reads
 
     def ends(self, start: Start, unlikely: float = UNLIKELY) -> Ends:
-        self._walk(start, unlikely, math.inf)
-        return Ends(self.sheets.banks[: self.sheets.lengths[0]].copy(), *self.sheets.fails.tolist())
+        """Of a chaser's turn, only the gains that catch."""
+        ends = self._known.get(self._key(start))
+        if ends is None or ends.unlikely > unlikely:
+            unlikely = max(UNLIKELY, unlikely / _TO_SPARE)
+            self._run(start, unlikely, np.inf)
+            ends = self._known[self._key(start)] = self._walk.ends(unlikely)
+        return ends
 
     def choices(self, start: Start, likelier: float) -> NDArray[Any]:
         """Rows of total, dice, rolls, choice, and the chance that the turn comes to it.
 
         Choices whose chance is below `likelier` are left out.
         """
-        self._walk(start, max(UNLIKELY, likelier * 1e-6), likelier)
-        return self.sheets.choices[: self.sheets.lengths[1]].copy()
+        self._run(start, max(UNLIKELY, likelier * 1e-6), likelier)
+        return self._walk.choices()
 
-    def _walk(self, start: Start, unlikely: float, noted: float) -> None:
-        model, witness, sheets = self.model, self.witness, self.sheets
-        model.show(start, witness.position)
-        counts_rolls, entry = witness.reads_rolls, 0 if start.score else model.entry
-        bot = witness.words, witness.code, witness.state, KEEP in witness.questions, counts_rolls
-        walk = _walk(model.rolls, self.options, model.step, entry, bot, sheets, unlikely, noted)
-        witness.is_deciding = True
-        try:
-            for question in walk:
-                sheets.answer[0] = witness.answer(question)
-        finally:
-            witness.is_deciding = False
-        witness.end_turn()
-        if witness.reads_rolls and not counts_rolls:
-            self._walk(start, unlikely, noted)
+    def _key(self, start: Start) -> tuple[Any, ...]:
+        model, reads, (seat, score, rival) = self.model, self._reads, start
+        need, is_chasing = model.need(start), rival >= model.line
+        return (
+            is_chasing,
+            model.least(score),
+            seat * ("seat" in reads),
+            score * ("score" in reads),
+            rival * ("best_rival" in reads or "_rivals" in reads),
+            need * ("need" in reads),
+            (need - score) * (is_chasing or "would_lead" in reads),
+        )
+
+    def _learn(self) -> None:
+        # Where a handicap is held between 0 and the line depends on the score.
+        clamps = ["score"] * bool(self._handicap)
+        reads = frozenset(clamps).union(*(respondent.reads for respondent in self._respondents))
+        if reads != self._reads:
+            self._reads, self._known = reads, {}
+
+    def _run(self, start: Start, unlikely: float, noted: float) -> None:
+        model = self.model
+
+        def walk() -> int:
+            self._learn()
+            return self._walk.run(start, self.counts_rolls, unlikely, noted)
+
+        model.show(start, self._turn)
+        while settled(walk, self._respondents, self._heartbeat) == _TOO_LONG:
+            self._walk = _Walk(model, self.bot, self._handicap, self._turn, 4 * self._walk.totals)
+        self._learn()
 
 
-@compiled
-def _walk(
-    rolls: Rolls,
-    options: Any,
-    step: int,
-    entry: int,
-    bot: tuple[Any, Any, int, bool, bool],
-    sheets: _Sheets,
-    unlikely: float,
-    noted: float,
-) -> Iterator[int]:
-    """Carry chances from low totals to high. Yields each question that Python must answer.
+class _Walk:
+    """Carries chances from low totals to high.
 
-    If the bot counts rolls, each roll has a layer to itself; otherwise one layer holds them all.
+    A *hand* is the dice left, or one more than all of them for hot dice. If rolls are counted, each
+    has a layer to itself; otherwise one layer holds them all.
     """
-    position, code, state, keeps, counts_rolls = bot
-    waiting, banks, fails, _, lengths, answer = sheets[:6]
-    for total in range(lengths[0]):
-        banks[total] = 0
-    fails[BUST] = fails[WIPE] = fails[DROPPED] = lengths[0] = lengths[1] = 0
-    most_dice = waiting.shape[2] - 1
-    waiting[0, 0, most_dice, ROLLING] = 1
-    total = highest = made = layer = 0
-    while True:
-        for dice in range(most_dice + 1):
-            deciding = waiting[layer, total, dice, DECIDING]
-            rolling = waiting[layer, total, dice, ROLLING]
-            waiting[layer, total, dice, DECIDING] = waiting[layer, total, dice, ROLLING] = 0
-            if deciding + rolling < unlikely:
-                fails[DROPPED] += deciding + rolling
-                continue
-            position[TOTAL], position[DICE_LEFT] = total * step, dice
 
-            rolls_on = int(dice > 0)
-            if deciding and dice and total >= entry:
-                position[ROLLS], position[HOT_DICE] = made if counts_rolls else 1, dice == DICE
-                rolls_on = _ask(code[SHOULD_ROLL], state, position, sheets)
-                if rolls_on < 0:
-                    yield SHOULD_ROLL
-                    rolls_on = answer[0]
-                if deciding > noted:
-                    _note(sheets, total, dice, made, ROLL if rolls_on else BANK, deciding)
+    def __init__(
+        self,
+        model: RaceModel,
+        bot: Respondent,
+        handicap: Respondent | None,
+        turn: RaceTurn,
+        totals: int,
+    ) -> None:
+        self._model, self._bot, self._turn, self.totals = model, bot, turn, totals
+        self._handicap, self._has_handicap = handicap or bot, handicap is not None
+        self._rolls, self._step, self._longest = model.rolls, model.step, model.longest_roll
+        self._most, self._hands = model.dice, model.dice + 1 + int(model.rolls.hot_dice.any())
+        self._thrown = np.array([*model.thrown, model.thrown[-1]])
+        model.refuse_if_long(8 * totals * (4 * self._hands + 1))
+        self._waiting = np.zeros(2 * totals * self._hands * 2)  # by layer, total, hand and stage
+        hands = model.rolls.dice_left + model.rolls.hot_dice
+        self._moves = (model.rolls.steps * self._hands + hands) * 2 + model.rolls.must_roll
+        self._zero = model.line  # the place of no gain, since a handicap's may be negative
+        self._gains = np.zeros(2 * model.line + totals)
+        self._span = np.zeros(2, np.int64)  # of `_gains` in use
+        self._fails = np.zeros(2)
+        self._limits = np.zeros(2)  # the least chance to follow, and to note
+        self._choices, self._noted = np.zeros((1 << 20, 5)), np.zeros(1, np.int64)
+        self._compiled = CompiledMethod(self._carry)
+
+    def run(self, start: Start, counts_rolls: bool, unlikely: float, noted: float) -> int:
+        self._limits[0], self._limits[1] = unlikely, noted
+        result = self._compiled(self._model.least(start.score), counts_rolls)
+        if result < 0:
+            self._waiting[:] = 0
+        return result
+
+    def ends(self, unlikely: float) -> Ends:
+        low, high = self._span.tolist()
+        gains = self._gains[low:high].copy()
+        possible = int.from_bytes(np.packbits(gains > 0, bitorder="little").tobytes(), "little")
+        wipe, dropped = self._fails.tolist()
+        lowest = (low - self._zero) * (low < high)
+        return Ends(lowest, gains, wipe, dropped, float(gains.sum()), possible, unlikely)
+
+    def choices(self) -> NDArray[Any]:
+        return self._choices[: self._noted[0]].copy()
+
+    # The rest is compiled.
+
+    def _carry(self, least: int, counts_rolls: int) -> int:
+        waiting, width = self._waiting, 2 * self._hands
+        for place in range(self._span[0], self._span[1]):
+            self._gains[place] = 0
+        self._span[0], self._span[1] = len(self._gains), 0
+        self._fails[_WIPE] = self._fails[_DROPPED] = self._noted[0] = 0
+        waiting[2 * self._most + _ROLLING] = 1
+        total = highest = made = layer = goes_on = 0
+        while True:
+            for hand in range(self._hands):
+                place = (layer * self.totals + total) * width + 2 * hand
+                deciding, rolling = waiting[place + _DECIDING], waiting[place + _ROLLING]
+                waiting[place + _DECIDING] = waiting[place + _ROLLING] = 0
+                if deciding + rolling < self._limits[0]:
+                    self._fails[_DROPPED] += deciding + rolling
+                    continue
+                self._show(total, hand, made if counts_rolls else min(total, 1))
+                if deciding:
+                    rolling += self._decide(total, hand, least, deciding)
+                if rolling:
+                    highest, goes_on = max(highest, total + self._longest), counts_rolls
+                    if highest >= self.totals:
+                        return _TOO_LONG
+                    row = ((layer ^ counts_rolls) * self.totals + total) * width
+                    self._roll(total, min(hand, self._most), rolling, row)
+            total += 1
+            if total > highest:
+                if not goes_on:
+                    return 0
+                total, made, layer, goes_on = 0, made + 1, 1 - layer, 0
+
+    def _show(self, total: int, hand: int, made: int) -> None:
+        turn = self._turn
+        turn.total, turn.rolls = total * self._step, made
+        turn.would_lead = turn.score + turn.total >= turn.need
+        turn.dice_left, turn.hot_dice = self._thrown[hand], hand > self._most
+
+    def _decide(self, total: int, hand: int, least: int, chance: float) -> float:
+        """Returns the chance that goes on to roll."""
+        if total < least:
+            if hand:
+                return chance
+            self._end(ON_BUST, 0, chance)
+            return 0.0
+        if hand:
+            rolls_on = self._bot.ask(SHOULD_ROLL)
+            self._note(total, min(hand, self._most), ROLL if rolls_on else BANK, chance)
             if rolls_on:
-                rolling += deciding
-            elif total >= entry:
-                banks[total] += deciding
-                lengths[0] = max(lengths[0], total + 1)
-            else:
-                fails[BUST] += deciding
-            if not rolling:
-                continue
+                return chance
+        if self._turn.would_lead:
+            self._gain(total, chance)
+        else:
+            self._end(ON_BANK, total, chance)
+        return 0.0
 
-            fails[BUST] += rolling * rolls.bust[dice]
-            fails[WIPE] += rolling * rolls.wipe[dice]
-            position[ROLLS], position[HOT_DICE] = made + 1, False
-            for kind in range(rolls.kinds_from[dice], rolls.kinds_from[dice + 1]):
-                option, chance = rolls.options_from[kind], rolling * rolls.chance[kind]
-                offered = rolls.options_from[kind + 1] - option
-                if offered > 1:
-                    kept = 0
-                    if keeps:
-                        position[OPTION_COUNT] = offered
-                        for index in range(offered):
-                            position[OPTIONS + index] = options[option + index]
-                        kept = _ask(code[KEEP], state, position, sheets)
-                        if kept < 0:
-                            yield KEEP
-                            kept = answer[0]
-                    option += kept
-                    if chance > noted:
-                        _note(sheets, total, dice, made + 1, option, chance)
-                reached, left = total + rolls.steps[option], rolls.dice_left[option]
-                then = ROLLING if rolls.must_roll[option] else DECIDING
-                waiting[layer ^ counts_rolls, reached, left, then] += chance
-                highest = max(highest, reached)
-        total += 1
-        if total > highest:
-            if not counts_rolls or not waiting[1 - layer, : highest + 1].any():
-                return
-            total, made, layer = 0, made + 1, 1 - layer
+    def _roll(self, total: int, dice: int, rolling: float, row: int) -> None:
+        rolls, turn = self._rolls, self._turn
+        if rolls.bust[dice]:
+            self._end(ON_BUST, 0, rolling * rolls.bust[dice])
+        self._fails[_WIPE] += rolling * rolls.wipe[dice]
+        turn.rolls, turn.hot_dice = turn.rolls + 1, False
+        for kind in range(rolls.kinds_from[dice], rolls.kinds_from[dice + 1]):
+            option, chance = rolls.options_from[kind], rolling * rolls.chance[kind]
+            if rolls.options_from[kind + 1] > option + 1:
+                if self._bot.has_opinion(KEEP):
+                    turn._offer = rolls.offer[kind]
+                    option += self._bot.ask(KEEP)
+                self._note(total, dice, option, chance)
+            self._waiting[row + self._moves[option]] += chance
 
+    def _end(self, how: int, gain: int, chance: float) -> None:
+        """Short of the lead. A chaser has then lost, whatever a handicap adds."""
+        turn = self._turn
+        if not turn.chasing:
+            if self._has_handicap:  # and so a step is one point
+                gain = landing(self._handicap, how, turn, turn.score + gain) - turn.score
+            if gain:
+                self._gain(gain, chance)
 
-@compiled
-def _ask(address: int, state: int, position: Any, sheets: _Sheets) -> int:
-    """A compiled bot's answer, or a negative number to leave the question to Python."""
-    sheets.asked[0] += 1
-    if not address or sheets.asked[0] > sheets.next_check[0]:
-        sheets.next_check[0] = sheets.asked[0] * 1.01
-        return -1
-    return int(call(address, state, position.ctypes.data))
+    def _gain(self, gain: int, chance: float) -> None:
+        place = self._zero + gain
+        self._gains[place] += chance
+        self._span[0], self._span[1] = min(self._span[0], place), max(self._span[1], place + 1)
 
-
-@compiled
-def _note(sheets: _Sheets, total: int, dice: int, rolls: int, choice: int, chance: float) -> None:
-    if sheets.lengths[1] < len(sheets.choices):
-        row = sheets.choices[sheets.lengths[1]]
-        row[0], row[1], row[2], row[3], row[4] = total, dice, rolls, choice, chance
-        sheets.lengths[1] += 1
+    def _note(self, total: int, dice: int, choice: int, chance: float) -> None:
+        if chance > self._limits[1] and self._noted[0] < len(self._choices):
+            row = self._choices[self._noted[0]]
+            row[0], row[1], row[2], row[3], row[4] = total, dice, self._turn.rolls, choice, chance
+            self._noted[0] += 1

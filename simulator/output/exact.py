@@ -21,13 +21,12 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 @contextmanager
 def share_bar(title: str) -> Iterator[Progress]:
     """A bar on standard error, which appears with the first news of progress."""
-    stream = sys.stderr  # as it is now: it is redirected while bots run
     bars: list[Any] = []
 
     def show(done: float) -> None:
         if not bars:
-            pause = 0.2 if stream.isatty() else 5
-            bars.append(tqdm(desc=title, total=1, file=stream, bar_format=_BAR, mininterval=pause))
+            pause = 0.2 if sys.stderr.isatty() else 5
+            bars.append(tqdm(desc=title, total=1, bar_format=_BAR, mininterval=pause))
         bars[0].update(min(max(done, bars[0].n), 1) - bars[0].n)
 
     try:

@@ -18,7 +18,10 @@ _LATER_RULES = {
     "handicap": "none",
 }
 # The shipped bots whose source has changed since, but not their play, with its digest then.
-_REWRITTEN: dict[str, str] = {}
+_REWRITTEN = {
+    "best_average.py": "deb1a9608ac613f15ab8",
+    "optimal_greedy.py": "44afd20d2b6f591d396e",
+}
 
 
 def is_released_run(folder: Path, run: dict[str, Any], plan: Plan) -> bool:

@@ -28,6 +28,11 @@ class Crew:
     def warm_up(self) -> None:
         """Begin to start a worker, if that takes time."""
 
+    @property
+    def progress(self) -> int:
+        """The heartbeat's word for the calculation in hand, or 0 if that is not known."""
+        return 0
+
     def close(self) -> None:
         """Stop at once, leaving no process behind."""
 
@@ -62,6 +67,10 @@ class LocalCrew(Crew):
 
     def warm_up(self) -> None:
         self._threads.submit(lambda: self._mine.supervisor.start())
+
+    @property
+    def progress(self) -> int:
+        return max(supervisor.progress for supervisor in self._supervisors)
 
     def _do(self, job: Job) -> Any:
         return self._mine.supervisor.do(job, self._timeouts)

@@ -114,8 +114,33 @@ class Tell:
         return _with_handicap(dict(enumerate(self.recipes)), self.setting)
 
 
+@dataclass(frozen=True)
+class Solve:
+    """Find best play for two. Gives the first player's chance, or a `RunError`."""
+
+    rules: Any
+
+
+@dataclass(frozen=True)
+class Advise:
+    """Gives the `Choice`s in a position, or a `RunError`."""
+
+    rules: Any
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Compare:
+    """Calculate one bot's chance against another. Gives their `Odds`, or a `RunError`."""
+
+    rules: Any
+    bots: list[tuple[str, Recipe]]  # with their names
+    mistakes: int  # how many to list
+
+
 def _with_handicap(recipes: dict[int, Recipe], setting: Setting) -> dict[int, Recipe]:
     return recipes | ({HANDICAP: setting.handicap} if setting.handicap else {})
 
 
-Job = Survey | Describe | Tabulate | Vet | Play | Tell
+Calculation = Solve | Advise | Compare
+Job = Survey | Describe | Tabulate | Vet | Play | Tell | Calculation

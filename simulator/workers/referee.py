@@ -9,9 +9,24 @@ from simulator.bots.faults import Fault, innermost
 from simulator.bots.own_games import for_throw
 from simulator.bots.paces import after_failure
 from simulator.bots.players import PYTHON, Pace
-from simulator.engine.heartbeat import IMPORTING, OWN_WORK, PLAYING, PREPARING, SCORING
+from simulator.engine.heartbeat import HANDICAP, IMPORTING, OWN_WORK, PLAYING, PREPARING, SCORING
 from simulator.errors import RunError
-from simulator.workers.jobs import Describe, Failed, Job, Play, Played, Survey, Tabulate, Tell, Vet
+from simulator.exact.phrases import failure_of, key_fields
+from simulator.workers.jobs import (
+    Advise,
+    Calculation,
+    Compare,
+    Describe,
+    Failed,
+    Job,
+    Play,
+    Played,
+    Solve,
+    Survey,
+    Tabulate,
+    Tell,
+    Vet,
+)
 from simulator.workers.supervisor import Incident
 
 _ATTEMPTS = 12
@@ -57,6 +72,8 @@ def _blamed(job: Job, incident: Incident) -> Any:
             return for_throw(_fault(incident, job.recipe.file), incident.throw)
         case Vet() | Describe() | Tabulate():
             return _fault(incident, job.recipe.file)
+        case Solve() | Advise() | Compare():
+            return _failed_calculation(job, incident)
         case Tell():
             fault = _fault(incident, job.everyone[incident.entrant].file)
             return Failed(job.game, incident.entrant, fault, in_play)
@@ -70,6 +87,16 @@ def _blamed(job: Job, incident: Incident) -> Any:
     if pace.way == PYTHON:
         return failed
     return dataclasses.replace(failed, span=incident.span, slower=after_failure(pace, fault))
+
+
+def _failed_calculation(job: Calculation, incident: Incident) -> RunError:
+    if isinstance(job, Compare) and incident.entrant != HANDICAP:
+        name, recipe = job.bots[incident.entrant]
+    else:
+        name, recipe = job.rules.handicap, job.rules._handicap
+    known = incident.throw if incident.activity == PLAYING else ()
+    position = dict(zip(key_fields(job.rules), known, strict=False))
+    return RunError(failure_of(name, _fault(incident, recipe.file), position))
 
 
 def _fault(incident: Incident, file: str) -> Fault:

@@ -29,6 +29,7 @@ from simulator.engine.heartbeat import (
     HEARTBEAT_WORDS,
     OWN_WORK,
     PREPARING,
+    PROGRESS,
     SPAN,
     TABLE,
     THROW,
@@ -76,6 +77,12 @@ class Supervisor:
         if isinstance(result, Exception):
             raise result
         return result
+
+    @property
+    def progress(self) -> int:
+        """What the child last said of a calculation."""
+        child = self._child
+        return child.progress if child else 0
 
     def close(self) -> None:
         """May be called from another thread, whose job then ends at once."""
@@ -130,6 +137,10 @@ class _Child:
             return self._connection.recv()
         except (EOFError, OSError):
             return self._incident(None)
+
+    @property
+    def progress(self) -> int:
+        return int(self._watch[PROGRESS])
 
     def _incident(self, timeout: float | None) -> Incident:
         doing = [int(self._watch[word]) for word in (ACTIVITY, ENTRANT, TABLE, GAME, SPAN)]

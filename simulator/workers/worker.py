@@ -20,7 +20,18 @@ from simulator.engine.heartbeat import (
 )
 from simulator.games.dice import Throw
 from simulator.workers.bot_cache import BotCache
-from simulator.workers.jobs import Describe, Job, Play, Survey, Tabulate, Tell, Vet
+from simulator.workers.jobs import (
+    Advise,
+    Compare,
+    Describe,
+    Job,
+    Play,
+    Solve,
+    Survey,
+    Tabulate,
+    Tell,
+    Vet,
+)
 from simulator.workers.playing import Playing
 from simulator.workers.telling import tell
 
@@ -56,6 +67,10 @@ class Worker:
                 return self._playing.play(job)
             case Tell():
                 return tell(job, self._bots, self._heartbeat)
+            case Solve() | Advise() | Compare():
+                from simulator.workers.calculating import calculate  # tournaments start without it
+
+                return calculate(job, self._heartbeat)
 
     def _before_scoring(self, throw: Throw | None) -> None:
         heartbeat = self._heartbeat

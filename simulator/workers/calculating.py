@@ -1,0 +1,25 @@
+"""Do a calculation in a worker, where the bots and the handicap that it asks are watched."""
+
+from typing import Any
+
+from simulator.engine.heartbeat import PROGRESS, Heartbeat
+from simulator.errors import RunError
+from simulator.exact.advice import advise
+from simulator.exact.odds import exact_odds
+from simulator.exact.solutions import first_player_wins
+from simulator.workers.jobs import Advise, Calculation, Compare, Solve
+
+
+def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
+    try:
+        match job:
+            case Solve():
+                return first_player_wins(job.rules, heartbeat)
+            case Advise():
+                return advise(job.rules, job.fields, heartbeat)
+            case Compare():
+                return exact_odds(job.rules, job.bots, job.mistakes, heartbeat)
+    except RunError as error:
+        return error
+    finally:
+        heartbeat[PROGRESS] = 0
