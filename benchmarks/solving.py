@@ -5,21 +5,23 @@ import subprocess
 import sys
 import tempfile
 
-_SOLVE = """
-import sys
-from simulator.exact.solutions import solution
-from simulator.games import GAMES
-solution(GAMES[sys.argv[1]].rules())
-"""
+
+def cost_of(*arguments: str, cache: str) -> tuple[float, int]:
+    """The CPU seconds of a `simulate` command with its worker, and the larger one's peak bytes."""
+    command, environment = (
+        [sys.executable, "-m", "simulator", *arguments],
+        {"SIMULATOR_CACHE": cache},
+    )
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, env=os.environ | environment, stdout=quiet, stderr=quiet) as run:
+        _, status, usage = os.wait4(run.pid, 0)
+    if status:
+        raise RuntimeError(f"`simulate {' '.join(arguments)}` failed")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return usage.ru_utime + usage.ru_stime, peak
 
 
 def measure(game: str) -> tuple[float, int]:
-    """The CPU seconds and the peak bytes of a fresh process with an empty cache."""
+    """With an empty cache."""
     with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"SIMULATOR_CACHE": cache}
-        with subprocess.Popen([sys.executable, "-c", _SOLVE, game], env=environment) as solver:
-            _, status, usage = os.wait4(solver.pid, 0)
-    if status:
-        raise RuntimeError(f"solving {game} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return usage.ru_utime + usage.ru_stime, peak
+        return cost_of("solve", game, cache=cache)

@@ -34,11 +34,11 @@ def choices_in(match: Match, fields: dict[str, str], bar: Bar = _no_bar) -> "lis
 
 def odds_between(match: Match, bot: Entrant, rival: Entrant, bar: Bar = _no_bar) -> "Odds":
     """The bot's chances, and against `optimal` its costliest choices."""
-    play_best = [_is_optimal(match, entrant) for entrant in (bot, rival)]
-    if any(play_best):
+    are_optimal = [_is_optimal(match, entrant) for entrant in (bot, rival)]
+    if any(are_optimal):
         first_player_wins(match, bar)  # here it has a bar, and no time limit as in `prepare`
     bots = [(entrant.name, entrant.recipe) for entrant in (bot, rival)]
-    job = Compare(match.rules, bots, LISTED_MISTAKES * (play_best == [False, True]))
+    job = Compare(match.rules, bots, are_optimal, LISTED_MISTAKES)
     odds: Odds = _result(match, job, bar("Calculating"))
     return odds
 

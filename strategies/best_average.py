@@ -87,7 +87,7 @@ class BestAverage(GreedyStrategy):
 
 
 def count_rolls(rules: Any, dice: int) -> Counter[Any]:
-    """How many rolls of so many dice offer each set of options, with which of those force a roll."""
+    """How many rolls of so many dice offer each set of options, with their `must_roll`s."""
     sides, counts = Counter(rules.faces), Counter[Any]()
     for throw in combinations_with_replacement(sorted(sides), dice):
         ways = math.factorial(dice)

@@ -12,7 +12,7 @@ class Optimal(SolvedRace, RaceStrategy):
     """
 
     def should_roll(self, turn: RaceTurn) -> bool:
-        return self.prefers_rolling(turn, 1 if self.most_dice is None else turn.dice_left)
+        return self.prefers_rolling(turn, turn.dice_left if self.dice_matter else 1)
 
     def keep(self, turn: RaceTurn, options: Sequence[Any]) -> Any:
         return self.best_option(turn, options)

@@ -14,6 +14,7 @@ from simulator.exact.race_model import RaceModel
 from simulator.exact.race_odds import chain_bytes, race_odds
 from simulator.exact.respondent import Respondent, handicap_of
 from simulator.exact.solutions import basic_dice_solution
+from simulator.exact.solved_walk import SolvedWalker
 from simulator.exact.turn_chances import BestPlay
 from simulator.exact.turn_walk import TurnWalker
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
@@ -34,12 +35,17 @@ class Odds:
 
 
 def exact_odds(
-    rules: Any, bots: Sequence[tuple[str, Recipe]], mistakes: int, heartbeat: Heartbeat
+    rules: Any,
+    bots: Sequence[tuple[str, Recipe]],
+    are_optimal: list[bool],
+    mistakes: int,
+    heartbeat: Heartbeat,
 ) -> Odds:
     """Of the first of two named bots.
 
-    `mistakes` is how many to list. Their costs hold only if the rival plays best.
+    `mistakes` is how many to list. They are listed only against best play, where their costs hold.
     """
+    mistakes *= are_optimal == [False, True]
     model = None if isinstance(rules, BasicDiceRules) else RaceModel(rules)
     if model:
         model.refuse_if_large(chain_bytes(model))
@@ -47,7 +53,7 @@ def exact_odds(
     respondents = [Respondent(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
     respondents += filter(None, [handicap_of(rules, heartbeat)])
     if model:
-        odds = _in_a_race(model, respondents, mistakes, heartbeat)
+        odds = _in_a_race(model, respondents, are_optimal, mistakes, heartbeat)
     else:
         odds = _in_basic_dice(rules, respondents, mistakes, heartbeat)
     for respondent in respondents:
@@ -56,13 +62,20 @@ def exact_odds(
 
 
 def _in_a_race(
-    model: RaceModel, respondents: list[Respondent], mistakes: int, heartbeat: Heartbeat
+    model: RaceModel,
+    respondents: list[Respondent],
+    are_optimal: list[bool],
+    mistakes: int,
+    heartbeat: Heartbeat,
 ) -> Odds:
     turn = new_position(RaceTurn, model.rules)
     for respondent in respondents:
         respondent.seat(turn, turn_walk.TRACKED)
     handicap = respondents[2] if model.rules._handicap else None
-    own, other = (TurnWalker(model, bot, handicap, turn, heartbeat) for bot in respondents[:2])
+    own, other = (
+        (SolvedWalker if is_optimal else TurnWalker)(model, bot, handicap, turn, heartbeat)
+        for bot, is_optimal in zip(respondents, are_optimal, strict=False)
+    )
     seatings = [
         race_odds(model, seats, told_to(heartbeat, seat, 2))
         for seat, seats in enumerate(([own, other], [other, own]))

@@ -1,6 +1,7 @@
 """Any race as a game for two, with scores counted in the largest step that keeps them whole."""
 
 import math
+from itertools import islice
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -81,10 +82,10 @@ class RaceModel:
         turn.need = turn.best_rival + self.margin if turn.chasing else self.rules.finish_line
 
     def example(self, kind: int) -> Throw:
-        """The lowest throw of a kind."""
+        """The highest throw of a kind."""
         count = self.thrown[int(np.searchsorted(self.rolls.kinds_from, kind, "right")) - 1]
-        number = int(np.argmax(self.throws.offer_of[count] == self.rolls.offer[kind]))
-        return list(throws_of(self.throws.dice.faces, count))[number]
+        number = np.flatnonzero(self.throws.offer_of[count] == self.rolls.offer[kind])[-1]
+        return next(islice(throws_of(self.throws.dice.faces, count), number, None))
 
     def refuse_if_large(self, size: int) -> None:
         """`size` is the bytes that a calculation's tables would need."""

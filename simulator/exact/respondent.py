@@ -1,4 +1,4 @@
-"""A bot or a handicap under questioning, which is refused unless the position decides its answers."""
+"""A bot or a handicap under questioning: it is refused unless the position decides its play."""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress

@@ -15,7 +15,7 @@ from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 
 TRACKED = OF_THE_SCORES | OF_THE_DICE | {"rolls", "_offer"}
 UNLIKELY = 1e-15  # a position that is rarer than this is not followed
-_TO_SPARE = 100  # so that a walk also serves a likelier start
+_TO_SPARE = 10  # so that a walk also serves a likelier start
 _WIPE, _DROPPED = range(2)
 _DECIDING, _ROLLING = range(2)
 _TOO_LONG = -2
@@ -47,7 +47,7 @@ class TurnWalker:
         self.model, self.bot, self._turn, self._heartbeat = model, bot, turn, heartbeat
         self._respondents = [bot, handicap] if handicap else [bot]
         self._handicap = handicap
-        self._walk = _Walk(model, bot, handicap, turn, 64 * model.longest_roll)
+        self._walk = self._new_walk(64 * model.longest_roll)
         self._known: dict[tuple[Any, ...], Ends] = {}
         self._reads: frozenset[str] = frozenset()
         self._learn()
@@ -73,6 +73,9 @@ class TurnWalker:
         self._run(start, max(UNLIKELY, likelier * 1e-6), likelier)
         return self._walk.choices()
 
+    def _new_walk(self, totals: int) -> "Walk":
+        return Walk(self.model, self.bot, self._handicap, self._turn, totals)
+
     def _key(self, start: Start) -> tuple[Any, ...]:
         model, reads, (seat, score, rival) = self.model, self._reads, start
         need, is_chasing = model.need(start), rival >= model.line
@@ -94,19 +97,17 @@ class TurnWalker:
             self._reads, self._known = reads, {}
 
     def _run(self, start: Start, unlikely: float, noted: float) -> None:
-        model = self.model
-
         def walk() -> int:
             self._learn()
             return self._walk.run(start, self.counts_rolls, unlikely, noted)
 
-        model.show(start, self._turn)
+        self.model.show(start, self._turn)
         while settled(walk, self._respondents, self._heartbeat) == _TOO_LONG:
-            self._walk = _Walk(model, self.bot, self._handicap, self._turn, 4 * self._walk.totals)
+            self._walk = self._new_walk(4 * self._walk.totals)
         self._learn()
 
 
-class _Walk:
+class Walk:
     """Carries chances from low totals to high.
 
     A *hand* is the dice left, or one more than all of them for hot dice. If rolls are counted, each
@@ -203,8 +204,9 @@ class _Walk:
             self._end(ON_BUST, 0, chance)
             return 0.0
         if hand:
-            rolls_on = self._bot.ask(SHOULD_ROLL)
-            self._note(total, min(hand, self._most), ROLL if rolls_on else BANK, chance)
+            dice = min(hand, self._most)
+            rolls_on = self._rolls_on(total, dice)
+            self._note(total, dice, ROLL if rolls_on else BANK, chance)
             if rolls_on:
                 return chance
         if self._turn.would_lead:
@@ -222,11 +224,17 @@ class _Walk:
         for kind in range(rolls.kinds_from[dice], rolls.kinds_from[dice + 1]):
             option, chance = rolls.options_from[kind], rolling * rolls.chance[kind]
             if rolls.options_from[kind + 1] > option + 1:
-                if self._bot.has_opinion(KEEP):
-                    turn._offer = rolls.offer[kind]
-                    option += self._bot.ask(KEEP)
+                option = self._kept(total, kind)
                 self._note(total, dice, option, chance)
             self._waiting[row + self._moves[option]] += chance
+
+    def _rolls_on(self, total: int, dice: int) -> int:
+        return self._bot.ask(SHOULD_ROLL)
+
+    def _kept(self, total: int, kind: int) -> int:
+        first: int = self._rolls.options_from[kind]
+        self._turn._offer = self._rolls.offer[kind]
+        return first + (self._bot.ask(KEEP) if self._bot.has_opinion(KEEP) else 0)
 
     def _end(self, how: int, gain: int, chance: float) -> None:
         """Short of the lead. A chaser has then lost, whatever a handicap adds."""

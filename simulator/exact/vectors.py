@@ -1,4 +1,4 @@
-"""Floats side by side, in compiled code. Each lane is rounded exactly as a single float would be."""
+"""Floats side by side, in compiled code. Each lane is rounded just as a single float is."""
 
 from typing import Any
 

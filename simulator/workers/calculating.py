@@ -18,7 +18,7 @@ def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
             case Advise():
                 return advise(job.rules, job.fields, heartbeat)
             case Compare():
-                return exact_odds(job.rules, job.bots, job.mistakes, heartbeat)
+                return exact_odds(job.rules, job.bots, job.are_optimal, job.mistakes, heartbeat)
     except RunError as error:
         return error
     finally:

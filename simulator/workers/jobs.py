@@ -135,7 +135,8 @@ class Compare:
 
     rules: Any
     bots: list[tuple[str, Recipe]]  # with their names
-    mistakes: int  # how many to list
+    are_optimal: list[bool]
+    mistakes: int  # how many to list, if only the second is `optimal`
 
 
 def _with_handicap(recipes: dict[int, Recipe], setting: Setting) -> dict[int, Recipe]:
