@@ -1,25 +1,47 @@
 from itertools import product
 
 import pytest
-from exact_support import odds, optimal, rules_of
+from exact_support import Gamble, Pickings, Rubber, choices, odds, solved
 
 from simulator import InputError
-from simulator.exact.advice import advise
-from simulator.exact.solutions import solution
 from simulator.strategies import BankAt, HoldAt, StandOn
 
-RULES = {"pig": {"target": 30}, "greedy": {"target": 1000}, "basic_dice": {}}
+RULES = {
+    "pig": {"target": 30},
+    "greedy": {"target": 1000},
+    "basic_dice": {},
+    Gamble: {"least_bank": 4},
+    Pickings: {"handicap": Rubber()},
+}
 
 
 def advice(game, position, **changes):
     fields = dict(field.split("=") for field in position.split())
-    return dict(advise(rules_of(game, **(changes or RULES[game])), fields))
+    return dict(choices(game, fields, **(changes or RULES[game])))
 
 
-@pytest.mark.parametrize("game", ["pig", "greedy"])
+@pytest.mark.parametrize("game", ["pig", "greedy", Gamble, Pickings])
 def test_the_first_roll_is_forced_and_worth_the_game(game):
-    solved = solution(rules_of(game, **RULES[game]))
-    assert advice(game, "score=0") == {"roll": pytest.approx(solved.first_player_wins)}
+    assert advice(game, "score=0") == {"roll": pytest.approx(solved(game, **RULES[game]))}
+
+
+def test_the_scores_are_by_default_those_at_the_start():
+    rules = {"target": 30, "head_start": 4}
+    assert advice("pig", "total=0", **rules) == {"roll": pytest.approx(solved("pig", **rules))}
+
+
+def test_a_bank_is_worth_what_the_handicap_makes_of_it():
+    rules = {"target": 30, "handicap": "underdog(10, 5)"}
+    reply = advice("pig", "score=20 best_rival=15", **rules)["roll"]
+    assert advice("pig", "score=2 best_rival=20 total=8", **rules)["bank"] == pytest.approx(
+        1 - reply
+    )
+
+
+def test_neither_a_forced_option_nor_a_small_total_may_be_banked():
+    moves = {"take 15 and roll", "take 2 and roll"}
+    assert set(advice(Gamble, "dice=12")) == moves
+    assert set(advice(Gamble, "dice=12 total=2")) == moves | {"take 2 and bank"}
 
 
 @pytest.mark.parametrize("position", [(10, 20, 7), (25, 29, 9), (20, 35, 18), (5, 30, 400)])
@@ -73,17 +95,24 @@ def test_a_follower_keeps_what_can_still_win():
 
 
 @pytest.mark.parametrize(
-    ("game", "bot"), [("pig", HoldAt(8)), ("greedy", BankAt()), ("basic_dice", StandOn())]
+    ("game", "bot"),
+    [
+        ("pig", HoldAt(8)),
+        ("greedy", BankAt()),
+        ("basic_dice", StandOn()),
+        (Gamble, HoldAt(8)),
+        (Pickings, HoldAt(4)),
+    ],
 )
 def test_advice_confirms_the_listed_mistakes(game, bot):
-    mistakes = odds(game, bot, optimal(game), mistakes=5, **RULES[game]).mistakes
+    mistakes = odds(game, bot, "optimal", mistakes=5, **RULES[game]).mistakes
     assert len(mistakes) == 5
     for mistake in mistakes:
         typed = {name: str(value) for name, value in mistake.position.items()}
-        choices = advise(rules_of(game, **RULES[game]), typed)
-        played = max(c.win_rate for c in choices if c.move.startswith(mistake.played))
-        assert choices[0].move.startswith(mistake.best)
-        assert choices[0].win_rate - played == pytest.approx(mistake.loss)
+        moves = choices(game, typed, **RULES[game])
+        played = max(c.win_rate for c in moves if c.move.startswith(mistake.played))
+        assert moves[0].move.startswith(mistake.best)
+        assert moves[0].win_rate - played == pytest.approx(mistake.loss)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +128,8 @@ def test_advice_confirms_the_listed_mistakes(game, bot):
         ("greedy", "dice=2,2,3,4,6", "none of these dice scores"),
         ("greedy", "dice=1,7", "faces from 1 to 6"),
         ("greedy", "score=1000 best_rival=1200", "no more turns"),
+        (Gamble, "dice=4", "faces among"),
+        (Gamble, "dice=-1", "none of these dice scores"),
         ("basic_dice", "rolls=1", "give the five dice"),
         ("basic_dice", "dice=1,2,3,4,5 rolls=4", "from 1 to 3"),
         ("basic_dice", "dice=1,2,3,4,5 best_count=3", "best_face"),

@@ -4,17 +4,14 @@ import functools
 import itertools
 import os
 import random
-import threading
 import time
 from typing import ClassVar
 
 import numpy as np
 import pytest
-from exact_support import odds, rules_of, witness
+from exact_support import odds, solved
 
-from simulator import InputError, RunError
-from simulator.exact.odds import exact_odds
-from simulator.exact.watchdog import watched
+from simulator import Handicap, InputError, RunError
 from simulator.strategies import BankAt, CoinFlip, FixedRolls, HoldAt, KeepFew, StandOn
 
 SHORT = {"target": 25, "catch_up": "one_turn"}
@@ -75,16 +72,16 @@ def hides_its_draw(bot, turn):
         (lambda bot, turn: turn.turn_number, "reads `turn.turn_number`"),
         (lambda bot, turn: getattr(turn, "turn_" + "number"), "reads `turn.turn_number`"),
         (lambda bot, turn: setattr(bot, "flag", not bot.flag), "keeps state, in `self.flag`"),
-        (lambda bot, turn: bot.large.fill(1), "keeps state, in `self.large`"),
+        (lambda bot, turn: bot.large.fill(1), "keeps state, in `bot.large`"),
         (lambda bot, turn: bot.nested["a"][0].append(1), "keeps state, in `self.nested`"),
-        (lambda bot, turn: bot.tally.update(a=1), "keeps state, in `Bot.tally`"),
+        (lambda bot, turn: bot.tally.update(a=1), "keeps state, in `self.tally`"),
         (lambda bot, turn: SEEN.append(1), "keeps state, in `SEEN`"),
         (lambda bot, turn: count_call(), "keeps state, in `calls`"),
         (lambda bot, turn, n=itertools.count(): next(n), "keeps state"),  # noqa: B008
     ],
 )
 def test_a_bot_that_depends_on_more_than_the_position_is_refused(action, reason):
-    with pytest.raises(InputError, match=f"`Bot` {reason}.*simulate duel"):
+    with pytest.raises(InputError, match=rf"bots.py, line \d+: `bot.*` {reason}.*simulate duel"):
         odds("pig", HoldAt(), rarely(action), **SHORT)
 
 
@@ -159,11 +156,32 @@ def test_a_python_bot_has_the_chances_of_its_compiled_twin(game, bot, twin, rule
     assert odds(game, bot(), twin(), **rules).as_first == pytest.approx(expected, abs=1e-9)
 
 
-def test_machine_code_that_parts_from_python_is_dropped():
-    rules = rules_of("pig", **SHORT)
-    bot, wrong = witness("pig", HoldAt(20), rules), witness("pig", HoldAt(5), rules)
-    bot.state = wrong.state
-    assert exact_odds(rules, bot, witness("pig", HoldAt(20), rules)).win_rate == pytest.approx(0.5)
+class GivesUpLate(HoldAt):
+    def should_roll(self, turn):
+        return turn.total * 2**60 > 0 if is_rare(turn) else super().should_roll(turn)
+
+
+class CountsRollsLate(HoldAt):
+    """It could divide by zero only in a position that cannot come up."""
+
+    def should_roll(self, turn):
+        if turn.score > 15 and turn.total > 12 and not turn.chasing:
+            return not turn.would_lead and 6 // (turn.rolls - 1) > 2
+        return super().should_roll(turn)
+
+
+class CountsRollsInPython(CountsRollsLate):
+    def should_roll(self, turn):
+        return bool(str(self.n)) and super().should_roll(turn)
+
+
+@pytest.mark.parametrize(
+    ("bot", "twin"), [(GivesUpLate, HoldAt), (CountsRollsInPython, CountsRollsLate)]
+)
+def test_what_a_bot_does_late_spoils_nothing(bot, twin):
+    expected = odds("pig", twin(), HoldAt(), **SHORT | {"target": 30}).win_rate
+    found = odds("pig", bot(), HoldAt(), **SHORT | {"target": 30}).win_rate
+    assert found == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_fault_names_its_line_and_position():
@@ -171,9 +189,29 @@ def test_a_fault_names_its_line_and_position():
         odds("pig", rarely(lambda bot, turn: 1 / 0), HoldAt(), **SHORT)
 
 
-def test_a_hang_is_a_fault():
-    rules, release = rules_of("pig", **SHORT), threading.Lock()
-    hangs = rarely(lambda bot, turn: release.acquire() and 1 / 0)
-    bots = [witness("pig", bot, rules) for bot in (HoldAt(), hangs)]
-    with release, pytest.raises(RunError, match=r"`Bot` failed: .*one decision took over"):
-        watched(lambda: exact_odds(rules, *bots), bots, timeout=1)
+class Counts(Handicap):
+    def on_bank(self, turn):
+        SEEN.append(1)
+        return turn.total
+
+
+class Draws(Handicap):
+    def on_bust(self, turn):
+        return int(turn.random() < 0.5)
+
+
+class Ages(Handicap):
+    def on_bust(self, turn):
+        return turn.turn_number
+
+
+@pytest.mark.parametrize(
+    "calculate", [solved, lambda game, **r: odds(game, "hold_at", "hold_at", **r)]
+)
+@pytest.mark.parametrize(
+    ("handicap", "reason"),
+    [(Counts, "keeps state"), (Draws, "draws random"), (Ages, "reads `turn.turn_number`")],
+)
+def test_so_is_such_a_handicap(calculate, handicap, reason):
+    with pytest.raises(InputError, match=rf"bots.py, line \d+: .*{reason}"):
+        calculate("pig", handicap=handicap(), **SHORT)

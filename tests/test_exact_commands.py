@@ -1,6 +1,14 @@
 import json
+import os
+import re
 
 import pytest
+from support import deciding
+
+from simulator import RunError
+from simulator.arguments import match_of
+from simulator.calculations import odds_between
+from simulator.tournament.observer import Observer
 
 SHORT = ("--rule", "preset=classic", "--rule", "target=20")
 
@@ -35,6 +43,80 @@ def test_a_listed_position_can_be_given_to_advise(simulate):
     row = next(line for line in listed.splitlines() if "dice=" in line)
     position, _, best, *_ = (cell.strip() for cell in row.split("  ") if cell)
     assert f"best move: {best}." in simulate("advise", "basic_dice", *position.split()).stdout
+
+
+def test_only_the_released_keys_are_in_the_answer(simulate):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = simulate("exact", "pig", "hold_at(5)", "optimal", *SHORT, "--json", env=environment)
+    assert list(json.loads(done.stdout)) == ["win_rate", "as_first", "as_second", "mistakes"]
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        ("os._exit(0)", "it called os._exit"),
+        ("os.abort()", "it crashed its worker process"),
+        ("raise SystemExit", "it called sys.exit"),
+        ("return None", "it returned None"),
+    ],
+)
+def test_a_bot_that_dies_is_named_with_its_line_and_position(simulate, write, action, message):
+    where = "if (turn.score, turn.best_rival, turn.total) == (7, 8, 9):"
+    bot = write("dies.py", deciding("Dies", where, f"    {action}", top="import os"))
+    said = simulate("exact", "pig", "hold_at(5)", "dies", "--load", bot, *SHORT, status=1).stderr
+    assert re.search(rf"`dies` failed: .*dies.py, line \d: {message}", said)
+    assert "score=7 best_rival=8 total=9" in said
+
+
+@pytest.mark.parametrize("wait", ["threading.Event().wait()", "while True: pass"])
+def test_a_hang_is_a_fault(write, wait):
+    bot = write(
+        "hangs.py", deciding("Hangs", "if turn.total == 9:", f"    {wait}", top="import threading")
+    )
+    with (
+        match_of("pig", {"target": 20}, [bot], Observer(), workers=1, bot_timeout=2) as match,
+        pytest.raises(RunError, match=r"(?s)`hangs` failed: .*line 6: one decision took.*total=9"),
+    ):
+        odds_between(match, match.sound_bot("hold_at"), match.sound_bot("hangs"))
+
+
+COIN = """
+    import os
+    from simulator import Handicap, RaceGame
+
+    class Coin(RaceGame):
+        faces = (0, 1)
+        target = 2
+
+        def score(self, throw):
+            return throw[0]
+
+    class Gift(Handicap):
+        def on_bust(self, turn):
+            return 0
+    """
+
+
+def test_an_edit_to_a_game_or_a_handicap_is_seen(simulate, write):
+    def first_wins(source, *rules):
+        done = simulate("solve", "coin", "--load", write("coin.py", source), *rules, "--json")
+        return json.loads(done.stdout)["first_player_wins"]
+
+    gift = "--rule", "handicap=gift"
+    assert first_wins(COIN) == first_wins(COIN, *gift) == pytest.approx(4 / 7)
+    # One head now wins, so the first to throw it does.
+    assert first_wins(COIN.replace("throw[0]", "2 * throw[0]")) == pytest.approx(2 / 3)
+    # A bust leaves a player one head short: 1/4 at once, or 3/4 of 1 less the reply, 1/2.
+    assert first_wins(COIN.replace("return 0", "return 1"), *gift) == pytest.approx(5 / 8)
+
+
+@pytest.mark.parametrize(
+    "command", [["solve"], ["advise", "total=1"], ["exact", "hold_at", "hold_at"]]
+)
+def test_a_handicap_that_dies_is_named(simulate, write, command):
+    file = write("coin.py", COIN.replace("return 0", "os._exit(0)"))
+    arguments = command[0], "coin", *command[1:], "--load", file, "--rule", "handicap=gift"
+    assert re.search(r"`gift` failed: .*coin.py, line 13", simulate(*arguments, status=1).stderr)
 
 
 def test_rules_too_large_exit_as_bad_input(simulate):

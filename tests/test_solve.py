@@ -1,17 +1,22 @@
-import subprocess
-import sys
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from exact_support import odds, optimal, reference_rows, rules_of
+from exact_support import ODD_RACES, Pickings, Piglet, odds, reference_rows, rules_of, solved
+from support import play
 
-from simulator import InputError
+from simulator import Handicap, InputError, Keep, RaceGame
+from simulator.engine.heartbeat import unwatched
 from simulator.exact import store
+from simulator.exact.best_turn import BestTurn
+from simulator.exact.chase_solver import cut_offs
+from simulator.exact.landings import Landings
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solver import solve_race
-from simulator.exact.solutions import solution
+from simulator.exact.solutions import race_solution
+from simulator.strategies import BestAverage, optimal_race
 
 HOUSE_RULES = [
     ("pig", {"target": 30}),
@@ -28,15 +33,21 @@ HOUSE_RULES = [
 ]
 
 
-@pytest.mark.parametrize(("game", "rules", "bots", "value"), reference_rows(optimal=True))
-def test_best_play_has_the_reference_value(game, rules, bots, value):
-    assert solution(rules_of(game, **rules)).first_player_wins == pytest.approx(value, abs=1e-6)
+@pytest.mark.parametrize(("game", "rules", "bots", "values"), reference_rows(optimal=True))
+def test_best_play_has_the_reference_value(game, rules, bots, values):
+    assert solved(game, **rules) == pytest.approx(values["first_wins"], abs=1e-6)
 
 
-@pytest.mark.parametrize(("game", "rules"), [("pig", {}), *HOUSE_RULES], ids=str)
+def test_piglet_has_the_published_value():
+    assert solved(Piglet) == pytest.approx(4 / 7, abs=1e-12)
+
+
+@pytest.mark.parametrize(("game", "rules"), [("pig", {}), *HOUSE_RULES, *ODD_RACES])
 def test_doubling_the_cut_offs_moves_no_chance(game, rules):
     model = RaceModel(rules_of(game, **rules))
-    plain, doubled = solution(model.rules), solve_race(model, stretch=2)
+    plain = race_solution(model.rules)
+    stretch = 2 * plain.depth // cut_offs(BestTurn(model))[0]
+    doubled = solve_race(model, Landings(model, unwatched()), stretch=stretch)
     assert doubled.cut_off == 2 * plain.cut_off
     assert doubled.depth == 2 * plain.depth
     moves = plain.banked[..., : model.line] - doubled.banked[..., : model.line]
@@ -45,14 +56,83 @@ def test_doubling_the_cut_offs_moves_no_chance(game, rules):
 
 @pytest.mark.parametrize(
     ("game", "rules"),
-    [*HOUSE_RULES, ("basic_dice", {"max_rolls": 4, "ones_wild": False, "ties": "first"})],
-    ids=str,
+    [
+        *HOUSE_RULES,
+        *ODD_RACES,
+        ("basic_dice", {"max_rolls": 4, "ones_wild": False, "ties": "first"}),
+    ],
 )
 def test_the_optimal_bot_wins_as_often_as_the_solver_says(game, rules):
-    played = odds(game, optimal(game), optimal(game), mistakes=3, **rules)
-    solved = solution(rules_of(game, **rules))
-    assert played.as_first == pytest.approx(solved.first_player_wins, abs=1e-7)
-    assert played.mistakes == []
+    played = odds(game, "optimal", "optimal", **rules)
+    assert played.as_first == pytest.approx(solved(game, **rules), abs=1e-7)
+
+
+class Asked(optimal_race.Optimal):
+    """To `exact` this is any bot, which must be asked."""
+
+
+@pytest.mark.parametrize(("game", "rules"), [*HOUSE_RULES, *ODD_RACES])
+def test_it_does_so_when_asked_and_makes_no_mistake(game, rules):
+    played = odds(game, Asked(), "optimal", mistakes=3, **rules)
+    assert played.as_first == pytest.approx(solved(game, **rules), abs=1e-7)
+    assert played.win_rate == pytest.approx(0.5, abs=1e-7)
+    assert [mistake for mistake in played.mistakes if mistake.cost > 1e-7] == []
+
+
+@pytest.mark.parametrize(
+    ("game", "rules"), [("greedy", {"target": 1000}), ("big_pig", {"target": 30}), *ODD_RACES[:5]]
+)
+def test_optimal_and_best_average_compile(game, rules, folder):
+    play(game, ["optimal", "best_average"], rules=rules, players=[2, 3], out="o")
+    entrants = json.loads((folder / "o" / "run.json").read_text())["entrants"]
+    assert [entrant["plays"] for entrant in entrants] == ["compiled"] * 2
+
+
+class Long(RaceGame):
+    """It busts so rarely that the best turn is worth many times the best throw."""
+
+    faces = (0, *[1] * 49)
+
+    def score(self, throw):
+        return throw[0]
+
+
+class EightDice(RaceGame):
+    dice = 8
+
+    def score(self, throw):
+        return Keep(1) if 6 in throw else 0
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "mean"),
+    [
+        ("farkle", {"entry": 0}, 542.063244),
+        (Long, {}, 49 * 0.98**49),
+        (Long, {"least_bank": 70}, 70 * 0.98**70),
+        (EightDice, {}, 4 * (1 - (5 / 6) ** 8) ** 4),
+    ],
+)
+def test_best_average_finds_the_best_mean_turn(game, rules, mean):
+    bot = BestAverage()
+    bot.prepare(rules_of(game, **rules), 2)
+    assert bot.means[0, -1, 0] == pytest.approx(mean, abs=1e-6)
+
+
+class ByRolls(Handicap):
+    def on_bust(self, turn):
+        return turn.rolls
+
+
+class ByDiceLeft(Handicap):
+    def on_bust(self, turn):
+        return turn.dice_left
+
+
+@pytest.mark.parametrize(("handicap", "field"), [(ByRolls, "rolls"), (ByDiceLeft, "dice_left")])
+def test_a_handicap_that_the_solver_cannot_follow_is_refused(handicap, field):
+    with pytest.raises(InputError, match=rf"line \d+: .* reads `turn.{field}`"):
+        solved(Pickings, handicap=handicap())
 
 
 @pytest.mark.parametrize(
@@ -60,6 +140,8 @@ def test_the_optimal_bot_wins_as_often_as_the_solver_says(game, rules):
     [
         ("pig", {"target": 10**9}, "1,000,000,001 scores"),
         ("greedy", {"scoring": {"single_five": 1}}, "10,000 scores"),
+        ("greedy", {"handicap": "underdog"}, "leave the handicap out"),
+        ("pig", {"target": 5, "least_bank": 700}, "reach `least_bank`"),
         ("greedy", {"target": 50, "entry": 10**9}, "GB"),
         ("greedy", {"target": 50, "entry": 10**5}, "one turn in"),
         ("greedy", {"target": 5, "scoring": {"single_five": 1, "straight": 10**6}}, "1,000,000"),
@@ -67,18 +149,14 @@ def test_the_optimal_bot_wins_as_often_as_the_solver_says(game, rules):
 )
 def test_rules_too_large_are_refused_with_their_size(game, rules, size):
     with pytest.raises(InputError, match=f"too large to solve.*{size}"):
-        optimal(game).prepare(rules_of(game, **rules), 2)
+        solved(game, **rules)
 
 
-def test_a_cached_solution_needs_no_compiler():
-    solved = solution(rules_of("pig", target=12))
-    script = (
-        "import sys; from simulator.games.pig import PigRules;"
-        "from simulator.exact.solutions import solution;"
-        "print(solution(PigRules(target=12)).first_player_wins, 'numba' in sys.modules)"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.split() == [str(solved.first_player_wins), "False"]
+def test_a_cached_solution_is_not_solved_again(monkeypatch):
+    first = solved("pig", target=12)
+    monkeypatch.setattr("simulator.exact.solutions.solve_race", None)
+    assert solved("pig", target=12) == first
+    assert solved("pig", target=12, head_start=3) < first
 
 
 class Maker:

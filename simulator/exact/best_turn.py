@@ -62,6 +62,8 @@ class BestTurn:
                         first, stop = rolls.options_from[kind], rolls.options_from[kind + 1]
                         tables = banked, rolled, worth
                         best = self._after(first, total, totals, width, tables)
+                        if stop > first + 1:
+                            best = larger(best, 0.0)  # a guess at the bust may be below it
                         for option in range(first + 1, stop):
                             best = larger(self._after(option, total, totals, width, tables), best)
                         chance = plus(chance, times(rolls.chance[kind], best))

@@ -60,7 +60,7 @@ class Landings:
 
     def _unaudited(self, start: Start, totals: NDArray[Any]) -> NDArray[Any]:
         model = self._model
-        landed = start.score + totals * np.array([[1], [0]])
+        landed: NDArray[Any] = start.score + totals * np.array([[1], [0]])
         if model.rules._handicap and not model.is_chasing(start):  # a chaser who fails has lost
             model.show(start, self._turn)
             args = int(totals[0]), len(totals), max(model.least(start.score), 1), landed.ctypes.data

@@ -17,7 +17,7 @@ from simulator.exact.basic_dice_odds import Decision
 from simulator.exact.basic_dice_solver import BasicDiceSolution
 from simulator.exact.race_model import BANK, ROLL, Start
 from simulator.exact.turn_chances import BestPlay
-from simulator.exact.turn_walk import TurnWalker
+from simulator.exact.turn_walk import UNLIKELY, TurnWalker
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.basic_dice_hands import HANDS
 
@@ -41,6 +41,9 @@ def race_mistakes(
         least = worst[-1].cost if len(worst) == count else LEAST_COST
         if visits[start] <= least:
             break
+        ends = walker.ends(start, UNLIKELY / visits[start])
+        if visits[start] * best_play.most_lost(start, ends) <= least:
+            continue
         if found := list(_mistakes_in(walker, best_play, start, visits[start], least)):
             worst = heapq.nlargest(count, worst + found, key=lambda mistake: mistake.cost)
     return worst

@@ -10,7 +10,9 @@ from simulator.exact.best_turn import FORBIDDEN, BestTurn
 from simulator.exact.chase_solver import Chase
 from simulator.exact.landings import Landings
 from simulator.exact.race_model import RaceModel, Start
+from simulator.exact.race_solver import CUT_OFF_ERROR
 from simulator.exact.solutions import race_solution
+from simulator.exact.turn_walk import Ends
 
 
 class TurnChances(NamedTuple):
@@ -42,6 +44,27 @@ class BestPlay:
         out_of_dice = np.where(banked == FORBIDDEN, busted, banked)[: len(rolled)]
         banked, rolled = banked[: len(rolled)], np.column_stack([out_of_dice, rolled])
         return TurnChances(banked, rolled, np.maximum(rolled, banked[:, None]))
+
+    def most_lost(self, start: Start, ends: Ends) -> float:
+        """A quick bound on what all the choices of a turn with these ends give away together."""
+        model, solution, (seat, score, rival) = self._model, self._solution, start
+        if model.is_chasing(start):
+            row = max(solution.depth + score - rival, 0)
+            best = solution.chase_rolled[row, -1, 0]
+            after, played = solution.chase_banked[row + ends.lowest :], 0.0
+            after = after if row else after[:0]
+        else:
+            best, after = (
+                solution.chance_at(start),
+                solution.banked[seat % len(solution.banked), rival],
+            )
+            stays = 1 - ends.moved - ends.wipe - ends.dropped
+            after, played = (
+                after[score + ends.lowest :],
+                stays * after[score] + ends.wipe * after[0],
+            )
+        played += after[: len(ends.gains)] @ ends.gains[: len(after)]
+        return float(best - played) + CUT_OFF_ERROR
 
     def _after(self, start: Start, scores: NDArray[Any]) -> NDArray[Any]:
         """The chance of winning after the turn ends on each of these scores."""
