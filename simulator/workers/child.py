@@ -22,7 +22,8 @@ from simulator.errors import InputError, RunError
 from simulator.workers.worker import Worker
 
 _PR_SET_PDEATHSIG = 1
-_exit = os._exit
+# By these names, a bot that can reach our `os._exit` does not seem to use the rest of `os`.
+_exit, _getpid = os._exit, os.getpid
 
 
 def main(connection_file: int, watch_file: int, parent: int) -> None:
@@ -72,7 +73,7 @@ def _keep_only_last_words() -> None:
     worker = os.getpid()
 
     def exit_with_stack(status: int) -> NoReturn:
-        if os.getpid() == worker:
+        if _getpid() == worker:
             faulthandler.dump_traceback(last_words)
         _exit(status)
 
