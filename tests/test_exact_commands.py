@@ -55,23 +55,23 @@ def test_only_the_released_keys_are_in_the_answer(simulate):
     ("action", "message"),
     [
         ("os._exit(0)", "it called os._exit"),
-        ("os.abort()", "it crashed its worker process"),
+        ("faulthandler._sigsegv()", "it crashed its worker process"),
         ("raise SystemExit", "it called sys.exit"),
         ("return None", "it returned None"),
     ],
 )
 def test_a_bot_that_dies_is_named_with_its_line_and_position(simulate, write, action, message):
-    where = "if (turn.score, turn.best_rival, turn.total) == (7, 8, 9):"
-    bot = write("dies.py", deciding("Dies", where, f"    {action}", top="import os"))
+    where = "if (turn.score, turn.best_rival, turn.total) == (0, 8, 9):"
+    bot = write("dies.py", deciding("Dies", where, f"    {action}", top="import faulthandler, os"))
     said = simulate("exact", "pig", "hold_at(5)", "dies", "--load", bot, *SHORT, status=1).stderr
     assert re.search(rf"`dies` failed: .*dies.py, line \d: {message}", said)
-    assert "score=7 best_rival=8 total=9" in said
+    assert "score=0 best_rival=8 total=9" in said
 
 
-@pytest.mark.parametrize("wait", ["threading.Event().wait()", "while True: pass"])
+@pytest.mark.parametrize("wait", ["sleep(1000)", "while True: pass"])
 def test_a_hang_is_a_fault(write, wait):
     bot = write(
-        "hangs.py", deciding("Hangs", "if turn.total == 9:", f"    {wait}", top="import threading")
+        "hangs.py", deciding("Hangs", "if turn.total == 9:", f"    {wait}", top="from time import sleep")
     )
     with (
         match_of("pig", {"target": 20}, [bot], Observer(), workers=1, bot_timeout=2) as match,

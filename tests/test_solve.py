@@ -83,9 +83,9 @@ def test_it_does_so_when_asked_and_makes_no_mistake(game, rules):
     ("game", "rules"), [("greedy", {"target": 1000}), ("big_pig", {"target": 30}), *ODD_RACES[:5]]
 )
 def test_optimal_and_best_average_compile(game, rules, folder):
-    play(game, ["optimal", "best_average"], rules=rules, players=[2, 3], out="o")
+    play(game, ["optimal", "best_average", "bank_at"], rules=rules, players=[2, 3], out="o")
     entrants = json.loads((folder / "o" / "run.json").read_text())["entrants"]
-    assert [entrant["plays"] for entrant in entrants] == ["compiled"] * 2
+    assert [entrant["plays"] for entrant in entrants] == ["compiled"] * 3
 
 
 class Long(RaceGame):
