@@ -47,7 +47,8 @@ class Respondent:
         self.calls = np.zeros((CALLS, 2), np.int64)
         self.reads: frozenset[str] = frozenset()  # the fields that any answer has depended on
         self._failed = np.full(1, _NO_QUESTION)
-        self._is_in_python = np.zeros(1, np.int64)
+        # Python may never come back from a question, so the heartbeat is told where that is.
+        self._told_words = np.zeros(1, np.int64)
         heartbeat[ENTRANT] = entrant
         try:
             with watching(heartbeat, PREPARING):
@@ -84,7 +85,7 @@ class Respondent:
 
     def _use(self, player: Player) -> None:
         self._player, self.calls[:] = player, player.calls
-        self._is_in_python[0] = isinstance(player, RememberedPlayer)
+        self._told_words[0] = len(self._key_words) * isinstance(player, RememberedPlayer)
         self.reads = self.reads.union(*player.reads)
 
     def has_opinion(self, question: int) -> Any:
@@ -94,11 +95,10 @@ class Respondent:
         """For compiled code, which `settled` must run."""
         heartbeat = self._heartbeat
         heartbeat[BEATS] += 1
-        if self._is_in_python[0]:  # which may never come back, so say who is asked, and where
-            heartbeat[ENTRANT], heartbeat[SPAN] = self._entrant, len(self._key_words)
-            words = array_at(address_of(self._position), "int64")
-            for field in range(len(self._key_words)):
-                heartbeat[THROW + field] = words[self._key_words[field]]
+        heartbeat[ENTRANT], heartbeat[SPAN] = self._entrant, self._told_words[0]
+        words = array_at(address_of(self._position), "int64")
+        for field in range(self._told_words[0]):
+            heartbeat[THROW + field] = words[self._key_words[field]]
         answer: int = call(self.calls[question, 0], self.calls[question, 1], self._position)
         if answer < 0:
             self._failed[0] = question
