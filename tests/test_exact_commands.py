@@ -71,7 +71,8 @@ def test_a_bot_that_dies_is_named_with_its_line_and_position(simulate, write, ac
 @pytest.mark.parametrize("wait", ["sleep(1000)", "while True: pass"])
 def test_a_hang_is_a_fault(write, wait):
     bot = write(
-        "hangs.py", deciding("Hangs", "if turn.total == 9:", f"    {wait}", top="from time import sleep")
+        "hangs.py",
+        deciding("Hangs", "if turn.total == 9:", f"    {wait}", top="from time import sleep"),
     )
     with (
         match_of("pig", {"target": 20}, [bot], Observer(), workers=1, bot_timeout=2) as match,
