@@ -160,10 +160,10 @@ def small() -> None:
     def median(measure: Callable[[], float]) -> float:
         return statistics.median(measure() for _ in range(7))
 
-    imports = median(lambda: python_cost("-c", "import numba, polars").wall)
+    imports = median(lambda: python_cost("-c", "import numpy, polars").wall)
     run = median(lambda: run_cost(HOLD_AT, 1_000, workers=None).wall)
     show(
-        "A warm run of 1,000 games / importing numba and polars",
+        "A warm run of 1,000 games / importing NumPy and Polars",
         run / imports,
         "<= 5",
         f"{run:.2f} s",
@@ -173,7 +173,7 @@ def small() -> None:
         command = [sys.executable, "-c", _TIME_REPORT, folder]
         report = median(lambda: float(subprocess.check_output(command)))
     show(
-        "The league's report / importing numba and polars",
+        "The league's report / importing NumPy and Polars",
         report / imports,
         "<= 2",
         f"{report:.2f} s",

@@ -22,10 +22,11 @@ def test_from_nothing_to_the_standings_in_three_commands(game, simulate):
 @pytest.mark.parametrize(
     ("source", "status", "says"),
     [
+        (deciding("Mine", "{turn.total: 1}"), 0, "it plays from remembered answers"),
         (
-            deciding("Mine", "LIMITS[0]", top="LIMITS = {0: 1}"),
+            deciding("Mine", "random.random()", top="import random"),
             0,
-            "mine.py, line 5: `LIMITS` is a dict; numbers",
+            "mine.py, line 5: it draws random numbers; draw from `turn.random()`",
         ),
         (deciding("Mine", "1 / (turn.players - 8)"), 1, "at a table of 8"),
         (deciding("Mine", "1 / (turn.rules.dice - 1)"), 0, "fails under the house rule dice=1"),
@@ -36,7 +37,7 @@ def test_from_nothing_to_the_standings_in_three_commands(game, simulate):
             1,
             "Reproducible: no",
         ),
-        (deciding("Mine", "return turn.total < 15 + 7**turn.total % 9"), 0, "agree: no"),
+        (deciding("Mine", "return turn.total < 15 + 7**turn.total % 9"), 0, "agree: yes"),
         (deciding("Mine", "if"), 1, "cannot be imported"),
         (
             bot_source("Mine", "n: int\ndef should_roll(self, turn):\n    return False"),

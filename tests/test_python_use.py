@@ -93,9 +93,9 @@ def test_bad_keywords_are_refused(keys):
         play(**keys)
 
 
-def test_help_imports_neither_numba_nor_polars():
+def test_help_imports_neither_llvmlite_nor_polars():
     command = [sys.executable, "-X", "importtime", "-m", "simulator", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parent)
     assert "replay" in done.stdout
     assert "typer" in done.stderr
-    assert "numba" not in done.stderr and "polars" not in done.stderr
+    assert "llvmlite" not in done.stderr and "polars" not in done.stderr

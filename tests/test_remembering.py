@@ -90,6 +90,8 @@ PURE = {
         "class Gap:\n    def __init__(self, a, b):\n        self.limit = 20 + (b - a) // 9",
     ),
     "printing and logging": ("print(turn.total)\nlogging.getLogger('bot').debug('asked')",),
+    "printing the whole position": ("print('at', turn, f'{turn!r}', str(turn), sep='/')",),
+    "sleeping": ("time.sleep(0)",),
     "the standard library": (
         "limit = statistics.median([15, 25, turn.best_rival])\n"
         "limit += len(re.findall('1', str(turn.score)))",
@@ -109,6 +111,11 @@ def test_a_pure_bot_is_remembered_whatever_python_it_uses(case, write):
     entrant = entered(limited(*PURE[case]), write, games=150 if "scikit" in case else 2000)
     assert (entrant["plays"], entrant["why_slow"]) == ("remembered", "")
     assert "line 7: `try` does not compile" in entrant["why_not_compiled"]
+
+
+def test_the_position_as_text_is_whole_outside_print(write):
+    source = limited("limit = 15 + len(print(turn) or str(turn)) % 9")
+    assert entered(source, write, games=300)["plays"] == "remembered"
 
 
 def test_a_q_table_in_a_file(write):

@@ -56,6 +56,7 @@ class Reach:
         self.first_draw: Place | None = None  # where its code names a way to draw
         self.names = dict.fromkeys(methods, place)  # each with where its code first uses it
         self._called_back: set[str] = set()  # by the code that it inherits
+        self._attributes: set[str] = set()  # those of the names that it takes from something
         self._seen: dict[int, Any] = {}
         self._holders: dict[int, tuple[str, Any]] = {}
         self._uses_libraries = False
@@ -75,7 +76,7 @@ class Reach:
 
     def _follow_names(self, otherwise: Place) -> bool:
         """Whether that has found anything new."""
-        before = len(self._seen), len(self.names), len(self._called_back)
+        before = len(self._seen), len(self._called_back)
         any_name = next((self.names[name] for name in _ANY_NAME if name in self.names), None)
         for label, holder in list(self._holders.values()):
             is_library = isinstance(holder, ModuleType | type) and not is_own(holder)
@@ -91,7 +92,11 @@ class Reach:
                     any_name and not is_special and name not in ("prepare", "_called_with")
                 )
                 is_unnamed = not is_library and (is_hook or is_computed)
-                if name in self.names or name in self._called_back or is_unnamed:
+                if is_library and isinstance(holder, ModuleType):
+                    is_named = name in self._attributes
+                else:
+                    is_named = name in self.names or name in self._called_back
+                if is_named or is_unnamed:
                     self._take(
                         f"{label}.{name}", value, self.names.get(name, any_name or otherwise)
                     )
@@ -99,7 +104,7 @@ class Reach:
                 self._take("np.random", np.random, self.names["random"])
             if any_name and is_library and isinstance(holder, ModuleType):
                 self.may_draw = [True, True]
-        return before != (len(self._seen), len(self.names), len(self._called_back))
+        return before != (len(self._seen), len(self._called_back))
 
     def _take(self, label: str, value: Any, place: Place) -> None:
         is_atom = isinstance(value, _ATOMS) and (isinstance(value, Rules) or not is_own(value))
@@ -182,6 +187,8 @@ class Reach:
             with suppress(Exception):
                 for wanted in ((), ("__name__",)):  # the package, then the module itself
                     self._take(name, builtins["__import__"](name, {}, {}, wanted), place)
+        else:
+            self._attributes.add(name)
 
     def _take_object(self, label: str, value: Any, place: Place) -> None:
         parts = [

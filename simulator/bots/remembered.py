@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 from simulator.bots.answers import PATTERN_SHIFT, UNKEPT, Answers, Budget
 from simulator.bots.faults import Fault, Place, fault_from, innermost, place_of
 from simulator.bots.fresh import FreshBot
+from simulator.bots.muting import is_printing
 from simulator.bots.players import FAILED, REMEMBERED, Player, family_for
 from simulator.bots.purity import Impure, Purity
 from simulator.bots.reach import Doubt
@@ -174,6 +176,9 @@ class RememberedPlayer(Player):
                 setattr(view(), name, value)  # for its refusal
             object.__setattr__(turn, name, value)
 
+        def shown(turn: Any) -> str:
+            return "turn" if is_printing(sys._getframe(1)) else view.__repr__(turn)
+
         inherited = {
             name: member
             for cls in reversed(view.__mro__)
@@ -182,7 +187,8 @@ class RememberedPlayer(Player):
         }
         fields = {name: field(name, span) for name, span in self._words.items()}
         own = {"__class__": view, "__setattr__": set_attribute, "__slots__": (), "__hash__": None}
-        spy = type(view.__name__, (), inherited | fields | own | {"rules": self._rules})
+        own |= {"__repr__": shown, "rules": self._rules}
+        spy = type(view.__name__, (), inherited | fields | own)
         return spy()
 
     def _new_pattern(self, number: int, mask: int) -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 LARGEST_DATA_FILE = 50_000_000
 # A classmate's `random.py` must not replace the module that everyone else means.
-_NEVER_HELPERS = {*sys.stdlib_module_names, "numba", "numpy", "polars", "simulator"}
+_NEVER_HELPERS = {*sys.stdlib_module_names, "numpy", "polars", "simulator"}
 
 
 def is_python(file: Path | str) -> bool:

@@ -24,7 +24,7 @@ _BOTS, _RECIPES = "bots", "recipes.pickle"
 
 def describe_run(state: State, finished: bool) -> dict[str, Any]:
     plan, standing = state.plan, state.standing
-    libraries = {name: metadata.version(name) for name in ("llvmlite", "numba", "numpy", "polars")}
+    libraries = {name: metadata.version(name) for name in ("llvmlite", "numpy", "polars")}
     heats = state.schedule.heats if plan.config.tables != "all" else []
     return {
         "format": FORMAT,

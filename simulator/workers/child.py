@@ -22,8 +22,7 @@ from simulator.errors import InputError, RunError
 from simulator.workers.worker import Worker
 
 _PR_SET_PDEATHSIG = 1
-# By these names, a bot that can reach our `os._exit` does not seem to use the rest of `os`.
-_exit, _getpid = os._exit, os.getpid
+_exit = os._exit
 
 
 def main(connection_file: int, watch_file: int, parent: int) -> None:
@@ -73,7 +72,7 @@ def _keep_only_last_words() -> None:
     worker = os.getpid()
 
     def exit_with_stack(status: int) -> NoReturn:
-        if _getpid() == worker:
+        if os.getpid() == worker:
             faulthandler.dump_traceback(last_words)
         _exit(status)
 
