@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from simulator.bots.faults import is_hosts, is_users, place_of
@@ -38,30 +39,25 @@ class CompiledBot:
                 self._offers = Records(rules._throws.options, ["must_roll"])
         try:
             entries = settled(self._write)
+            self.addresses = dict(zip(self._questions, loaded(entries, on_compile), strict=True))
+        except (Uncompilable, OSError):
+            raise
         except RecursionError:
-            raise Uncompilable("it nests too deeply; write a loop", *self._place) from None
-        except Uncompilable as refusal:
-            raise (
-                refusal if refusal.line else Uncompilable(refusal.reason, *self._place)
-            ) from None
+            raise Uncompilable("it nests too deeply; write a loop", *self._home) from None
+        except Exception as error:  # slower play is better than none
+            reason = f"the compiler fails on it ({type(error).__name__}); please report this"
+            raise Uncompilable(reason, *self._home) from error
         self.keeps_state = bool(self._context.block.written)
-        self.addresses = dict(zip(self._questions, loaded(entries, on_compile), strict=True))
-
-    @property
-    def _place(self) -> tuple[str, int]:
-        return place_of(type(self._bot), self._method)
 
     def _write(self, block: Block) -> list[Entry[UserCode]]:
         self._context = Context(block, self._owned, is_users, is_hosts)
         self.reads: dict[int, dict[str, tuple[str, int]]] = {}  # each field, and where
+        turn = Struct(_POSITION, self._family.turn, self._fixed)
         entries: list[Entry[UserCode]] = []
         for number, question in self._questions.items():
-            self._method = question.method
+            self._home = place_of(type(self._bot), question.method)
             self._context.reads = self.reads[number] = {}
-            translator, turn = (
-                UserCode(self._context),
-                Struct(_POSITION, self._family.turn, self._fixed),
-            )
+            translator = UserCode(self._context, self._home)
             ask: Any = question.for_compiler or question.ask
             args = [self._bot, turn, self._offers][: ask.__code__.co_argcount]
             if self._family is HANDICAPS:
@@ -73,8 +69,7 @@ class CompiledBot:
 
     def why_failed(self, answer: int) -> Uncompilable:
         """From the negative number that the code returned."""
-        limit = self._context.limits[-2 - answer]
-        return Uncompilable(*limit) if limit.line else Uncompilable(limit.reason, *self._place)
+        return Uncompilable(*self._context.limits[-2 - answer])
 
     def player(self) -> "CompiledPlayer":
         """A player with a state of its own."""
@@ -83,9 +78,9 @@ class CompiledBot:
 
 def _points_of(method: Any, turn: Any) -> Any:
     points = method(turn)
-    if isinstance(points, bool) or int(points) != points or abs(points) > NO_POINTS:
+    if isinstance(points, (bool, np.bool_)) or int(points) != points:
         raise ValueError
-    return NO_POINTS + int(points)
+    return NO_POINTS + max(-NO_POINTS, min(int(points), NO_POINTS))
 
 
 class CompiledPlayer(Player):

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from simulator.bots.copying import deep_copy, held_by, marking_writes, tied_functions
+from simulator.bots.copying import Memo, deep_copy, held_by, marking_writes, tied_functions
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
@@ -85,11 +85,11 @@ class FreshBot:
         if self._seeds_numpy:
             np.random.seed([key_low, key_high])
 
-    def own_copy(self) -> tuple[Strategy, set[int]]:
-        """A bot as a game starts with it, and the ids of the objects that are its alone."""
+    def own_copy(self) -> tuple[Strategy, Memo]:
+        """A bot as a game starts with it, and the objects that are its alone, by id."""
         memo = self._kept.copy()
         bot = deep_copy(self._start, memo, self._tied)
-        return bot, {id(copied) for key, copied in memo.items() if key not in self._kept}
+        return bot, {id(copied): copied for key, copied in memo.items() if key not in self._kept}
 
     def leaked(self, drew: tuple[bool, bool], error: BaseException | None) -> bool:
         """Whether a game may have seen an earlier one's changes, given which generators moved."""

@@ -5,15 +5,17 @@ import ctypes
 import math
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from types import BuiltinFunctionType
 from typing import Any
 
 import numpy as np
 
 from simulator.compiler import numbers
 from simulator.compiler.block import Block
-from simulator.compiler.ir import INT, Word
+from simulator.compiler.ir import INT, Word, integer
 from simulator.compiler.numbers import KIND, LIMIT, REAL, TAGS, TEXT, UNKNOWN
 from simulator.compiler.operators import OPERATORS
 from simulator.compiler.trusted import Trusted
@@ -47,17 +49,23 @@ _PLAINLY: dict[Callable[..., Any], Callable[..., Any]] = {
     round: numbers.nearest,
     math.floor: numbers.floor,
 }
+_OF_SEQUENCES = {"dist", "frexp", "fsum", "modf", "prod", "sumprod"}
 FUNCTIONS = {abs, bool, float, int, pow, round} | {
-    function for name, function in vars(math).items() if callable(function) and name[0] != "_"
+    function
+    for name, function in vars(math).items()
+    if isinstance(function, BuiltinFunctionType) and name not in _OF_SEQUENCES
 }
 
 
 @dataclass(frozen=True)
 class Number(Composite):
-    """A number, a text or None."""
-
+    noun = "a number, a text or None"
     tag: Word
     bits: Word
+
+
+def whole(word: Word) -> Number:
+    return Number(integer(numbers.WHOLE), word)
 
 
 def plain_way(operation: Callable[..., Any], arguments: int) -> Callable[..., Any]:
@@ -86,8 +94,8 @@ class Python:
     def __init__(self) -> None:
         self._texts = {"": 0}
         self._operations: dict[tuple[Callable[..., Any], int], int] = {}
-        self._callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 6)(self._work_out)
-        self.line = np.array([ctypes.cast(self._callback, ctypes.c_void_p).value, 0], np.int64)
+        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(self._work_out)
+        self.line = np.array([ctypes.cast(self._callback, ctypes.c_void_p).value, 0, 0], np.int64)
 
     def number_of(self, operation: Callable[..., Any], arguments: int) -> int:
         return self._operations.setdefault((operation, arguments), len(self._operations))
@@ -109,13 +117,12 @@ class Python:
         value = struct.unpack("d", struct.pack("q", bits))[0] if tag & KIND == REAL else bits
         return _TYPES[tag](value) if tag else None
 
-    def _work_out(self, number: int, s: int, a: int, t: int, b: int) -> int:
+    def _work_out(self, number: int, s: int, a: int, t: int, b: int) -> None:
         operation, arguments = list(self._operations)[number]
-        try:
-            result = operation(*(self._untagged(s, a), self._untagged(t, b))[:arguments])
-            if isinstance(result, str) and result not in self._texts:
-                return UNKNOWN
-            tag, self.line[1] = self.tagged(result)
-        except Exception:
-            return UNKNOWN
-        return tag
+        values = (self._untagged(s, a), self._untagged(t, b))[:arguments]
+        with suppress(Exception):
+            if operation is math.copysign and math.isnan(values[-1]):
+                return  # the machine's NaN need not have the sign of Python's
+            result = operation(*values)
+            if not isinstance(result, str) or result in self._texts:
+                self.line[1:] = self.tagged(result)

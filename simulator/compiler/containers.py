@@ -1,66 +1,67 @@
 """Users' code, continued: its tuples, lists, arrays and dicts. None of them can change its size."""
 
 import ast
-from collections.abc import Callable
 from functools import reduce
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from simulator.compiler.arithmetic import Number
-from simulator.compiler.checked import LONGEST_TUPLE, Checked
+from simulator.compiler.arithmetic import Number, whole
 from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
-from simulator.compiler.numbers import KIND, REAL, TAGS, WHOLE
+from simulator.compiler.numbers import REAL, TAGS
+from simulator.compiler.objects import Objects
 from simulator.compiler.tables import TAGGED, Record, Records, Run, Table, View, table_of
-from simulator.compiler.translator import BLOCK, Variable
+from simulator.compiler.translator import BLOCK, MISSING
 from simulator.compiler.trusted import load_item
-from simulator.compiler.values import Items, Known, merged
+from simulator.compiler.values import Items, Known, is_short, merged
+from simulator.compiler.wording import described
 
-LARGEST_DICT = 32
-
-
-def is_short(value: Any) -> bool:
-    """Whether its items are held one by one, rather than in memory."""
-    return type(value) is Items or (type(value) is tuple and len(value) <= LONGEST_TUPLE)
+_MOST_KEYS = 32
+_TABLES = (list, tuple, np.ndarray, np.memmap)
 
 
-class Containers(Checked):
-    def value(self, node: ast.expr) -> Any:
+class Containers(Objects):
+    def expression(self, node: ast.expr) -> Any:
         match node:
             case ast.List(elts=parts):
                 return Items(map(self.value, parts))
+            case ast.Set() | ast.Dict() if (literal := _literal(node)) is not MISSING:
+                return literal
             case ast.Slice(lower=lower, upper=upper, step=step):
                 ends = [end and self.value(end) for end in (lower, upper, step)]
                 if all(end is None or type(end) is int for end in ends) and ends[2] != 0:
                     return slice(*ends)
-        return super().value(node)
+        return super().expression(node)
+
+    def lifted(self, value: Any) -> Any:
+        is_long = type(value) is tuple and not is_short(value)
+        return self._view(value) if is_long else super().lifted(value)
 
     def truth(self, value: Any) -> Word | bool:
-        table = value.table.value.original if isinstance(value, View) else value
-        if type(table) in (tuple, list, dict, Items, Run):
-            return super().truth(self.length(value))
-        return super().truth(value)
+        has_length = is_list(value) or type(value) in (dict, Run)
+        return super().truth(self.length(value) if has_length else value)
 
-    def operate(self, operator: ast.AST, *sides: Any) -> Any:
-        if isinstance(operator, ast.NotIn):
-            return self.operate(ast.Not(), self.operate(ast.In(), *sides))
-        if isinstance(operator, ast.In):
-            return self._contains(sides[1], sides[0])
-        return super().operate(operator, *sides)
+    def require_plain(self, holder: Any, name: str) -> None:
+        if not (isinstance(holder, Record) and name in holder.records.kinds):
+            super().require_plain(holder, name)
 
     def field(self, holder: Any, name: str, value: Any) -> Any:
-        if isinstance(holder, Record) and name in holder.records.kinds:
+        if isinstance(holder, Record):
             column = self._constant_array(holder.records.columns[name])
             bits = self.code.load(INT, self.code.at(column, holder.index, INT))
             return Number(integer(TAGS[holder.records.kinds[name]]), bits)
         if name == "shape" and type(holder) in (np.ndarray, np.memmap):
-            return tuple(Number(integer(WHOLE), length) for length in self._view(holder).shape)
+            return tuple(map(whole, self._view(holder).shape))
         return super().field(holder, name, value)
 
-    def unpacked(self, value: Any) -> tuple[Any, ...]:
+    def unpacked(self, value: Any, wanted: int) -> tuple[Any, ...]:
         if isinstance(value, Record):
             return tuple(self.field(value, name, None) for name in value.records.fields)
-        return super().unpacked(value)
+        if type(value) in (list, np.ndarray, View):
+            is_wrong = self.code.test("ne", self.number(self.length(value)).bits, integer(wanted))
+            self.fail_if(is_wrong, "there are more or fewer items than names")
+            return tuple(self.item(value, place) for place in range(wanted))
+        return super().unpacked(value, wanted)
 
     # Tables.
 
@@ -69,26 +70,25 @@ class Containers(Checked):
         offset = self.block.offset(("address", id(array)), lambda: [array.ctypes.data])
         return self.code.load(POINTER, self.code.at(BLOCK, offset))
 
-    def _refuse_container(self, value: Any) -> NoReturn:
-        kind = type(value).__name__.lower()
-        self.refuse(f"this {kind} does not compile; a list or an array of numbers does")
+    def _table(self, value: Any) -> Table:
+        tables, written = self.context.tables, self.block.written
+        if type(value) not in _TABLES:
+            self.refuse(f"it takes items of {described(value)}; a list, tuple or array compiles")
+        if not (table := tables.get(id(value)) or table_of(value, self.context.python)):
+            self.refuse(
+                "this table does not compile; one does whose rows are of one length, and hold "
+                "floats, bools or integers below 2 ** 53 (in an array, not float16 or uint64)"
+            )
+        tables[id(value)] = table
+        others = (other for key, other in tables.items() if written & {key, id(value)})
+        if any(map(table.overlaps, others)):
+            self.refuse("a table that it changes has two names, or a row twice; make copies")
+        return table
 
     def _view(self, value: Any) -> View:
         if isinstance(value, View):
             return value
-        tables = self.context.tables
-        if id(value) not in tables:
-            tables[id(value)] = table_of(value, self.context.python) or self._refuse_container(
-                value
-            )
-        table: Table = tables[id(value)]
-        written = [other for key, other in tables.items() if key in self.block.written]
-        if any(
-            map(table.overlaps, tables.values() if id(value) in self.block.written else written)
-        ):
-            self.refuse(
-                "a table that it changes goes by two names, or has a row twice; make copies"
-            )
+        table = self._table(value)
         if id(value) in self.block.written:
             address = self.code.at(BLOCK, self.block.offset(id(value), lambda: table.array))
         else:
@@ -97,23 +97,24 @@ class Containers(Checked):
         places = (self.code.at(BLOCK, offset + 8 * axis) for axis in range(table.array.ndim))
         return View(address, tuple(self.code.load(INT, place) for place in places), Known(table))
 
-    def _bounded(self, index: Any, length: Word) -> Word:
-        code, word = self.code, self.whole(index, "an index")
-        word = code.select(
-            code.test("slt", word, integer(0)), code.reckon("add", word, length), word
-        )
+    def _bounded(self, index: Any, length: Word, takes_bools: bool = True) -> Word:
+        if isinstance(index, slice):
+            self.refuse("this slice does not compile; take one item at a time")
+        code, word = self.code, self.index(index, takes_bools)
+        is_from_end = code.test("slt", word, integer(0))
+        word = code.select(is_from_end, code.reckon("add", word, length), word)
         self.fail_if(code.test("uge", word, length), "an index is out of range")
         return word
 
     def _within(self, holder: Any, index: Any) -> View:
         view = self._view(holder)
-        array, address, shape = view.table.value.array, view.address, view.shape
-        indices = index if type(index) is tuple and array.dtype != TAGGED else (index,)
-        if not 0 < len(indices) <= len(shape) or any(isinstance(one, slice) for one in indices):
-            self.refuse("this index does not compile; take one item at a time")
+        table, address, shape = view.table.value, view.address, view.shape
+        indices = index if type(index) is tuple else (index,)
+        if not 0 < len(indices) <= len(shape) or (indices is index and not table.is_array):
+            self.refuse("this index does not fit the table; write `[row][column]`")
         for one in indices:
-            offset, shape = self._bounded(one, shape[0]), shape[1:]
-            for length in (*shape, integer(array.itemsize)):
+            offset, shape = self._bounded(one, shape[0], not table.is_array), shape[1:]
+            for length in (*shape, integer(table.array.itemsize)):
                 offset = self.code.reckon("mul", offset, length)
             address = self.code.at(address, offset)
         return View(address, shape, view.table)
@@ -121,12 +122,11 @@ class Containers(Checked):
     def length(self, value: Any) -> Any:
         if type(value) in (tuple, list, dict, Items):
             return len(value)
-        length = value.length if isinstance(value, Run) else self._view(value).shape[0]
-        return Number(integer(WHOLE), length)
+        return whole(value.length if isinstance(value, Run) else self._view(value).shape[0])
 
     def item(self, holder: Any, index: Any) -> Any:
         if type(holder) is dict:
-            return self.looked_up(holder, index, None)
+            return self.looked_up(holder, index)
         if isinstance(holder, Records):
             place = self.code.at(self._constant_array(holder.starts), self.number(index).bits, INT)
             start, end = self.code.load(INT, place), self.code.load(INT, self.code.at(place, 8))
@@ -135,8 +135,8 @@ class Containers(Checked):
             index = self.code.reckon("add", holder.start, self._bounded(index, holder.length))
             return Record(holder.records, index)
         if isinstance(holder, Record):
-            holder = self.unpacked(holder)
-        if is_short(holder) and holder:
+            holder = self.unpacked(holder, len(holder.records.fields))
+        if is_short(holder):
             return self._one_of(holder, index)
         view = self._within(holder, index)
         dtype = view.table.value.array.dtype
@@ -152,120 +152,106 @@ class Containers(Checked):
             return type(items)(items[index])
         if type(index) is int and -len(items) <= index < len(items):
             return items[index]
-        word, result = self._bounded(index, integer(len(items))), self.lifted(items[0])
+        word, result = self._bounded(index, integer(len(items))), items[0] if items else None
         for place, item in enumerate(items[1:], start=1):
-            result = self.selected(self.code.test("eq", word, integer(place)), item, result)
+            result = self._selected(self.code.test("eq", word, integer(place)), item, result)
         return result
 
-    def selected(self, condition: Word, chosen: Any, otherwise: Any) -> Any:
+    def _selected(self, condition: Word, chosen: Any, otherwise: Any) -> Any:
         with self.one_shape("an item"):
             sides = self.lifted(chosen), self.lifted(otherwise)
             return merged(*sides, lambda a, b: self.code.select(condition, a, b))
 
     def set_item(self, holder: Any, index: Any, value: Any) -> None:
-        if type(holder) is dict or is_short(holder):
-            kind = "dict" if type(holder) is dict else "tuple, or a list made in play"
-            self.refuse(f"it changes a {kind}; a list of numbers on `self` compiles")
-        table = self._view(holder).table.value
-        owners = table.lists or [id(table.original)]
-        if not (table.is_mutable and all(owner in self.context.owned for owner in owners)):
-            self.refuse("it changes a table that is not its own; keep the table on `self`")
+        if type(holder) is dict:
+            return self._set_entry(holder, index, value)
+        if type(holder) is Items:
+            self.refuse("it changes a list that it made in play; one made in `prepare` compiles")
+        if is_short(holder) or not (table := self._view(holder).table.value).is_mutable:
+            self.refuse("it changes a tuple, or a read-only array; make that a list")
+        self._require_own(*table.lists or [id(table.original)])
         self.block.written.add(id(table.original))
         view, dtype = self._within(holder, index), table.array.dtype
         if view.shape:
             self.refuse("it replaces a whole row; set one item at a time")
         if dtype == TAGGED:
-            self.store_number(value, view.address)
-        elif dtype == np.int64:
-            self.code.store(self._integral(value), view.address)
-        elif dtype == np.float64:
-            self.code.store(self.reckon(float, self._numeric(value)).bits, view.address)
-        else:
+            return self.store_number(value, view.address)
+        if dtype == np.float64:
+            return self.code.store(self.reckon(float, self.numeric(value)).bits, view.address)
+        if dtype != np.int64:
             self.refuse(f"it changes an array of {dtype}; a list, int64 or float64 compiles")
+        reason = "it puts a float into an array of integers; put `int(...)` round it"
+        self.fail_if(self.is_of_kind(value, REAL), reason)
+        return self.code.store(self.numeric(value).bits, view.address)
 
-    def _kind(self, value: Any) -> Word:
-        return self.code.reckon("and", self.number(value).tag, integer(KIND))
+    def _require_own(self, *identities: int) -> None:
+        if not all(identity in self.context.owned for identity in identities):
+            self.refuse("it changes a table that is not on `self`; make it there, in `prepare`")
 
-    def _numeric(self, value: Any) -> Number:
-        is_other = self.code.test("eq", self._kind(value), integer(0))
-        self.fail_if(is_other, "a text or None stands for a number; keep to numbers")
-        return self.number(value)
+    # Dicts and sets.
 
-    def _integral(self, value: Any) -> Word:
-        is_real = self.code.test("eq", self._kind(value), integer(REAL))
-        self.fail_if(is_real, "a float stands for an integer; put `int(...)` round it")
-        return self._numeric(value).bits
-
-    # Searches and loops.
-
-    def _matches(self, a: Any, b: Any) -> Word:
+    def matches(self, a: Any, b: Any) -> Word:
         """As `in` and dicts compare, but for NaN, which they find by its identity."""
-        number = self.number(b)
-        real = self.code.cast("bitcast", number.bits, FLOAT)
-        is_real = self.code.test("eq", self._kind(number), integer(REAL))
-        is_nan = self.code.reckon("and", is_real, self.code.value(BIT, f"fcmp uno {real}, 0.0"))
+        real = self.code.cast("bitcast", self.number(b).bits, FLOAT)
+        is_nan = self.code.value(BIT, f"fcmp uno {real}, 0.0")
+        is_nan = self.code.reckon("and", self.is_of_kind(b, REAL), is_nan)
         self.fail_if(is_nan, "it searches for NaN; test with `math.isnan`")
         return self.code.test("ne", self.number(self.operate(ast.Eq(), a, b)).bits, integer(0))
 
-    def _keys(self, holder: Any, key: Any) -> list[Word]:
-        """Whether each member of a dict or a set is this key."""
-        if len(holder) > LARGEST_DICT or any(type(one) not in (int, str, bool) for one in holder):
-            self._refuse_container(holder)
-        is_small_float = self.code.test("eq", self.number(key).tag, integer(TAGS[np.float32]))
-        self.fail_if(is_small_float, "a key is a float32; put `float(...)` round it")
-        return [self._matches(one, key) for one in holder]
-
-    def _any(self, conditions: list[Word]) -> Word:
+    def any_of(self, conditions: list[Word]) -> Word:
         return reduce(lambda a, b: self.code.reckon("or", a, b), conditions, Word(BIT, "false"))
 
-    def looked_up(self, holder: dict[Any, Any], key: Any, default: tuple[Any] | None) -> Any:
-        if type(key) in (int, str) and key in holder:
-            return holder[key]
-        matches, values = self._keys(holder, key), list(holder.values())
-        if not default:
-            self.fail_if(
-                self.code.value(BIT, f"xor {self._any(matches)}, true"), "a key is missing"
+    def keys_matching(self, holder: Any, key: Any) -> dict[Any, Word]:
+        """Whether each member of a dict or a set is this key."""
+        if len(holder) > _MOST_KEYS or any(type(one) not in (int, str, bool) for one in holder):
+            self.refuse(
+                f"a dict or a set compiles only with up to {_MOST_KEYS} integers or texts as keys; "
+                "use a list"
             )
-        result = (default or values or [None])[0]
-        for match, value in zip(matches, values, strict=True):
-            result = self.selected(match, value, result)
-        return result
+        # It can equal an integer whose hash is another.
+        self.fail_if(self.is_of_type(key, np.float32), "a key is a float32; make it a `float`")
+        members = holder if type(holder) is dict else sorted(holder, key=repr)  # for the cache
+        return {one: self.matches(one, key) for one in members}
 
-    def _contains(self, holder: Any, sought: Any) -> Any:
-        if type(holder) in (dict, set, frozenset):
-            return self.as_number(self._any(self._keys(holder, sought)))
-        if type(holder) not in (tuple, list, Items):
-            self._refuse_container(holder)
-        return self.exists(
-            lambda visit: self.each_of(holder, visit), lambda x: self._matches(x, sought)
-        )
+    def _entry(self, holder: dict[Any, Any], key: Any) -> Any:
+        if (id(holder), key) in self.block.written:
+            return self.load_number(self.slot(holder, key, holder[key]))
+        return holder[key]
 
-    def exists(
-        self, loop: Callable[[Callable[[Any], None]], None], test: Callable[[Any], Any]
-    ) -> Any:
-        """Whether a loop visits an item that passes the test. It stops at the first."""
-        found, after = Variable(), self.code.label()
+    def looked_up(self, holder: dict[Any, Any], key: Any, default: Any = MISSING) -> Any:
+        if type(key) in (int, str) and key in holder:
+            return self._entry(holder, key)
+        matches = self.keys_matching(holder, key)
+        if default is MISSING:
+            self.fail_if(self.code.negated(self.any_of([*matches.values()])), "a key is missing")
+            default = next(iter(holder.values()), None)
+        for one, match in matches.items():
+            default = self._selected(match, self._entry(holder, one), default)
+        return default
 
-        def stop() -> None:
-            self.put(found, True)
-            self.code.jump(after)
-
-        self.put(found, False)
-        loop(lambda item: self.either(test(item), stop, lambda: None))
-        self.code.start(after)
-        return self.get(found)
-
-    def each_of(self, holder: Any, visit: Callable[[Any], None]) -> None:
-        if is_short(holder):
-            for item in holder:
-                if self.code.is_open:
-                    visit(item)
-        elif type(holder) is dict:
-            self._refuse_container(holder)
-        else:
-            length = self.number(self.length(holder)).bits
-            self.count(integer(0), length, 1, lambda n: visit(self.item(holder, whole(n))))
+    def _set_entry(self, holder: dict[Any, Any], key: Any, value: Any) -> None:
+        self._require_own(id(holder))
+        if type(key) in (int, str) and key in holder:
+            self.set_slot(holder, key, holder[key], value)
+            return
+        matches = self.keys_matching(holder, key)
+        reason = "it adds a key to a dict; give the dict all its keys in `prepare`"
+        self.fail_if(self.code.negated(self.any_of([*matches.values()])), reason)
+        for one, match in matches.items():
+            with self.code.rarely(match):
+                self.set_slot(holder, one, holder[one], value)
 
 
-def whole(word: Word) -> Number:
-    return Number(integer(WHOLE), word)
+def is_list(value: Any) -> bool:
+    """Or a tuple. NumPy's arrays have their own ways with `in` and `if`."""
+    if isinstance(value, View):
+        return not value.table.value.is_array
+    return type(value) in (tuple, list, Items)
+
+
+def _literal(node: ast.expr) -> Any:
+    """A set or a dict of constants, which may be shared since the code cannot change it."""
+    try:
+        return ast.literal_eval(node)
+    except (TypeError, ValueError):
+        return MISSING

@@ -58,6 +58,9 @@ class Function:
     def test(self, how: str, a: Word, b: Word) -> Word:
         return self.value(BIT, f"icmp {how} {a}, {b.name}")
 
+    def negated(self, condition: Word) -> Word:
+        return self.value(BIT, f"xor {condition}, true")
+
     def reckon(self, how: str, a: Word, b: Word) -> Word:
         return self.value(a.type, f"{how} {a}, {b.name}")
 

@@ -40,13 +40,17 @@ Tagged = tuple[int, int]
 def reckoned(
     plainly: Callable[..., Tagged], python: int, operation: int, s: int, a: int, t: int, b: int
 ) -> Tagged:
-    """`python` is the address of two words: a function that asks Python, and room for its bits."""
+    """`python` is the address of three words: a function that asks Python, and room for its answer.
+
+    What the function returns would be rubbish after a Ctrl-C within it.
+    """
     # Two ints are so usual that it pays to test for them first, where the tags are not constants.
     tag, bits = plainly(WHOLE, a, WHOLE, b) if s == WHOLE and t == WHOLE else plainly(s, a, t, b)
     if tag == UNKNOWN:
         line = array_at(python, "int64")
-        tag = call(line[0], operation, s, a, t, b)
-        bits = line[1]
+        line[1] = UNKNOWN
+        call(line[0], operation, s, a, t, b)
+        tag, bits = line[1], line[2]
     return tag, bits
 
 
@@ -72,9 +76,8 @@ def _whole(value: int, tags: int) -> Tagged:
 
 
 def _real(value: float, s: int, t: int) -> Tagged:
-    return (REAL | (s | t) & NUMPY if _is_plain(s) & _is_plain(t) else UNKNOWN), float_as_bits(
-        value
-    )
+    tag = REAL | (s | t) & NUMPY if _is_plain(s) & _is_plain(t) else UNKNOWN
+    return tag, float_as_bits(value)
 
 
 def add(s: int, a: int, t: int, b: int) -> Tagged:

@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Iterator
 from functools import cache
 from types import CodeType
+from typing import Any
 
 Definition = ast.FunctionDef | ast.Lambda
+_OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -16,6 +18,32 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested_code(constant)
+
+
+@cache
+def variables_of(function: Definition) -> dict[str, Any]:
+    """The names that a function binds, each with an `ast.Name` if it is only ever assigned."""
+    bindings = sorted(_bindings(function), key=lambda found: not isinstance(found[1], ast.Name))
+    return dict(bindings)
+
+
+def _bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    for node in ast.iter_child_nodes(scope):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()):
+                yield name, node
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                yield from ((name, node) for name in names)
+            case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+                yield from ((alias.asname or alias.name, node) for alias in aliases)
+            case _ if isinstance(node, _OWN_SCOPES):
+                walruses = (part for part in ast.walk(node) if isinstance(part, ast.NamedExpr))
+                yield from ((walrus.target.id, walrus) for walrus in walruses)
+            case _:
+                yield from _bindings(node)
+                # As `def`, `class`, `except ... as` and the patterns of `match` give one.
+                if isinstance(name := getattr(node, "name", getattr(node, "rest", None)), str):
+                    yield name, node
 
 
 def syntax_of(code: CodeType) -> Definition | None:
@@ -33,8 +61,10 @@ def _syntax_of(code: CodeType, file: str) -> Definition | None:
 
 
 def _essence(code: object) -> object:
+    if isinstance(code, tuple | frozenset):
+        return type(code)(map(_essence, code))
     if not isinstance(code, CodeType):
-        return type(code), code
+        return type(code), code if isinstance(code, int) else repr(code)  # since 0.0 == -0.0
     names = code.co_names, code.co_varnames, code.co_freevars
     kind = code.co_flags & (inspect.CO_GENERATOR | inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
     return code.co_code, names, kind, list(map(_essence, code.co_consts))

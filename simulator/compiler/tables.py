@@ -26,12 +26,15 @@ class Table:
     lists: list[int]  # the id of each list within it, as often as it occurs
     is_mutable: bool
 
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.original, np.ndarray)
+
     def overlaps(self, other: "Table") -> bool:
         if other is self:
             return len(set(self.lists)) < len(self.lists)
-        arrays = (self.original, other.original)
-        if all(isinstance(array, np.ndarray) for array in arrays):
-            return bool(np.may_share_memory(*arrays))
+        if self.is_array and other.is_array:
+            return bool(np.may_share_memory(self.original, other.original))
         return not set(self.lists).isdisjoint(other.lists)
 
 
@@ -39,6 +42,7 @@ class Table:
 class View(Composite):
     """A table, or a row of one."""
 
+    noun = "a row of a table"
     address: Word
     shape: tuple[Word, ...]
     table: Known
@@ -58,6 +62,7 @@ class Records:
 
 @dataclass(frozen=True)
 class Run(Composite):
+    noun = "all the options"
     records: Records
     start: Word
     length: Word
@@ -65,16 +70,19 @@ class Run(Composite):
 
 @dataclass(frozen=True)
 class Record(Composite):
+    noun = "a whole option"
     records: Records
     index: Word
+
+
+def _is_within_limit(array: NDArray[np.int64]) -> bool:
+    return bool(array.min(initial=0) > -LIMIT and array.max(initial=0) < LIMIT)
 
 
 def table_of(value: Any, python: Python) -> Table | None:
     if type(value) in (np.ndarray, np.memmap):
         is_known = value.dtype.type in TAGS and value.dtype.isnative and value.ndim > 0
-        if not is_known or (
-            value.dtype.kind == "i" and abs(value.astype(float)).max(initial=0) >= LIMIT
-        ):
+        if not is_known or (value.dtype == np.int64 and not _is_within_limit(value)):
             return None
         return Table(value, np.ascontiguousarray(value), [], value.flags.writeable)
     if type(value) not in (list, tuple):

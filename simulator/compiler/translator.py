@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from simulator.compiler.block import Block
 from simulator.compiler.ir import BIT, POINTER, Function, Word
-from simulator.compiler.syntax import syntax_of
+from simulator.compiler.syntax import syntax_of, variables_of
 from simulator.compiler.values import (
     Bound,
     Composite,
@@ -25,20 +25,19 @@ from simulator.compiler.values import (
     Uncompilable,
     merged,
 )
-from simulator.words import shortened
+from simulator.compiler.wording import PLAINLY, not_compiling
 
 BLOCK = Word(POINTER, "%block")
 MISSING: Any = object()
 _MOST_INSTRUCTIONS = 40_000
-_PLAINLY = "write it with numbers, `if` and loops"
-_CURES: dict[type, str] = {
-    ast.Try: "test with `if` instead",
-    ast.Global: "keep it on `self` instead",
-    ast.Import: "import at the top of the file",
-    ast.ImportFrom: "import at the top of the file",
-    ast.FunctionDef: "make it a method",
-    ast.Lambda: "make it a method",
-}
+_DEEPEST_ECHO = 6  # one method may serve a bot and the bot inside it, without being recursive
+_METHODS = (FunctionType, staticmethod, classmethod)
+_NOT_PLAIN = (
+    inspect.CO_GENERATOR
+    | inspect.CO_COROUTINE
+    | inspect.CO_ASYNC_GENERATOR
+    | inspect.CO_VARKEYWORDS
+)
 
 
 class Variable:
@@ -55,6 +54,7 @@ class Frame:
     names: dict[str, Any]  # a `Variable`, or the value of a parameter that is never assigned
     end: str
     line: int
+    is_nested: bool = False  # within a comprehension or a `key`
     result: Variable = field(default_factory=Variable)
     loops: list[tuple[str, str]] = field(default_factory=list)  # for `continue` and for `break`
 
@@ -124,9 +124,8 @@ class Translator:
     def refuse(self, reason: str) -> NoReturn:
         raise Uncompilable(reason, *self.place())
 
-    def refuse_syntax(self, node: ast.AST, cure: str = _PLAINLY) -> NoReturn:
-        shown = shortened(ast.unparse(node).partition("\n")[0].removesuffix(":"), 50)
-        self.refuse(f"`{shown}` does not compile; {_CURES.get(type(node), cure)}")
+    def refuse_syntax(self, node: ast.AST, cure: str = "") -> NoReturn:
+        self.refuse(not_compiling(node, cure))
 
     @contextmanager
     def one_shape(self, what: str) -> Iterator[None]:
@@ -158,17 +157,19 @@ class Translator:
 
     def get(self, variable: Variable) -> Any:
         if variable.is_set:
-            with self.code.rarely(self.code.value(BIT, f"xor {self._is_set(variable)}, true")):
+            with self.code.rarely(self.code.negated(self.code.load(BIT, variable.is_set))):
                 self.fail("a variable has no value yet")
         cells = variable.cells
         return merged(cells, cells, lambda c, _: self.code.load(c.type, Word(POINTER, c.name)))
 
-    def _is_set(self, variable: Variable) -> Word:
-        assert variable.is_set
-        return self.code.load(BIT, variable.is_set)
+    def _public(self, name: str) -> str:
+        """Within a class, Python changes a name that starts with two underscores."""
+        if name.startswith("__") and not name.endswith("__"):
+            self.refuse(f"`{name}` does not compile; start its name with one underscore")
+        return name
 
     def _named(self, name: str) -> Any:
-        function, found = self.frame.function, self.frame.names.get(name, MISSING)
+        function, found = self.frame.function, self.frame.names.get(self._public(name), MISSING)
         if isinstance(found, Variable):
             if found.cells is MISSING:
                 self.refuse(f"`{name}` is read above where it is set; give it a value first")
@@ -190,17 +191,19 @@ class Translator:
         match target:
             case ast.Name(id=name):
                 self.put(self.frame.names[name], value, f"`{name}`")
-            case ast.Attribute(value=holder, attr=name) if not _is_mangled(name):
-                self.set_attribute(self.value(holder), name, value)
+            case ast.Attribute(value=holder, attr=name):
+                self.set_attribute(self.value(holder), self._public(name), value)
             case ast.Subscript(value=holder, slice=index):
                 self.set_item(self.value(holder), self.value(index), value)
-            case ast.Tuple(elts=parts) if len(values := self.unpacked(value)) == len(parts):
-                for part, one in zip(parts, values, strict=True):
+            case ast.Tuple(elts=parts) if len(ones := self.unpacked(value, len(parts))) == len(
+                parts
+            ):
+                for part, one in zip(parts, ones, strict=True):
                     self.assign(part, one)
             case _:
                 self.refuse_syntax(target, "assign one thing at a time")
 
-    def unpacked(self, value: Any) -> tuple[Any, ...]:
+    def unpacked(self, value: Any, wanted: int) -> tuple[Any, ...]:
         return value if type(value) in (tuple, Items) else ()
 
     # Statements.
@@ -239,7 +242,8 @@ class Translator:
             case ast.Raise():
                 self.fail("it raises")
             case ast.Assert(test=test):
-                self.either(self.value(test), lambda: None, lambda: self.fail("it asserts wrongly"))
+                holds = self.value(test) if __debug__ else True
+                self.either(holds, lambda: None, lambda: self.fail("it asserts wrongly"))
             case _:
                 self.refuse_syntax(node)
 
@@ -269,7 +273,7 @@ class Translator:
             return self.operate(node.op, before, self.value(node.value))
 
         match node.target:
-            case ast.Attribute(value=owner, attr=name) if not _is_mangled(name):
+            case ast.Attribute(value=owner, attr=name):
                 holder = self.value(owner)
                 self.set_attribute(holder, name, changed(self.attribute(holder, name)))
             case ast.Subscript(value=owner, slice=where):
@@ -323,12 +327,21 @@ class Translator:
     # Expressions.
 
     def value(self, node: ast.expr) -> Any:
+        frame = self.frame
+        outer, frame.line = frame.line, node.lineno
+        if len(self.code) > _MOST_INSTRUCTIONS:
+            self.refuse("it is too long to compile; work more of it out in `prepare`")
+        result = self.expression(node)
+        frame.line = outer
+        return result
+
+    def expression(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value=value):
                 return value
-            case ast.Name(id=name) if not _is_mangled(name):
+            case ast.Name(id=name):
                 return self._named(name)
-            case ast.Attribute(value=holder, attr=name) if not _is_mangled(name):
+            case ast.Attribute(value=holder, attr=name):
                 return self.attribute(self.value(holder), name)
             case ast.Subscript(value=holder, slice=index):
                 return self.item(self.value(holder), self.value(index))
@@ -367,38 +380,40 @@ class Translator:
         )
 
     def attribute(self, holder: Any, name: str) -> Any:
+        self._public(name)
         if isinstance(holder, Parent):
             ancestors = _class_of(holder.subject).__mro__
             above = ancestors[ancestors.index(holder.below) + 1 :]
             member = next((vars(cls)[name] for cls in above if name in vars(cls)), MISSING)
             return self._member(holder.subject, name, member)
         if isinstance(holder, ModuleType | type):
-            member = inspect.getattr_static(holder, name, MISSING)
-            if isinstance(holder, type) and hasattr(type(member), "__get__"):
-                member = member.__func__ if isinstance(member, staticmethod) else member
-                member = member if isinstance(member, FunctionType) else MISSING
-            if member is MISSING:
-                self.refuse(f"`{holder.__name__}.{name}` does not compile; {_PLAINLY}")
-            return member
+            return self._static_member(holder, name)
         if isinstance(holder, Struct) and name in holder.fixed:
             return holder.fixed[name]
+        self.require_plain(holder, name)
         member = class_member(_class_of(holder), name)
         own = getattr(holder, "__dict__", {}) if not isinstance(holder, Composite) else {}
-        if isinstance(member, property) or (
-            isinstance(member, FunctionType | staticmethod) and name not in own
-        ):
-            self.require_plain(holder, name)
+        if type(member) is property or (type(member) in _METHODS and name not in own):
             return self._member(holder, name, member)
         return self.field(holder, name, own.get(name, member))
+
+    def _static_member(self, holder: ModuleType | type, name: str) -> Any:
+        member = inspect.getattr_static(holder, name, MISSING)
+        runs_code = isinstance(holder, type) and hasattr(type(member), "__get__")
+        if member is MISSING or (runs_code and type(member) not in _METHODS):
+            self.refuse(f"`{holder.__name__}.{name}` does not compile; {PLAINLY}")
+        return getattr(holder, name)
 
     def require_plain(self, holder: Any, name: str) -> None:
         """Refuse an object whose attributes may not be what they seem."""
 
     def _member(self, subject: Any, name: str, member: Any) -> Any:
-        if isinstance(member, property) and isinstance(member.fget, FunctionType):
+        if type(member) is property and isinstance(member.fget, FunctionType):
             return self.inline(member.fget, [subject], {})
-        if isinstance(member, staticmethod):
+        if type(member) is staticmethod:
             return member.__func__
+        if type(member) is classmethod:
+            member, subject = member.__func__, _class_of(subject)
         if not isinstance(member, FunctionType):
             self.refuse(f"`{name}` is not a plain method; make it one")
         return Bound(member, subject)
@@ -407,23 +422,27 @@ class Translator:
 
     def _call(self, node: ast.Call) -> Any:
         callee = self.value(node.func)
-        if (
-            callee is super
-            and not node.args
-            and "__class__" in self.frame.function.__code__.co_freevars
-        ):
-            subject = self._named(self.frame.function.__code__.co_varnames[0])
-            return Parent(subject, self._named("__class__"))
+        if callee is super:
+            return self._parent(node)
         if (result := self.special_call(callee, node)) is not MISSING:
             return result
-        args, named = self.arguments(node)
-        if isinstance(callee, Bound):
-            callee, args = callee.function, [callee.subject, *args]
-        elif isinstance(callee, MethodType):
-            callee, args = callee.__func__, [callee.__self__, *args]
-        if not isinstance(callee, FunctionType):
-            self.refuse_syntax(node, "use it in `prepare`, and keep the result in a list")
-        return self.inline(callee, args, named)
+        function, args = unbound(callee)
+        if not isinstance(function, FunctionType):
+            self.refuse_call(function, node)
+        more, named = self.arguments(node)
+        return self.inline(function, args + more, named)
+
+    def refuse_call(self, callee: Any, node: ast.Call) -> NoReturn:
+        self.refuse_syntax(node)
+
+    def _parent(self, node: ast.Call) -> Parent:
+        code = self.frame.function.__code__
+        is_method = code.co_argcount and "__class__" in code.co_freevars
+        if is_method and not (node.args or node.keywords or self.frame.is_nested):
+            subject, below = self._named(code.co_varnames[0]), self._named("__class__")
+            if below in _class_of(subject).__mro__:
+                return Parent(subject, below)
+        self.refuse_syntax(node, "a bare `super()` does, in a method and outside comprehensions")
 
     def arguments(self, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
         if any(keyword.arg is None for keyword in node.keywords):
@@ -435,21 +454,23 @@ class Translator:
         code, title = function.__code__, function.__name__
         if any(frame.function.__code__ is code for frame in self.frames[:-_DEEPEST_ECHO]):
             self.refuse(f"`{title}` calls itself; write a loop")
-        if len(self.code) > _MOST_INSTRUCTIONS:
-            self.refuse("it is too long to compile; work more of it out in `prepare`")
-        frame = Frame(function, {}, self.code.label(), code.co_firstlineno)
+        if code.co_flags & _NOT_PLAIN or "__signature__" in vars(function):
+            self.refuse(
+                f"`{title}` is not a plain function; drop its `yield`, `async`, `**` or `@`"
+            )
         try:
             given = inspect.signature(function, follow_wrapped=False).bind(*args, **named)
         except TypeError:
             self.refuse(f"the call does not fit `{title}`; check its arguments, and its `self`")
         given.apply_defaults()
+        frame = Frame(function, dict(given.arguments), self.code.label(), code.co_firstlineno)
         self.frames.append(frame)
         if (node := syntax_of(code)) is None:
-            self.refuse(f"the source of `{title}` cannot be found; put it in a file")
-        if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_VARKEYWORDS):
-            self.refuse(f"`{title}` has `yield` or `**`; make it a plain function")
-        frame.names = dict(given.arguments)
-        for name in assigned_names(node):
+            self.refuse(f"the source of `{title}` is not to be found; make it a `def` in a file")
+        for name, binding in variables_of(node).items():
+            if not isinstance(binding, ast.Name):  # it decides what a name means, even if not run
+                frame.line = binding.lineno
+                self.refuse_syntax(binding)
             frame.names[name] = self.new_variable()
             if name in given.arguments:
                 self.put(frame.names[name], given.arguments[name], f"`{name}`")
@@ -470,19 +491,11 @@ class Translator:
         return None if self.frame.result.cells is MISSING else self.get(self.frame.result)
 
 
-_DEEPEST_ECHO = 6  # one method may serve a bot and the bot inside it, without being recursive
-_OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
-
-
-def assigned_names(node: ast.AST) -> dict[str, None]:
-    """The variables that are assigned within one scope."""
-    names: dict[str, None] = {}
-    for part in ast.iter_child_nodes(node):
-        if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
-            names[part.id] = None
-        elif not isinstance(part, _OWN_SCOPES):
-            names |= assigned_names(part)
-    return names
+def unbound(callee: Any) -> tuple[Any, list[Any]]:
+    """The function that a call runs, and the arguments that it starts with."""
+    if isinstance(callee, Bound):
+        return callee.function, [callee.subject]
+    return (callee.__func__, [callee.__self__]) if isinstance(callee, MethodType) else (callee, [])
 
 
 def class_member(cls: type, name: str) -> Any:
@@ -501,7 +514,3 @@ def struct_field(struct: Struct, name: str) -> tuple[int, Any] | None:
 
 def _class_of(holder: Any) -> type:
     return holder.cls if isinstance(holder, Struct) else type(holder)
-
-
-def _is_mangled(name: str) -> bool:
-    return name.startswith("__") and name != "__class__" and not name.endswith("__")

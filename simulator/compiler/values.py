@@ -11,6 +11,8 @@ from typing import Any
 
 from simulator.compiler.ir import Word
 
+LONGEST_TUPLE = 16  # a longer one is a table in memory
+
 
 @dataclass
 class Uncompilable(Exception):
@@ -24,6 +26,8 @@ class Uncompilable(Exception):
 class Composite:
     """A dataclass with words among its fields."""
 
+    noun = "a value"  # what a refusal calls it
+
 
 @dataclass(frozen=True)
 class Known:
@@ -36,6 +40,7 @@ class Known:
 class Struct(Composite):
     """A ctypes structure of 64-bit words, with any attributes that are `fixed` beforehand."""
 
+    noun = "a whole position"
     address: Word
     cls: type
     fixed: dict[str, Any]
@@ -43,6 +48,7 @@ class Struct(Composite):
 
 @dataclass(frozen=True)
 class Bound(Composite):
+    noun = "a method that it has not called"
     function: Any
     subject: Any
 
@@ -57,6 +63,11 @@ class Parent(Composite):
 
 class Items(tuple[Any, ...]):
     """A list that the code has made, and cannot change."""
+
+
+def is_short(value: Any) -> bool:
+    """Whether its items are held one by one, rather than in memory."""
+    return type(value) is Items or (type(value) is tuple and len(value) <= LONGEST_TUPLE)
 
 
 class Mismatch(Exception):

@@ -1,0 +1,57 @@
+"""The words of refusals: what does not compile, and what to write instead."""
+
+import ast
+import enum
+from typing import Any
+
+import numpy as np
+
+from simulator.compiler.values import Composite, Items
+from simulator.words import shortened
+
+PLAINLY = "write it with numbers, `if` and loops"
+IN_PREPARE = "use it in `prepare`, and keep the result in a list"
+_CURES: dict[type, str] = {
+    **dict.fromkeys((ast.Try, ast.ExceptHandler), "test with `if` instead"),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), "keep it on `self` instead"),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), "import at the top of the file"),
+    **dict.fromkeys((ast.FunctionDef, ast.Lambda), "make it a method"),
+    **dict.fromkeys((ast.Dict, ast.Set, ast.DictComp, ast.SetComp), "make it in `prepare`"),
+    **dict.fromkeys((ast.Match, ast.MatchAs), "write `if` and `elif`"),
+    ast.ListComp: "write a `for` loop, or put it straight into `sum`, `len`, `min` or `max`",
+    ast.GeneratorExp: "put it straight into `for`, `sum`, `any`, `all`, `min` or `max`",
+    ast.JoinedStr: "keep to texts that are written out",
+    ast.NamedExpr: "assign on a line of its own",
+    ast.Slice: "take one item at a time",
+    ast.Starred: "name each item",
+}
+CURES_OF_CALLS: dict[Any, str] = {
+    **dict.fromkeys(
+        (hasattr, getattr, setattr), "give the attribute a starting value, and name it"
+    ),
+    **dict.fromkeys((range, enumerate, zip), "it does in a `for`, with no named arguments"),
+    **dict.fromkeys((sorted, reversed, map, filter, list, tuple, set), "write a `for` loop"),
+    **dict.fromkeys((str, repr, format), _CURES[ast.JoinedStr]),
+    sum: "give it one sequence, and add the rest",
+    divmod: "write `//` and `%`",
+    type: "`isinstance` does",
+}
+
+
+def not_compiling(node: ast.AST, cure: str = "") -> str:
+    shown = shortened(ast.unparse(node).strip().partition("\n")[0].removesuffix(":") or ":", 50)
+    return f"`{shown}` does not compile; {cure or _CURES.get(type(node), PLAINLY)}"
+
+
+def described(value: Any) -> str:
+    if isinstance(value, Composite):
+        return value.noun
+    if isinstance(value, enum.Enum):
+        return "an enum"
+    if type(value) is int and abs(value) >= 2**53:
+        return "an integer past 2 ** 53"
+    if isinstance(value, np.ndarray):
+        return "a whole array"
+    cls = list if type(value) is Items else type(value)
+    is_container = cls in (list, tuple, dict, set)
+    return f"a whole {cls.__name__}" if is_container else f"a value of type `{cls.__name__}`"
