@@ -1,67 +1,125 @@
 """What `copy.deepcopy` lacks for giving each game its own bot."""
 
 import copy
+import enum
 import io
 import pickle
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from types import BuiltinMethodType, CellType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 Memo = dict[int, Any]
+_ATOMS = (int, float, str, bytes, type(None), np.generic, np.dtype, enum.Enum)
 
 
-class _Walk(pickle.Pickler):
-    """Pickling visits all that a value holds."""
+class Contents(pickle.Pickler):
+    """What a value holds, short of the objects in `ends`. Pickling visits it all."""
 
-    def __init__(self) -> None:
-        super().__init__(io.BytesIO())
-        self.found: Memo = {}
+    def __init__(self, value: Any, ends: Container[int] = ()) -> None:
+        super().__init__(file := io.BytesIO())
+        self.functions: Memo = {}  # closures and built-in methods, which `deepcopy` would not copy
+        self.arrays: Memo = {}
+        self.parts: Memo = {}  # all that may change. An array stands for its views.
+        self._ends = ends
+        with suppress(Exception):  # what cannot be pickled can only be shared
+            self.dump(value)
+        self.size = file.tell() + sum(array.nbytes for array in self.arrays.values())
 
     def persistent_id(self, value: Any) -> int | None:
-        if not isinstance(value, FunctionType | BuiltinMethodType | ModuleType | type):
+        if isinstance(value, _ATOMS) or type(value) in (tuple, frozenset):
             return None
-        if held_by(value):
-            self.found[id(value)] = value
-        return 0
+        if isinstance(value, FunctionType | BuiltinMethodType | ModuleType | type):
+            if held_by(value):
+                self.functions[id(value)] = value
+            return 0
+        if is_numeric(value):
+            self.arrays[id(value)] = value
+            value = _root_of(value)
+        self.parts[id(value)] = value
+        return 0 if is_numeric(value) or id(value) in self._ends else None
+
+
+def is_numeric(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and not value.dtype.hasobject
+
+
+def _root_of(array: Any) -> Any:
+    return _root_of(array.base) if isinstance(array.base, np.ndarray) else array
 
 
 def held_by(function: Any) -> list[Any]:
     """The objects to which a closure or a built-in method is tied."""
     if isinstance(function, BuiltinMethodType):
-        return (
-            [] if isinstance(function.__self__, ModuleType | type | None) else [function.__self__]
-        )
-    with suppress(AttributeError, TypeError, ValueError):
-        return [cell.cell_contents for cell in function.__closure__]
-    return []
+        subject = function.__self__
+        return [] if isinstance(subject, ModuleType | type | None) else [subject]
+    if not isinstance(function, FunctionType):
+        return []
+    try:
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    except ValueError:
+        return []
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    is_inner = "<locals>" in function.__qualname__  # as `lambda bot=self: ...` is
+    return cells + [one for one in defaults if is_inner and not isinstance(one, _ATOMS)]
 
 
-def tied_functions(value: Any) -> list[Any]:
-    """The closures and built-in methods within a value, which `deepcopy` would not copy."""
-    walk = _Walk()
-    with suppress(Exception):  # what cannot be pickled can only be shared
-        walk.dump(value)
-    return list(walk.found.values())
+def tied_functions(contents: Iterable[Contents], ends: Container[int]) -> list[Any]:
+    """With those that they hold in turn."""
+    found: Memo = {}
+    waiting = list(contents)
+    while waiting:
+        for key, function in waiting.pop().functions.items():
+            if key not in found:
+                found[key] = function
+                waiting += (Contents(held, ends) for held in held_by(function))
+    return list(found.values())
+
+
+def tied_views(arrays: Iterable[Any]) -> list[Any]:
+    """Those that share memory with another, which `deepcopy` would part."""
+    by_root: dict[int, Memo] = {}
+    for array in arrays:
+        root = _root_of(array)
+        if type(array) is type(root) is np.ndarray and root.flags.forc:
+            by_root.setdefault(id(root), {})[id(array)] = array
+    groups = ((root, group) for root, group in by_root.items() if len(group) > 1)
+    return [array for root, group in groups for key, array in group.items() if key != root]
 
 
 def deep_copy(value: Any, memo: Memo, tied: Collection[Any]) -> Any:
-    """A copy in which the `tied` functions are tied to copies too."""
+    """A copy in which the `tied` functions and views are tied to copies too."""
     if not tied:
         return copy.deepcopy(value, memo)
-    closures = [function for function in tied if isinstance(function, FunctionType)]
+    closures = [one for one in tied if isinstance(one, FunctionType)]
+    cells = {id(cell): (cell, CellType()) for old in closures for cell in old.__closure__ or ()}
     for old in closures:
-        cells = tuple(CellType() for _ in held_by(old))
-        new = FunctionType(old.__code__, old.__globals__, old.__name__, old.__defaults__, cells)
-        new.__kwdefaults__, new.__dict__, memo[id(old)] = old.__kwdefaults__, vars(old), new
+        closure = tuple(cells[id(cell)][1] for cell in old.__closure__ or ())
+        memo[id(old)] = FunctionType(old.__code__, old.__globals__, old.__name__, None, closure)
+    for view in filter(is_numeric, tied):
+        memo[id(view)] = _same_view(view, copy.deepcopy(_root_of(view), memo))
     with _functions_from_memo():
-        for method in (function for function in tied if function not in closures):
+        for method in (one for one in tied if isinstance(one, BuiltinMethodType)):
             memo[id(method)] = getattr(copy.deepcopy(method.__self__, memo), method.__name__)
         copied = copy.deepcopy(value, memo)
-        for old in closures:
-            for cell, held in zip(memo[id(old)].__closure__, held_by(old), strict=True):
-                cell.cell_contents = copy.deepcopy(held, memo)
+        for old_cell, cell in cells.values():
+            cell.cell_contents = copy.deepcopy(old_cell.cell_contents, memo)
+    for old in closures:
+        # Only what is part of the bot, since a default may be compared with `is`.
+        new, named = memo[id(old)], old.__kwdefaults__ or {}
+        new.__defaults__ = tuple(memo.get(id(one), one) for one in old.__defaults__ or ())
+        new.__kwdefaults__ = {name: memo.get(id(one), one) for name, one in named.items()}
+        vars(new).update(vars(old))
     return copied
+
+
+def _same_view(view: Any, root: Any) -> Any:
+    offset = view.ctypes.data - _root_of(view).ctypes.data
+    same = np.ndarray(view.shape, view.dtype, root, offset, view.strides)
+    same.flags.writeable = view.flags.writeable
+    return same
 
 
 @contextmanager

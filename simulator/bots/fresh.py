@@ -9,15 +9,24 @@ import dataclasses
 import pickle
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from simulator.bots.copying import Memo, deep_copy, held_by, marking_writes, tied_functions
+from simulator.bots.copying import (
+    Contents,
+    Memo,
+    deep_copy,
+    held_by,
+    is_numeric,
+    marking_writes,
+    tied_functions,
+    tied_views,
+)
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
@@ -41,39 +50,56 @@ class FreshBot:
     def __init__(self, prepared: Strategy, trusting: bool = True) -> None:
         self._prepared = prepared
         self._seeds_random = self._seeds_numpy = not trusting
-        self._written = set() if trusting else set(_state_of(prepared))
+        self._trusting = trusting
+        self._written: set[int] = set()  # the ids of prepared tables that play has changed
         self._start_over()
 
     def _start_over(self) -> None:
         state = _state_of(self._prepared)
-        tied = {name: found for name, value in state.items() if (found := tied_functions(value))}
-        loose = {name: value for name, value in state.items() if name not in tied}
-        functions = [function for found in tied.values() for function in found]
-        shared = {id(value): value for value in loose.values() if _must_be_shared(value)}
-        shared |= {id(held): held for held in _shared_with(functions, self._prepared)}
+        holders, values = _parts_of(self._prepared, state)
+        contents = {key: Contents(value, holders) for key, value in values.items()}
+        functions = tied_functions(contents.values(), holders)
+        loose = {key: value for key, value in values.items() if not contents[key].functions}
+        shared = {key: value for key, value in loose.items() if _must_be_shared(value)}
+        shared |= {id(held): held for held in _shared_with(functions, holders | values)}
         shared[id(state["_called_with"])] = state["_called_with"]
-        large = {n for n, v in loose.items() if id(v) not in shared and _size(v) > SMALL}
-        large -= self._written
-        self._locked = {name for name in large if _is_numeric(state[name])}
-        for name in self._locked:
-            view = shared[id(state[name])] = state[name].view()
+        contents = {key: found for key, found in contents.items() if key not in shared}
+        trusted = self._trusted(contents, holders)
+        self._locked = {key for key in trusted if is_numeric(values[key])}
+        for key in self._locked:
+            view = shared[key] = values[key].view()
             view.flags.writeable = False
         copies = shared.copy()
-        for name in large - self._locked:
-            copies[id(state[name])] = marking_writes(copy.deepcopy(state[name], copies))
-        self._start = deep_copy(self._prepared, copies, functions)
-        self._tied = [copies[id(function)] for function in functions]
+        for key in trusted - self._locked:
+            copies[key] = marking_writes(copy.deepcopy(values[key], copies))
+        arrays = (a for key in contents.keys() - trusted for a in contents[key].arrays.values())
+        tied = functions + tied_views(array for array in arrays if id(array) not in shared)
+        self._start, state = deep_copy((self._prepared, state), copies, tied)
+        self._tied = [copies[id(one)] for one in tied]
         self._state = vars(self._start)
-        self._state |= copy.deepcopy({n: v for n, v in state.items() if n not in tied}, copies)
-        self._state |= {n: deep_copy(state[n], copies, ()) for n in tied if n not in self._state}
-        self._watched = {name: _pickled(self._state[name]) for name in large - self._locked}
-        kept = [*shared.values(), *(self._state[name] for name in self._watched)]
+        self._state |= state
+        self._watched = {
+            key: (copies[key], _pickled(copies[key])) for key in trusted - self._locked
+        }
+        kept = [*shared.values(), *(table for table, _ in self._watched.values())]
         self._kept = {id(value): value for value in kept}
         has_slots = any(vars(cls).get("__slots__") for cls in type(self._start).__mro__)
         self._is_flat = not (has_slots or tied) and all(
             id(value) in self._kept or _must_be_shared(value) for value in self._state.values()
         )
         self.bot = copy.copy(self._start)
+
+    def _trusted(self, contents: dict[int, Contents], holders: Memo) -> set[int]:
+        """The values that are assumed to be left alone. Any that have a part in common go together."""
+        if not self._trusting:
+            return set()
+        changing = {
+            key
+            for key, found in contents.items()
+            if key in self._written or found.functions or not holders.keys().isdisjoint(found.parts)
+        }
+        large = {key for key, found in contents.items() if found.size > SMALL}
+        return _with_relatives(large - _with_relatives(changing, contents), contents)
 
     def new_game(self, key_low: int, key_high: int) -> None:
         if self._is_flat:
@@ -96,7 +122,7 @@ class FreshBot:
         unseeded = drew[0] > self._seeds_random or drew[1] > self._seeds_numpy
         self._seeds_random |= drew[0]
         self._seeds_numpy |= drew[1]
-        written = {n for n, before in self._watched.items() if _pickled(self._state[n]) != before}
+        written = {key for key, (table, was) in self._watched.items() if _pickled(table) != was}
         if isinstance(error, ValueError) and "read-only" in str(error):
             written |= self._locked
         if written:
@@ -133,31 +159,59 @@ def _state_of(bot: Strategy) -> dict[str, Any]:
     return {"_called_with": ()} | inherited | vars(bot)
 
 
-def _shared_with(functions: list[Any], bot: Strategy) -> Iterator[Any]:
+def _parts_of(bot: Strategy, state: dict[str, Any]) -> tuple[Memo, Memo]:
+    """By id: the bot and the plain objects within it, and the other values of their attributes.
+
+    Those objects are copied for each game, since setting an attribute leaves no mark.
+    """
+    holders: Memo = {id(bot): bot}
+    values: Memo = {}
+    waiting = list(state.values())
+    while waiting:
+        value = waiting.pop()
+        if not _is_plain_object(value):
+            values[id(value)] = value
+        elif id(value) not in holders:
+            holders[id(value)] = value
+            waiting += vars(value).values()
+    values.pop(id(bot), None)
+    return holders, values
+
+
+def _is_plain_object(value: Any) -> bool:
+    """Whether a copy of it is a copy of each attribute."""
+    cls = type(value)
+    hooks = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__deepcopy__")
+    is_usual = all(getattr(cls, hook, None) is getattr(object, hook, None) for hook in hooks)
+    is_plain = cls is SimpleNamespace or (is_usual and cls.__new__ is object.__new__)
+    return is_plain and hasattr(value, "__dict__")
+
+
+def _with_relatives(keys: set[int], contents: dict[int, Contents]) -> set[int]:
+    """These values, and any that are linked to them by parts in common."""
+    parts = {part for key in keys for part in contents[key].parts}
+    more = keys | {key for key, found in contents.items() if not parts.isdisjoint(found.parts)}
+    return keys if more == keys else _with_relatives(more, contents)
+
+
+def _shared_with(functions: Iterable[Any], own: Memo) -> Iterator[Any]:
     """What only these functions hold, and is too large to copy for each game or cannot be."""
-    own = set(map(id, [bot, *vars(bot).values()]))
     for held in (held for function in functions for held in held_by(function)):
-        is_table = isinstance(held, list | dict | set | np.ndarray) and _size(held) > SMALL
-        if id(held) not in own and (is_table or _pickled(held) is None):
+        is_table = isinstance(held, list | dict | set | np.ndarray)
+        if id(held) not in own and (
+            (is_table and Contents(held).size > SMALL) or _pickled(held) is None
+        ):
             yield held
 
 
 def _must_be_shared(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(_must_be_shared, value))
-    if _is_numeric(value):
+    if is_numeric(value):
         return not value.flags.writeable
     if dataclasses.is_dataclass(value) and getattr(value, "__dataclass_params__").frozen:  # noqa: B009
         return all(_must_be_shared(getattr(value, f.name)) for f in dataclasses.fields(value))
     return isinstance(value, _IMMUTABLE) or _pickled(value) is None
-
-
-def _is_numeric(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype != object
-
-
-def _size(value: Any) -> int:
-    return int(value.nbytes) if _is_numeric(value) else len(_pickled(value) or b"")
 
 
 def _pickled(value: Any) -> bytes | None:
