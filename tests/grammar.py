@@ -7,7 +7,7 @@ forms of a kind end the recursion. Kinds are there only so that most programs ra
 import re
 import textwrap
 
-DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 float32 float64".split()
+DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "float32", "float64"]
 ARRAYS = "|".join(dtype.upper() for dtype in DTYPES)
 VARIABLES = "a, b, i, j, t, pair = 0.5, turn.rolls / 4, turn.players, -3, None, (2, 1.5)"
 
@@ -92,7 +92,11 @@ FORMS = {
     "divisor": ("«2|-3|0.5|-1.5|turn.rolls|self.mean|INT64[0]|UINT8[0]|FLOAT32[0]»", ..., "«num»"),
     "place": ("«0|1|-1|turn.rolls % 3»", ..., "(«int» + 0) % 3"),
     "index": ("«0|-1|turn.rolls % 2»", ..., "«int» % 2", "«int» % 2 - 2", "«UINT8|INT8»[1]"),
-    "word": ("«'low'|'high'|self.mood|WORDS[turn.rolls % 2]»", ..., "(«word» if «any» else «word»)"),
+    "word": (
+        "«'low'|'high'|self.mood|WORDS[turn.rolls % 2]»",
+        ...,
+        "(«word» if «any» else «word»)",
+    ),
     "test": (
         "(«self.flag|turn.rolls > 2|t is None|t is not None|a is True|b is not False»)",
         ...,

@@ -115,7 +115,11 @@ def hold_to_python(bot, game, players, chance, tally):
             expected, answer = python.answer[question](), ask_compiled(question)
             if answer < 0:
                 tally["raised" if expected == FAILED else "gave up"] += 1
-                tally["XX" + compiled.bot.why_failed(answer).reason[:40] + type(python.error).__name__*(expected == FAILED)] += 1
+                tally[
+                    "XX"
+                    + compiled.bot.why_failed(answer).reason[:40]
+                    + type(python.error).__name__ * (expected == FAILED)
+                ] += 1
                 break
             assert answer == expected, repr(python.error)
             assert compiled_state(compiled) == state_of(python.fresh.bot, in_python)

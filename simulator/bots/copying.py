@@ -6,20 +6,25 @@ import io
 import pickle
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from types import BuiltinMethodType, CellType, FunctionType, ModuleType
+from types import BuiltinMethodType, CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 Memo = dict[int, Any]
 _ATOMS = (int, float, str, bytes, type(None), np.generic, np.dtype, enum.Enum)
+_HOOKS = (
+    *("__new__", "__del__", "__getattr__", "__deepcopy__"),
+    *("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"),
+)
 
 
 class Contents(pickle.Pickler):
     """What a value holds, short of the objects in `ends`. Pickling visits it all."""
 
-    def __init__(self, value: Any, ends: Container[int] = ()) -> None:
+    def __init__(self, value: Any, ends: Container[int]) -> None:
         super().__init__(file := io.BytesIO())
+        self.value = value
         self.functions: Memo = {}  # closures and built-in methods, which `deepcopy` would not copy
         self.arrays: Memo = {}
         self.parts: Memo = {}  # all that may change. An array stands for its views.
@@ -66,16 +71,28 @@ def held_by(function: Any) -> list[Any]:
     return cells + [one for one in defaults if is_inner and not isinstance(one, _ATOMS)]
 
 
-def tied_functions(contents: Iterable[Contents], ends: Container[int]) -> list[Any]:
-    """With those that they hold in turn."""
-    found: Memo = {}
-    waiting = list(contents)
-    while waiting:
-        for key, function in waiting.pop().functions.items():
-            if key not in found:
-                found[key] = function
-                waiting += (Contents(held, ends) for held in held_by(function))
-    return list(found.values())
+def parts_of(subject: Any, attributes: Iterable[Any]) -> tuple[Memo, dict[int, Contents]]:
+    """By id: an object and the plain objects within it, and whatever else they or closures hold."""
+    holders: Memo = {id(subject): subject}
+    contents: dict[int, Contents] = {}
+    waiting = list(attributes)
+    for value in waiting:
+        if id(value) in holders or id(value) in contents:
+            continue
+        if _is_plain_object(value):
+            holders[id(value)] = value
+            waiting += vars(value).values()
+        else:
+            contents[id(value)] = found = Contents(value, holders)
+            waiting += (held for function in found.functions.values() for held in held_by(function))
+    return holders, contents
+
+
+def _is_plain_object(value: Any) -> bool:
+    """Whether a copy of it is no more than a copy of each attribute."""
+    cls = type(value)
+    is_usual = all(getattr(cls, hook, None) is getattr(object, hook, None) for hook in _HOOKS)
+    return cls is SimpleNamespace or (is_usual and hasattr(value, "__dict__"))
 
 
 def tied_views(arrays: Iterable[Any]) -> list[Any]:

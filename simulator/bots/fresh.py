@@ -9,9 +9,9 @@ import dataclasses
 import pickle
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -21,10 +21,9 @@ from simulator.bots.copying import (
     Contents,
     Memo,
     deep_copy,
-    held_by,
     is_numeric,
     marking_writes,
-    tied_functions,
+    parts_of,
     tied_views,
 )
 from simulator.games.strategy import Strategy
@@ -56,41 +55,40 @@ class FreshBot:
 
     def _start_over(self) -> None:
         state = _state_of(self._prepared)
-        holders, values = _parts_of(self._prepared, state)
-        contents = {key: Contents(value, holders) for key, value in values.items()}
-        functions = tied_functions(contents.values(), holders)
-        loose = {key: value for key, value in values.items() if not contents[key].functions}
-        shared = {key: value for key, value in loose.items() if _must_be_shared(value)}
-        shared |= {id(held): held for held in _shared_with(functions, holders | values)}
-        shared[id(state["_called_with"])] = state["_called_with"]
+        holders, contents = parts_of(self._prepared, state.values())
+        functions = {key: f for found in contents.values() for key, f in found.functions.items()}
+        shared = {
+            key: found.value
+            for key, found in contents.items()
+            if found.value is state["_called_with"]
+            or (not found.functions and _must_be_shared(found.value))
+        }
         contents = {key: found for key, found in contents.items() if key not in shared}
-        trusted = self._trusted(contents, holders)
-        self._locked = {key for key in trusted if is_numeric(values[key])}
+        trusted = {key: contents.pop(key).value for key in self._trusted(contents, holders)}
+        self._locked = {key for key, value in trusted.items() if is_numeric(value)}
         for key in self._locked:
-            view = shared[key] = values[key].view()
+            view = shared[key] = trusted.pop(key).view()
             view.flags.writeable = False
         copies = shared.copy()
-        for key in trusted - self._locked:
-            copies[key] = marking_writes(copy.deepcopy(values[key], copies))
-        arrays = (a for key in contents.keys() - trusted for a in contents[key].arrays.values())
-        tied = functions + tied_views(array for array in arrays if id(array) not in shared)
+        for key, value in trusted.items():
+            copies[key] = marking_writes(copy.deepcopy(value, copies))
+        arrays = (array for found in contents.values() for array in found.arrays.values())
+        tied = [*functions.values(), *tied_views(a for a in arrays if id(a) not in shared)]
         self._start, state = deep_copy((self._prepared, state), copies, tied)
         self._tied = [copies[id(one)] for one in tied]
         self._state = vars(self._start)
         self._state |= state
-        self._watched = {
-            key: (copies[key], _pickled(copies[key])) for key in trusted - self._locked
-        }
-        kept = [*shared.values(), *(table for table, _ in self._watched.values())]
-        self._kept = {id(value): value for value in kept}
+        self._watched = {key: (copies[key], _pickled(copies[key])) for key in trusted}
+        self._kept = {id(copies[key]): copies[key] for key in (*shared, *trusted)}
         has_slots = any(vars(cls).get("__slots__") for cls in type(self._start).__mro__)
-        self._is_flat = not (has_slots or tied) and all(
-            id(value) in self._kept or _must_be_shared(value) for value in self._state.values()
-        )
+        self._is_flat = not has_slots and self._kept.keys() >= set(map(id, self._state.values()))
         self.bot = copy.copy(self._start)
 
     def _trusted(self, contents: dict[int, Contents], holders: Memo) -> set[int]:
-        """The values that are assumed to be left alone. Any that have a part in common go together."""
+        """The values that are assumed to be left alone. Those with a part in common go together.
+
+        The `holders` are never among them, since setting an attribute leaves no mark.
+        """
         if not self._trusting:
             return set()
         changing = {
@@ -150,41 +148,13 @@ def own_random_states() -> Iterator[None]:
 
 def _state_of(bot: Strategy) -> dict[str, Any]:
     """Its attributes, with the containers that it reaches through `self` in its classes."""
+    members = {n: v for cls in reversed(type(bot).__mro__) for n, v in vars(cls).items()}
     inherited = {
         name: value
-        for cls in reversed(type(bot).__mro__)
-        for name, value in vars(cls).items()
+        for name, value in members.items()
         if isinstance(value, list | dict | set | np.ndarray) and not name.startswith("__")
     }
     return {"_called_with": ()} | inherited | vars(bot)
-
-
-def _parts_of(bot: Strategy, state: dict[str, Any]) -> tuple[Memo, Memo]:
-    """By id: the bot and the plain objects within it, and the other values of their attributes.
-
-    Those objects are copied for each game, since setting an attribute leaves no mark.
-    """
-    holders: Memo = {id(bot): bot}
-    values: Memo = {}
-    waiting = list(state.values())
-    while waiting:
-        value = waiting.pop()
-        if not _is_plain_object(value):
-            values[id(value)] = value
-        elif id(value) not in holders:
-            holders[id(value)] = value
-            waiting += vars(value).values()
-    values.pop(id(bot), None)
-    return holders, values
-
-
-def _is_plain_object(value: Any) -> bool:
-    """Whether a copy of it is a copy of each attribute."""
-    cls = type(value)
-    hooks = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__deepcopy__")
-    is_usual = all(getattr(cls, hook, None) is getattr(object, hook, None) for hook in hooks)
-    is_plain = cls is SimpleNamespace or (is_usual and cls.__new__ is object.__new__)
-    return is_plain and hasattr(value, "__dict__")
 
 
 def _with_relatives(keys: set[int], contents: dict[int, Contents]) -> set[int]:
@@ -192,16 +162,6 @@ def _with_relatives(keys: set[int], contents: dict[int, Contents]) -> set[int]:
     parts = {part for key in keys for part in contents[key].parts}
     more = keys | {key for key, found in contents.items() if not parts.isdisjoint(found.parts)}
     return keys if more == keys else _with_relatives(more, contents)
-
-
-def _shared_with(functions: Iterable[Any], own: Memo) -> Iterator[Any]:
-    """What only these functions hold, and is too large to copy for each game or cannot be."""
-    for held in (held for function in functions for held in held_by(function)):
-        is_table = isinstance(held, list | dict | set | np.ndarray)
-        if id(held) not in own and (
-            (is_table and Contents(held).size > SMALL) or _pickled(held) is None
-        ):
-            yield held
 
 
 def _must_be_shared(value: Any) -> bool:

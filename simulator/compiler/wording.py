@@ -26,9 +26,7 @@ _CURES: dict[type, str] = {
     ast.Starred: "name each item",
 }
 CURES_OF_CALLS: dict[Any, str] = {
-    **dict.fromkeys(
-        (hasattr, getattr, setattr), "give the attribute a starting value, and name it"
-    ),
+    **dict.fromkeys((hasattr, getattr, setattr), "give it a starting value, and write its name"),
     **dict.fromkeys((range, enumerate, zip), "it does in a `for`, with no named arguments"),
     **dict.fromkeys((sorted, reversed, map, filter, list, tuple, set), "write a `for` loop"),
     **dict.fromkeys((str, repr, format), _CURES[ast.JoinedStr]),
@@ -39,7 +37,8 @@ CURES_OF_CALLS: dict[Any, str] = {
 
 
 def not_compiling(node: ast.AST, cure: str = "") -> str:
-    shown = shortened(ast.unparse(node).strip().partition("\n")[0].removesuffix(":") or ":", 50)
+    text = ast.unparse(node).strip().partition("\n")[0]
+    shown = shortened(f"[{text}]" if isinstance(node, ast.Slice) else text.removesuffix(":"), 50)
     return f"`{shown}` does not compile; {cure or _CURES.get(type(node), PLAINLY)}"
 
 
