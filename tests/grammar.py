@@ -7,7 +7,8 @@ forms of a kind end the recursion. Kinds are there only so that most programs ra
 import re
 import textwrap
 
-DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "float32", "float64"]
+DTYPES = ["bool", "int64", "float32", "float64"]
+DTYPES += [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32)]
 ARRAYS = "|".join(dtype.upper() for dtype in DTYPES)
 VARIABLES = "a, b, i, j, t, pair = 0.5, turn.rolls / 4, turn.players, -3, None, (2, 1.5)"
 
@@ -153,6 +154,8 @@ FORMS = {
         "«ints»",
         ...,
         "(«num», «num»)",
+        "«tuple|list»(«self.items|self.steps»)",
+        "«tuple|list»(«num» for b in self.items)",
         "[«num» for a, b in zip(pair, self.items)]",
         "[«num» for a in pair for j in range(2)]",
     ),
@@ -246,8 +249,8 @@ KEEPS = {
         "    if «test»:\n        return o\nreturn options[options.index(o)]",
     ),
     "basic_dice": (
-        "return [bool(«any») for i in turn.dice]",
-        "return [turn.dice[j] > «num» for j in range(5)]",
+        "return tuple(bool(«any») for i in turn.dice)",
+        "return tuple([turn.dice[j] > «num» for j in range(5)])",
         "return tuple([j < «num» for i, j in enumerate(turn.dice)])",
         "return super().keep(turn) if «any» else (True, False, a < b, «num» > 1, not «any»)",
     ),

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 from support import bot_source, csv_files, deciding, play, table_bytes
@@ -392,7 +393,7 @@ def test_every_game_starts_from_the_prepared_state(start, change, count, write):
 
 def test_a_subclass_can_replace_a_list_of_its_base():
     class Base(PigStrategy):
-        limits = list(range(3))
+        limits: ClassVar = [1, 2]
 
     class Mine(Base):
         limits = (20,)

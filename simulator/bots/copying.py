@@ -128,7 +128,7 @@ def deep_copy(value: Any, memo: Memo, tied: Collection[Any]) -> Any:
         new, named = memo[id(old)], old.__kwdefaults__ or {}
         new.__defaults__ = tuple(memo.get(id(one), one) for one in old.__defaults__ or ())
         new.__kwdefaults__ = {name: memo.get(id(one), one) for name, one in named.items()}
-        vars(new).update(vars(old))
+        new.__dict__ = dict(vars(old))
     return copied
 
 

@@ -15,16 +15,22 @@ from simulator.compiler.wording import described
 
 Visit = Callable[[Any], None]
 Loop = Callable[[Visit], None]  # writes a loop that visits each item
+_NO_FIXED_LENGTH = (
+    f"a list or tuple made in play compiles only with a fixed length, of up to {LONGEST_TUPLE}; "
+    "write a `for` loop, or put the comprehension straight into `sum`, `len`, `min` or `max`"
+)
 
 
 class Loops(Containers):
     def expression(self, node: ast.expr) -> Any:
-        match node:
-            case ast.ListComp(generators=clauses) if not any(clause.ifs for clause in clauses):
-                items: list[Any] = []
-                self.generated(node, unrolled=True)(items.append)
-                return Items(items)
+        if isinstance(node, ast.ListComp):
+            return self.listed(self.generated(node, unrolled=True))
         return super().expression(node)
+
+    def listed(self, unrolled: Loop) -> Items:
+        items: list[Any] = []
+        unrolled(items.append)
+        return Items(items)
 
     def operate(self, operator: ast.AST, *sides: Any) -> Any:
         if isinstance(operator, ast.NotIn):
@@ -61,8 +67,8 @@ class Loops(Containers):
 
         An `unrolled` loop is written out in full, with one visit for each item.
         """
-        if isinstance(node, ast.GeneratorExp) and not unrolled:
-            return self.generated(node)
+        if isinstance(node, ast.GeneratorExp):
+            return self.generated(node, unrolled)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
             callee, args = self.value(node.func), node.args
             if callee is range and 1 <= len(args) <= 3:
@@ -95,10 +101,7 @@ class Loops(Containers):
             start, stop = self.index(start), self.index(stop)
             return lambda visit: self.count(start, stop, step, lambda index: visit(whole(index)))
         if {type(start), type(stop)} != {int} or range(start, stop, step)[LONGEST_TUPLE:]:
-            self.refuse(
-                f"a list made in play compiles only with a fixed length, of up to {LONGEST_TUPLE}; "
-                "write a `for` loop"
-            )
+            self.refuse(_NO_FIXED_LENGTH)
         return self._written_out(range(start, stop, step))
 
     def _zipped(self, holders: list[Any], unrolled: bool) -> Loop:
@@ -133,6 +136,8 @@ class Loops(Containers):
         frame.names, frame.is_nested = before
 
     def generated(self, node: ast.GeneratorExp | ast.ListComp, unrolled: bool = False) -> Loop:
+        if unrolled and any(clause.ifs for clause in node.generators):
+            self.refuse(_NO_FIXED_LENGTH)
         first = self.loop_over(node.generators[0].iter, unrolled)
         parts = (part for clause in node.generators for part in ast.walk(clause.target))
         own = {part.id: self.new_variable() for part in parts if isinstance(part, ast.Name)}

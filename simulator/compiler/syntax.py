@@ -42,8 +42,8 @@ def _bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             case _:
                 yield from _bindings(node)
                 # As `def`, `class`, `except ... as` and the patterns of `match` give one.
-                if isinstance(name := getattr(node, "name", getattr(node, "rest", None)), str):
-                    yield name, node
+                if given := getattr(node, "name", None) or getattr(node, "rest", None):
+                    yield str(given), node
 
 
 def syntax_of(code: CodeType) -> Definition | None:
@@ -86,7 +86,7 @@ def _definitions(
     nodes: dict[tuple[str, int], list[Definition]] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            first_line = min(part.lineno for part in [node, *node.decorator_list])
+            first_line = (node.decorator_list or [node])[0].lineno
             nodes.setdefault((node.name, first_line), []).append(node)
         elif isinstance(node, ast.Lambda):
             nodes.setdefault(("<lambda>", node.lineno), []).append(node)

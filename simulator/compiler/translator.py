@@ -132,7 +132,9 @@ class Translator:
         try:
             yield
         except Mismatch:
-            self.refuse(f"{what} is not always one kind of thing; keep it to numbers")
+            self.refuse(
+                f"{what} varies in kind; keep to numbers, one table, or tuples of one length"
+            )
 
     # Variables.
 
@@ -182,10 +184,11 @@ class Translator:
                 return cell.cell_contents
             except ValueError:
                 self.refuse(f"`{name}` has no value; give it one")
-        for scope in (function.__globals__, function.__builtins__):
-            if name in scope:
-                return scope[name]
-        self.refuse(f"`{name}` is not defined; check its spelling")
+        built_in = function.__builtins__  # type: ignore[attr-defined]
+        scope = function.__globals__ if name in function.__globals__ else built_in
+        if name not in scope:
+            self.refuse(f"`{name}` is not defined; check its spelling")
+        return scope[name]
 
     def assign(self, target: ast.expr, value: Any) -> None:
         match target:
@@ -361,7 +364,7 @@ class Translator:
                 )
             case ast.Call():
                 return self._call(node)
-        self.refuse_syntax(node)
+        return self.refuse_syntax(node)
 
     def _first_to_settle(self, operator: ast.boolop, nodes: list[ast.expr]) -> Any:
         first = self.value(nodes[0])
@@ -438,11 +441,12 @@ class Translator:
     def _parent(self, node: ast.Call) -> Parent:
         code = self.frame.function.__code__
         is_method = code.co_argcount and "__class__" in code.co_freevars
-        if is_method and not (node.args or node.keywords or self.frame.is_nested):
-            subject, below = self._named(code.co_varnames[0]), self._named("__class__")
-            if below in _class_of(subject).__mro__:
-                return Parent(subject, below)
-        self.refuse_syntax(node, "a bare `super()` does, in a method and outside comprehensions")
+        if not is_method or node.args or node.keywords or self.frame.is_nested:
+            self.refuse_syntax(node, "a bare `super()` does, in a method, outside comprehensions")
+        parent = Parent(self._named(code.co_varnames[0]), self._named("__class__"))
+        if parent.below not in _class_of(parent.subject).__mro__:
+            self.refuse_syntax(node, "call the method on an object of its class")
+        return parent
 
     def arguments(self, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
         if any(keyword.arg is None for keyword in node.keywords):

@@ -78,8 +78,9 @@ class UserCode(Loops):
             return self.operate(ast.Not(), fails)
         if callee is sum:
             return self._sum(self._loop_to_the_end(argument))
-        if callee in (tuple, list) and is_short(items := self.value(argument)):
-            return (tuple if callee is tuple else Items)(items)
+        if callee in (tuple, list):
+            items = self.listed(self.loop_over(argument, unrolled=True))
+            return tuple(items) if callee is tuple else items
         return MISSING
 
     def _loop_to_the_end(self, node: ast.expr) -> Loop:

@@ -18,7 +18,6 @@ _CURES: dict[type, str] = {
     **dict.fromkeys((ast.FunctionDef, ast.Lambda), "make it a method"),
     **dict.fromkeys((ast.Dict, ast.Set, ast.DictComp, ast.SetComp), "make it in `prepare`"),
     **dict.fromkeys((ast.Match, ast.MatchAs), "write `if` and `elif`"),
-    ast.ListComp: "write a `for` loop, or put it straight into `sum`, `len`, `min` or `max`",
     ast.GeneratorExp: "put it straight into `for`, `sum`, `any`, `all`, `min` or `max`",
     ast.JoinedStr: "keep to texts that are written out",
     ast.NamedExpr: "assign on a line of its own",
@@ -28,7 +27,8 @@ _CURES: dict[type, str] = {
 CURES_OF_CALLS: dict[Any, str] = {
     **dict.fromkeys((hasattr, getattr, setattr), "give it a starting value, and write its name"),
     **dict.fromkeys((range, enumerate, zip), "it does in a `for`, with no named arguments"),
-    **dict.fromkeys((sorted, reversed, map, filter, list, tuple, set), "write a `for` loop"),
+    **dict.fromkeys((sorted, reversed, map, filter, set), "write a `for` loop"),
+    **dict.fromkeys((list, tuple, dict), "make it in `prepare`"),
     **dict.fromkeys((str, repr, format), _CURES[ast.JoinedStr]),
     sum: "give it one sequence, and add the rest",
     divmod: "write `//` and `%`",
