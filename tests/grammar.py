@@ -66,6 +66,8 @@ FORMS = {
         "round(«finite», «1|0|-1»)",
         "math.«tanh|atan|fabs»(«num»)",
         "math.«sqrt|log|log2»(abs(«finite») + 1)",
+        "np.«abs|tanh|floor»(«num» * 1.0)",
+        "np.«minimum|maximum»(«num», «finite»)",
         "math.«hypot|atan2|copysign»(«num», «finite»)",
         "«min|max»(«num», «num», «num»)",
         "«min|max»(«nums»)",

@@ -181,6 +181,7 @@ OPERATIONS = [
     *(f"{sign}a" for sign in ("-", "+", "~", "not ")),
     *(f"{name}(a)" for name in ("abs", "bool", "int", "float", "round", "math.floor")),
     *("min(a, b)", "a in (b, 2)", "a in {2, '3', 2147483647}", "math.copysign(1, a - b)"),
+    *("np.sqrt(a)", "np.maximum(a, b)"),
     # Python would take hours over the rest.
     "None if isinstance(a, str) or isinstance(b, str) else a * b",
     "a ** b if abs(b) < 64 else None",

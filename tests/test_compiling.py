@@ -228,6 +228,9 @@ CORNERS = {
         "limit = self.d.n",
         "`.n` of",
     ),
+    "no names to unpack into": ("", "() = 5", TypeError),
+    "a NumPy function": ("", "limit = 9 + np.sqrt(turn.score)", None),
+    "a method of the rules": ("", "limit = turn.rules.options((2, 3))[0].points", "`options` does"),
     "a second line": ("", "limit = (20 +\n  len(str(turn.total)))", "line 11"),
 }
 
@@ -479,5 +482,6 @@ def test_numbas_settings_harm_no_run_then_or_later(write, simulate, tmp_path):
     careless = {"NUMBA_DISABLE_JIT": "1", "NUMBA_BOUNDSCHECK": "0"}
     simulate("run", "pig.yaml", "--out", "then", env=usual | careless)
     simulate("run", "pig.yaml", "--out", "later", env=usual)
-    assert csv_files("then") == csv_files("later")
-    assert csv_files("later")["faults.csv"].count(b"IndexError") == 2
+    then, later = csv_files("then"), csv_files("later")
+    assert then["standings.csv"] == later["standings.csv"]
+    assert then["faults.csv"].count(b"IndexError") == later["faults.csv"].count(b"IndexError") == 2

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from types import BuiltinFunctionType
+from inspect import isbuiltin
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,10 @@ _PLAINLY: dict[Callable[..., Any], Callable[..., Any]] = {
     math.floor: numbers.floor,
 }
 _OF_SEQUENCES = {"dist", "frexp", "fsum", "modf", "prod", "sumprod"}
-FUNCTIONS = {abs, bool, float, int, pow, round} | {
-    function
-    for name, function in vars(math).items()
-    if isinstance(function, BuiltinFunctionType) and name not in _OF_SEQUENCES
+FUNCTIONS = {
+    *(abs, bool, float, int, pow, round),
+    *(f for name, f in vars(math).items() if isbuiltin(f) and name not in _OF_SEQUENCES),
+    *(np.abs, np.ceil, np.exp, np.floor, np.log, np.maximum, np.minimum, np.sqrt, np.tanh),
 }
 
 

@@ -8,7 +8,7 @@ import ast
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from simulator.compiler import numbers
 from simulator.compiler.arithmetic import PAIR, Number, Python, plain_way, subroutine
@@ -61,6 +61,14 @@ class Checked(Translator):
     def place(self) -> tuple[str, int]:
         file, line = super().place()
         return (file, line) if line else self._home
+
+    def refuse_syntax(self, node: ast.AST, cure: str = "") -> NoReturn:
+        """Only the user's own code is quoted."""
+        callers = [self.is_cited(frame.function) for frame in self.frames]
+        if any(callers) and not callers[-1]:
+            called = self.frames[-callers[::-1].index(True)].function
+            self.refuse(f"`{called.__name__}` does not compile; {IN_PREPARE}")
+        super().refuse_syntax(node, cure)
 
     def fail(self, reason: str) -> None:
         self.context.limits.append(Limit(reason, *self.place()))
@@ -188,6 +196,7 @@ class Checked(Translator):
 
     def _is(self, value: Any, other: Any) -> Any:
         if not (other is None or type(other) is bool):
+            self.number(other)  # or else `==` would be no cure
             self.refuse("`is` compiles only before None, True or False; write `==`")
         if not isinstance(value, Number):
             return value is other

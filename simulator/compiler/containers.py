@@ -168,7 +168,7 @@ class Containers(Objects):
         if type(holder) is Items:
             self.refuse("it changes a list that it made in play; one made in `prepare` compiles")
         if is_short(holder) or not (table := self._view(holder).table.value).is_mutable:
-            self.refuse("it changes a tuple, or a read-only array; make that a list")
+            self.refuse("it changes a tuple, a list of tuples or a read-only array; use lists")
         self._require_own(id(table.original), *table.lists)
         self.block.written.add(id(table.original))
         view, dtype = self._within(holder, index), table.array.dtype

@@ -96,7 +96,7 @@ class Loops(Containers):
     def _range(self, args: list[Any], unrolled: bool) -> Loop:
         start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
         if type(step) is not int or not 0 < abs(step) < 2**31:
-            self.refuse("the step of `range` is not a plain number; write it out, or use `while`")
+            self.refuse("this step of `range` does not compile; write it out, or use `while`")
         if not unrolled:
             start, stop = self.index(start), self.index(stop)
             return lambda visit: self.count(start, stop, step, lambda index: visit(whole(index)))
@@ -140,8 +140,8 @@ class Loops(Containers):
             self.refuse(_NO_FIXED_LENGTH)
         first = self.loop_over(node.generators[0].iter, unrolled)
         parts = (part for clause in node.generators for part in ast.walk(clause.target))
-        own = {part.id: self.new_variable() for part in parts if isinstance(part, ast.Name)}
-        names = self.frame.names | own
+        own = (p.id for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store))
+        names = self.frame.names | {name: self.new_variable() for name in own}
 
         def nested(depth: int, loop: Loop, visit: Visit) -> None:
             clause, later = node.generators[depth], node.generators[depth + 1 :]

@@ -12,7 +12,7 @@ from simulator.compiler.ir import INT, Word, integer
 from simulator.compiler.numbers import BOOL, KIND, TAGS, UNKNOWN, UNSET
 from simulator.compiler.translator import BLOCK, MISSING, class_member, struct_field
 from simulator.compiler.values import Composite, Items, Struct
-from simulator.compiler.wording import IN_PREPARE, PLAINLY, described
+from simulator.compiler.wording import attribute_not_compiling, described
 
 # These find and set attributes in the usual way, though they may have their own code for it.
 _PLAIN_CLASSES = (object, SimpleNamespace, tuple, list, dict)
@@ -23,11 +23,9 @@ class Objects(Checked):
         cls = type(holder)
         if cls is Struct:
             return
-        if isinstance(holder, Composite) or cls in (*TAGS, Items):
-            self.refuse(f"`.{name}` of {described(holder)} does not compile; {PLAINLY}")
-        has_hook = class_member(cls, "__getattr__") is not MISSING
-        if has_hook or not _is_usual(cls, "__getattribute__"):
-            self.refuse(f"`.{name}` of {described(holder)} does not compile; {IN_PREPARE}")
+        is_usual = _is_usual(cls, "__getattribute__") and _is_usual(cls, "__getattr__")
+        if isinstance(holder, Composite) or cls in (*TAGS, Items) or not is_usual:
+            self.refuse(attribute_not_compiling(holder, name))
 
     def slot(self, holder: Any, name: Hashable, value: Any) -> Word:
         """Where an attribute, or the entry of a dict, lies in the block."""
@@ -50,8 +48,7 @@ class Objects(Checked):
             return getattr(holder, name, MISSING)
         is_hidden = name in own and not inspect.isdatadescriptor(member)
         if hasattr(type(member), "__get__") and not is_hidden:
-            cure = "keep counts, or a list of a fixed length" if type(holder) is list else PLAINLY
-            self.refuse(f"`.{name}` of {described(holder)} does not compile; {cure}")
+            self.refuse(attribute_not_compiling(holder, name))
         return own.get(name, member)
 
     def field(self, holder: Any, name: str, value: Any) -> Any:

@@ -86,7 +86,7 @@ def _definitions(
     nodes: dict[tuple[str, int], list[Definition]] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            first_line = (node.decorator_list or [node])[0].lineno
+            first_line = min([node.lineno, *(part.lineno for part in node.decorator_list)])
             nodes.setdefault((node.name, first_line), []).append(node)
         elif isinstance(node, ast.Lambda):
             nodes.setdefault(("<lambda>", node.lineno), []).append(node)

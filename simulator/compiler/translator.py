@@ -132,9 +132,8 @@ class Translator:
         try:
             yield
         except Mismatch:
-            self.refuse(
-                f"{what} varies in kind; keep to numbers, one table, or tuples of one length"
-            )
+            cure = "keep to numbers, texts and None, to one table, or to tuples of one length"
+            self.refuse(f"{what} varies in a way that does not compile; {cure}")
 
     # Variables.
 
@@ -198,9 +197,9 @@ class Translator:
                 self.set_attribute(self.value(holder), self._public(name), value)
             case ast.Subscript(value=holder, slice=index):
                 self.set_item(self.value(holder), self.value(index), value)
-            case ast.Tuple(elts=parts) if len(ones := self.unpacked(value, len(parts))) == len(
-                parts
-            ):
+            case ast.Tuple(elts=[_, *_] as parts):
+                if len(ones := self.unpacked(value, len(parts))) != len(parts):
+                    self.refuse_syntax(target, f"give it a tuple or a list of {len(parts)} items")
                 for part, one in zip(parts, ones, strict=True):
                     self.assign(part, one)
             case _:

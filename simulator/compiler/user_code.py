@@ -47,7 +47,7 @@ class UserCode(Loops):
         is_built_in = isinstance(callee, BuiltinFunctionType)
         for subject in [callee.__self__] if is_built_in else subjects:
             self._require_no_generator(subject)
-        if not is_built_in and type(callee) is not type:
+        if not is_built_in and type(callee) not in (type, np.ufunc):
             return MISSING
         if callee in (min, max):
             return self._extreme(ast.Lt() if callee is min else ast.Gt(), node)

@@ -2,6 +2,7 @@
 
 import ast
 import enum
+from collections.abc import MutableMapping, MutableSequence, MutableSet
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ _CURES: dict[type, str] = {
 }
 CURES_OF_CALLS: dict[Any, str] = {
     **dict.fromkeys((hasattr, getattr, setattr), "give it a starting value, and write its name"),
-    **dict.fromkeys((range, enumerate, zip), "it does in a `for`, with no named arguments"),
+    **dict.fromkeys((range, zip), "it does straight after `for ... in`, with no named arguments"),
+    enumerate: "it does straight after `for ... in`, counting from 0",
     **dict.fromkeys((sorted, reversed, map, filter, set), "write a `for` loop"),
     **dict.fromkeys((list, tuple, dict), "make it in `prepare`"),
     **dict.fromkeys((str, repr, format), _CURES[ast.JoinedStr]),
@@ -42,6 +44,15 @@ def not_compiling(node: ast.AST, cure: str = "") -> str:
     return f"`{shown}` does not compile; {cure or _CURES.get(type(node), PLAINLY)}"
 
 
+def attribute_not_compiling(holder: Any, name: str) -> str:
+    cure = "keep what it needs in plain attributes, set in `prepare`"
+    if isinstance(holder, MutableSequence | MutableSet | MutableMapping):
+        cure = "keep counts, or a list of a fixed length, and take one item at a time"
+    elif isinstance(holder, Composite | tuple | np.ndarray | int | float | str):
+        cure = PLAINLY
+    return f"`.{name}` of {described(holder)} does not compile; {cure}"
+
+
 def described(value: Any) -> str:
     if isinstance(value, Composite):
         return value.noun
@@ -49,7 +60,7 @@ def described(value: Any) -> str:
         return "an enum"
     if type(value) is int and abs(value) >= 2**53:
         return "an integer past 2 ** 53"
-    if isinstance(value, np.ndarray):
+    if type(value) is np.ndarray:
         return "a whole array"
     cls = list if type(value) is Items else type(value)
     is_container = cls in (list, tuple, dict, set)
