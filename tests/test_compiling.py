@@ -362,6 +362,7 @@ def test_a_numpy_bool_is_no_number_of_points(no_compile, write):
         ("self.counter()", "self.memory[0]()", "self.memory[1]()"),
         ("(lambda table: lambda: table)([0] * 999)", "self.memory()[0] += 1", "self.memory()[0]"),
         ("self.counted; self.table = [0] * 999", "self.count += 1", "self.memory()"),
+        ("self.counted; self.steps = (n for n in ())", "self.count += 1", "self.memory()"),
         ("[self, *range(999)]", "self.count += 1", "self.memory[0].count"),
         ("[[0]] * 999; self.row = self.memory[0]", "self.row[0] += 1", "self.memory[5][0]"),
         ("np.zeros(999); self.row = self.memory[5:7]", "self.row[0] += 1", "self.memory[5]"),
@@ -392,6 +393,12 @@ def test_every_game_starts_from_the_prepared_state(start, change, count, write):
     plain = bot("0", "self.memory += 1", "self.memory", no_compile=True)
     assert bot(start, change, count, no_compile=True) == plain
     assert bot(start, change, count, no_compile=False) == plain
+
+
+def test_a_bot_that_cannot_be_copied_is_at_fault(write):
+    start = "self.d = type('D', (dict,), {'__getattr__': dict.__getitem__})()"
+    fault = both_ways(rarely(start, "pass", False), write)["fault"]
+    assert "line 4: it cannot be copied for each game (KeyError" in fault
 
 
 def test_a_subclass_can_replace_a_list_of_its_base():

@@ -29,8 +29,10 @@ class Contents(pickle.Pickler):
         self.arrays: Memo = {}
         self.parts: Memo = {}  # all that may change. An array stands for its views.
         self._ends = ends
-        with suppress(Exception):  # what cannot be pickled can only be shared
+        self.can_be_copied = False  # an open file, say, can only be shared
+        with suppress(Exception):
             self.dump(value)
+            self.can_be_copied = True
         self.size = file.tell() + sum(array.nbytes for array in self.arrays.values())
 
     def persistent_id(self, value: Any) -> int | None:

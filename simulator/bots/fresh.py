@@ -26,6 +26,7 @@ from simulator.bots.copying import (
     parts_of,
     tied_views,
 )
+from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
@@ -44,26 +45,27 @@ _IMMUTABLE = (
 
 
 class FreshBot:
-    """`bot` is a private copy: `prepared` itself is never changed."""
+    """`bot` is a private copy: `prepared` itself is never changed. Raises `BotFailed`."""
 
     def __init__(self, prepared: Strategy, trusting: bool = True) -> None:
         self._prepared = prepared
         self._seeds_random = self._seeds_numpy = not trusting
         self._trusting = trusting
         self._written: set[int] = set()  # the ids of prepared tables that play has changed
-        self._start_over()
+        try:
+            self._start_over()
+        except Exception as error:
+            fault = fault_from(error, "prepare", place_of(type(prepared), "prepare"))
+            message = f"it cannot be copied for each game ({fault.message}); keep plain data on it"
+            raise BotFailed(dataclasses.replace(fault, message=message)) from error
 
     def _start_over(self) -> None:
         state = _state_of(self._prepared)
         holders, contents = parts_of(self._prepared, state.values())
-        functions = {key: f for found in contents.values() for key, f in found.functions.items()}
-        shared = {
-            key: found.value
-            for key, found in contents.items()
-            if found.value is state["_called_with"]
-            or (not found.functions and _must_be_shared(found.value))
-        }
+        shared = {key: found.value for key, found in contents.items() if _must_be_shared(found)}
+        shared[id(state["_called_with"])] = state["_called_with"]
         contents = {key: found for key, found in contents.items() if key not in shared}
+        functions = {key: f for found in contents.values() for key, f in found.functions.items()}
         trusted = {key: contents.pop(key).value for key in self._trusted(contents, holders)}
         self._locked = {key for key, value in trusted.items() if is_numeric(value)}
         for key in self._locked:
@@ -164,18 +166,25 @@ def _with_relatives(keys: set[int], contents: dict[int, Contents]) -> set[int]:
     return keys if more == keys else _with_relatives(more, contents)
 
 
-def _must_be_shared(value: Any) -> bool:
+def _must_be_shared(found: Contents) -> bool:
+    return not found.can_be_copied or (not found.functions and _is_constant(found.value))
+
+
+def _is_constant(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
-        return all(map(_must_be_shared, value))
+        return all(map(_is_constant, value))
     if is_numeric(value):
         return not value.flags.writeable
-    if dataclasses.is_dataclass(value) and getattr(value, "__dataclass_params__").frozen:  # noqa: B009
-        return all(_must_be_shared(getattr(value, f.name)) for f in dataclasses.fields(value))
-    return isinstance(value, _IMMUTABLE) or _pickled(value) is None
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        is_frozen = getattr(value, "__dataclass_params__").frozen  # noqa: B009
+        return is_frozen and all(
+            _is_constant(getattr(value, f.name)) for f in dataclasses.fields(value)
+        )
+    return isinstance(value, _IMMUTABLE)
 
 
 def _pickled(value: Any) -> bytes | None:
     try:
         return bytes(cloudpickle.dumps(value))
-    except Exception:  # an open file, say, which can only be shared
+    except Exception:  # play has put in something like an open file
         return None
