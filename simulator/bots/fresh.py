@@ -17,7 +17,16 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from simulator.bots.copying import deep_copy, held_by, marking_writes, tied_functions
+from simulator.bots.copying import (
+    Contents,
+    Memo,
+    deep_copy,
+    is_numeric,
+    marking_writes,
+    parts_of,
+    tied_views,
+)
+from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
@@ -36,44 +45,61 @@ _IMMUTABLE = (
 
 
 class FreshBot:
-    """`bot` is a private copy: `prepared` itself is never changed."""
+    """`bot` is a private copy: `prepared` itself is never changed. Raises `BotFailed`."""
 
     def __init__(self, prepared: Strategy, trusting: bool = True) -> None:
         self._prepared = prepared
         self._seeds_random = self._seeds_numpy = not trusting
-        self._written = set() if trusting else set(_state_of(prepared))
-        self._start_over()
+        self._trusting = trusting
+        self._written: set[int] = set()  # the ids of prepared tables that play has changed
+        try:
+            self._start_over()
+        except Exception as error:
+            fault = fault_from(error, "prepare", place_of(type(prepared), "prepare"))
+            message = f"it cannot be copied for each game ({fault.message}); keep plain data on it"
+            raise BotFailed(dataclasses.replace(fault, message=message)) from error
 
     def _start_over(self) -> None:
         state = _state_of(self._prepared)
-        tied = {name: found for name, value in state.items() if (found := tied_functions(value))}
-        loose = {name: value for name, value in state.items() if name not in tied}
-        functions = [function for found in tied.values() for function in found]
-        shared = {id(value): value for value in loose.values() if _must_be_shared(value)}
-        shared |= {id(held): held for held in _shared_with(functions, self._prepared)}
+        holders, contents = parts_of(self._prepared, state.values())
+        shared = {key: found.value for key, found in contents.items() if _must_be_shared(found)}
         shared[id(state["_called_with"])] = state["_called_with"]
-        large = {n for n, v in loose.items() if id(v) not in shared and _size(v) > SMALL}
-        large -= self._written
-        self._locked = {name for name in large if _is_numeric(state[name])}
-        for name in self._locked:
-            view = shared[id(state[name])] = state[name].view()
+        contents = {key: found for key, found in contents.items() if key not in shared}
+        functions = {key: f for found in contents.values() for key, f in found.functions.items()}
+        trusted = {key: contents.pop(key).value for key in self._trusted(contents, holders)}
+        self._locked = {key for key, value in trusted.items() if is_numeric(value)}
+        for key in self._locked:
+            view = shared[key] = trusted.pop(key).view()
             view.flags.writeable = False
         copies = shared.copy()
-        for name in large - self._locked:
-            copies[id(state[name])] = marking_writes(copy.deepcopy(state[name], copies))
-        self._start = deep_copy(self._prepared, copies, functions)
-        self._tied = [copies[id(function)] for function in functions]
+        for key, value in trusted.items():
+            copies[key] = marking_writes(copy.deepcopy(value, copies))
+        arrays = (array for found in contents.values() for array in found.arrays.values())
+        tied = [*functions.values(), *tied_views(a for a in arrays if id(a) not in shared)]
+        self._start, state = deep_copy((self._prepared, state), copies, tied)
+        self._tied = [copies[id(one)] for one in tied]
         self._state = vars(self._start)
-        self._state |= copy.deepcopy({n: v for n, v in state.items() if n not in tied}, copies)
-        self._state |= {n: deep_copy(state[n], copies, ()) for n in tied if n not in self._state}
-        self._watched = {name: _pickled(self._state[name]) for name in large - self._locked}
-        kept = [*shared.values(), *(self._state[name] for name in self._watched)]
-        self._kept = {id(value): value for value in kept}
+        self._state |= state
+        self._watched = {key: (copies[key], _pickled(copies[key])) for key in trusted}
+        self._kept = {id(copies[key]): copies[key] for key in (*shared, *trusted)}
         has_slots = any(vars(cls).get("__slots__") for cls in type(self._start).__mro__)
-        self._is_flat = not (has_slots or tied) and all(
-            id(value) in self._kept or _must_be_shared(value) for value in self._state.values()
-        )
+        self._is_flat = not has_slots and self._kept.keys() >= set(map(id, self._state.values()))
         self.bot = copy.copy(self._start)
+
+    def _trusted(self, contents: dict[int, Contents], holders: Memo) -> set[int]:
+        """The values that are assumed to be left alone. Those with a part in common go together.
+
+        The `holders` are never among them, since setting an attribute leaves no mark.
+        """
+        if not self._trusting:
+            return set()
+        changing = {
+            key
+            for key, found in contents.items()
+            if key in self._written or found.functions or not holders.keys().isdisjoint(found.parts)
+        }
+        large = {key for key, found in contents.items() if found.size > SMALL}
+        return _with_relatives(large - _with_relatives(changing, contents), contents)
 
     def new_game(self, key_low: int, key_high: int) -> None:
         if self._is_flat:
@@ -85,18 +111,18 @@ class FreshBot:
         if self._seeds_numpy:
             np.random.seed([key_low, key_high])
 
-    def own_copy(self) -> tuple[Strategy, set[int]]:
-        """A bot as a game starts with it, and the ids of the objects that are its alone."""
+    def own_copy(self) -> tuple[Strategy, Memo]:
+        """A bot as a game starts with it, and the objects that are its alone, by id."""
         memo = self._kept.copy()
         bot = deep_copy(self._start, memo, self._tied)
-        return bot, {id(copied) for key, copied in memo.items() if key not in self._kept}
+        return bot, {id(copied): copied for key, copied in memo.items() if key not in self._kept}
 
     def leaked(self, drew: tuple[bool, bool], error: BaseException | None) -> bool:
         """Whether a game may have seen an earlier one's changes, given which generators moved."""
         unseeded = drew[0] > self._seeds_random or drew[1] > self._seeds_numpy
         self._seeds_random |= drew[0]
         self._seeds_numpy |= drew[1]
-        written = {n for n, before in self._watched.items() if _pickled(self._state[n]) != before}
+        written = {key for key, (table, was) in self._watched.items() if _pickled(table) != was}
         if isinstance(error, ValueError) and "read-only" in str(error):
             written |= self._locked
         if written:
@@ -124,44 +150,41 @@ def own_random_states() -> Iterator[None]:
 
 def _state_of(bot: Strategy) -> dict[str, Any]:
     """Its attributes, with the containers that it reaches through `self` in its classes."""
+    members = {n: v for cls in reversed(type(bot).__mro__) for n, v in vars(cls).items()}
     inherited = {
         name: value
-        for cls in reversed(type(bot).__mro__)
-        for name, value in vars(cls).items()
+        for name, value in members.items()
         if isinstance(value, list | dict | set | np.ndarray) and not name.startswith("__")
     }
     return {"_called_with": ()} | inherited | vars(bot)
 
 
-def _shared_with(functions: list[Any], bot: Strategy) -> Iterator[Any]:
-    """What only these functions hold, and is too large to copy for each game or cannot be."""
-    own = set(map(id, [bot, *vars(bot).values()]))
-    for held in (held for function in functions for held in held_by(function)):
-        is_table = isinstance(held, list | dict | set | np.ndarray) and _size(held) > SMALL
-        if id(held) not in own and (is_table or _pickled(held) is None):
-            yield held
+def _with_relatives(keys: set[int], contents: dict[int, Contents]) -> set[int]:
+    """These values, and any that are linked to them by parts in common."""
+    parts = {part for key in keys for part in contents[key].parts}
+    more = keys | {key for key, found in contents.items() if not parts.isdisjoint(found.parts)}
+    return keys if more == keys else _with_relatives(more, contents)
 
 
-def _must_be_shared(value: Any) -> bool:
+def _must_be_shared(found: Contents) -> bool:
+    return not found.can_be_copied or (not found.functions and _is_constant(found.value))
+
+
+def _is_constant(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
-        return all(map(_must_be_shared, value))
-    if _is_numeric(value):
+        return all(map(_is_constant, value))
+    if is_numeric(value):
         return not value.flags.writeable
-    if dataclasses.is_dataclass(value) and getattr(value, "__dataclass_params__").frozen:  # noqa: B009
-        return all(_must_be_shared(getattr(value, f.name)) for f in dataclasses.fields(value))
-    return isinstance(value, _IMMUTABLE) or _pickled(value) is None
-
-
-def _is_numeric(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype != object
-
-
-def _size(value: Any) -> int:
-    return int(value.nbytes) if _is_numeric(value) else len(_pickled(value) or b"")
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        is_frozen = getattr(value, "__dataclass_params__").frozen  # noqa: B009
+        return is_frozen and all(
+            _is_constant(getattr(value, f.name)) for f in dataclasses.fields(value)
+        )
+    return isinstance(value, _IMMUTABLE)
 
 
 def _pickled(value: Any) -> bytes | None:
     try:
         return bytes(cloudpickle.dumps(value))
-    except Exception:  # an open file, say, which can only be shared
+    except Exception:  # play has put in something like an open file
         return None
