@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.recipe import Recipe
+from simulator.bots.sources import fingerprint
 from simulator.config.house_rules import BASE
 from simulator.config.model import Config
 from simulator.engine.heartbeat import HANDICAP
@@ -37,7 +38,14 @@ def replay(folder: Path, number: int) -> str:
         setting = Setting(game, rules, players, run["seed"], sitting.rotate, config.max_turns)
         seated = [(run["entrants"][n]["name"], recipes[n]) for n in sitting.entrants]
         story = story_of(setting, seated, sitting.game, crew)
-    return f"Game {number:,} of {game.title}, variant {sitting.variant}\n{story}"
+    warnings = (
+        f"Warning: the rules name `{file}`, which is gone or has changed, so this may not be "
+        "the game that was played.\n"
+        for file, then in run.get("rule_files", {}).items()
+        if fingerprint(file) != then
+    )
+    title = f"Game {number:,} of {game.title}, variant {sitting.variant}"
+    return f"{''.join(warnings)}{title}\n{story}"
 
 
 def story_of(setting: Setting, seated: list[tuple[str, Recipe]], game: int, crew: Crew) -> str:

@@ -354,10 +354,7 @@ def test_a_numpy_bool_is_no_number_of_points(no_compile, write):
         ("lambda bot=self: bot.count", "self.count += 1", "self.memory()"),
         ("(lambda f: lambda: f())(lambda: self.count)", "self.count += 1", "self.memory()"),
         ("[lambda: self.count] * 200", "self.count += 1", "self.memory[3]()"),
-        pytest.param(
-            *("iter(range(1, 9999)).__next__", "count = self.memory()", "count"),
-            marks=pytest.mark.xfail(strict=True, reason="the test of purity misses this iterator"),
-        ),
+        ("iter(range(1, 9999)).__next__", "count = self.memory()", "count"),
         ("(seen := []).append; self.seen = seen", "self.memory(1)", "len(self.seen)"),
         ("self.counter()", "self.memory[0]()", "self.memory[1]()"),
         ("(lambda table: lambda: table)([0] * 999)", "self.memory()[0] += 1", "self.memory()[0]"),

@@ -3,6 +3,9 @@
 import itertools
 import json
 import re
+from abc import ABC
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -85,6 +88,99 @@ def test_an_edit_to_a_game_or_a_handicap_is_always_seen(file, edit, write):
     after = play("mine", ["hold_at"], rules={"handicap": "aid"}, out="out")
     assert after.summary["mean_turns"].item() != before.summary["mean_turns"].item()
     assert table_bytes(simulator.load("out.1")) == table_bytes(before)
+
+
+@pytest.mark.parametrize("file", ["mine", "aid"])
+def test_so_is_an_edit_to_a_file_that_they_read_from_the_working_folder(file, write, simulate):
+    read = "\nN = int(open('data/n.txt').read())"
+    write("games/mine.py", game_source("return N * (throw[0] > 1)") + read * (file == "mine"))
+    write("games/aid.py", handicap_source("return turn.total + N") + read)
+    write("data/n.txt", "3")
+    game, keys = ("mine", {}) if file == "mine" else ("pig", {"rules": {"handicap": "aid"}})
+    before = play(game, ["hold_at"], out="out", **keys)
+    assert "Warning" not in simulate("replay", "out", 1).stdout
+    write("data/n.txt", "9")
+    assert "Warning: the rules name `data/n.txt`" in simulate("replay", "out", 1).stdout
+    after = play(game, ["hold_at"], out="out", **keys)
+    assert after.summary["mean_turns"].item() < before.summary["mean_turns"].item()
+
+
+class Plain(RaceGame):
+    sides: int = 6
+
+    def score(self, throw):
+        return throw[0] * (1 < throw[0] <= self.sides)
+
+
+class TableInInit(Plain):
+    def __init__(self, **rules):
+        super().__init__(**rules)
+        self.points = {face: face for face in range(2, self.sides + 1)}
+
+    def score(self, throw):
+        return self.points.get(throw[0], 0)
+
+
+class ArgumentOfInit(TableInInit):
+    def __init__(self, sides=6):
+        self.sides, self.points = sides, {face: face for face in range(2, sides + 1)}
+
+
+@dataclass
+class TableInPostInit(TableInInit):
+    sides: int = 6
+
+    def __post_init__(self):
+        TableInInit.__init__(self)
+
+
+class CachedTable(Plain):
+    points = cached_property(lambda self: {face: face for face in range(2, self.sides + 1)})
+    score = TableInInit.score
+
+
+@pytest.mark.parametrize("game", [TableInInit, ArgumentOfInit, TableInPostInit, CachedTable])
+def test_what_a_game_works_out_from_a_rule_follows_that_rule(game):
+    keys = {"strategies": ["hold_at"], "compare": {"sides": [4]}}
+    expected = play(Plain, **keys)
+    assert expected.summary["mean_turns"].n_unique() == 2
+    assert table_bytes(play(game, **keys)) == table_bytes(expected)
+
+
+def test_faces_may_follow_from_a_rule_only_as_a_property():
+    class Computed(Plain):
+        faces = property(lambda self: range(1, self.sides + 1))
+
+    class Assigned(Plain):
+        def __init__(self):
+            self.faces = range(1, self.sides + 1)
+
+    expected = play(Plain, rules={"sides": 8, "faces": [*range(1, 9)]})
+    assert table_bytes(play(Computed, rules={"sides": 8})) == table_bytes(expected)
+    with pytest.raises(InputError, match="`faces` is a house rule, but the game sets it"):
+        play(Assigned, rules={"sides": 8})
+
+
+def test_scoring_is_heeded_in_any_subclass_of_greedy():
+    @dataclass(frozen=True)
+    class Frozen(Greedy):
+        target: int = 3000
+
+    class Generous(Greedy, ABC):
+        target, scoring = 3000, {"single_one": 500}
+        handicap: str = "underdog(50, 300)"
+
+    keys = {"strategies": ["bank_at"], "compare": {"scoring.single_five": [200]}}
+    rules = {"target": 3000}
+    assert table_bytes(play(Frozen, **keys)) == table_bytes(play("greedy", **keys, rules=rules))
+    rules |= {"scoring.single_one": 500, "handicap": "underdog(50, 300)"}
+    assert table_bytes(play(Generous, **keys)) == table_bytes(play("greedy", **keys, rules=rules))
+
+
+def test_a_handicap_with_neither_method_is_refused(write):
+    write("strategies/aid.py", handicap_source().replace("on_bank", "on_banked"))
+    with pytest.raises(InputError, match="line 2: the handicap does nothing"):
+        play(rules={"handicap": "aid"})
 
 
 def test_games_handicaps_and_bots_made_in_python(folder):
@@ -247,6 +343,12 @@ BAD_GAMES = {
         game_source(ONE_DIE, rules="targett = 50"),
         "line 3: `targett` .* `target`",
     ),
+    "misspells an annotated rule": (game_source(ONE_DIE, rules="taget: int = 50"), "`target`"),
+    "sets what is no rule": (game_source(ONE_DIE, rules="sides = 20"), "line 3: `sides` is no"),
+    "has a handicap's method": (game_source(ONE_DIE, rules="on_bank = abs"), "`Handicap`"),
+    "takes a name": (game_source(ONE_DIE, rules="finish_line: int = 9"), "line 3: `finish_line`"),
+    "counts its faces": (game_source(ONE_DIE, rules="faces = 8"), "line 3: `faces` must be a list"),
+    "works out nine dice": (game_source(ONE_DIE, rules="dice = property(lambda _: 9)"), "1 to 8"),
     "has a rule of no kind": (
         game_source(ONE_DIE, rules="prizes: dict = {}"),
         "line 3: `prizes` is annotated",

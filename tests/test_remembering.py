@@ -59,6 +59,22 @@ PURE = {
         "MEMO = {}\ndef wanted(a, b):\n    if (a, b) in MEMO:\n        return MEMO[a, b]\n"
         "    limit = 25 - a // b\n    MEMO[a, b] = limit\n    return limit",
     ),
+    "a memo with get": (
+        "limit = wanted(turn.score)",
+        "M = {}\ndef wanted(n):\n    v = M.get(n)\n    if v is None:\n"
+        "        v = M[n] = 25 - n // 9\n    return v",
+    ),
+    "a memo with try, in a default argument": (
+        "limit = wanted(turn.score)",
+        "def wanted(n, memo={}):\n    try: return memo[n]\n    except KeyError:\n"
+        "        if n > 50: memo[n] = 15\n        else: memo[n] = 25\n        return memo[n]",
+    ),
+    "arrays and lists of its own, beside a large table": (
+        "h = np.dot(self.w, [turn.score, 1])\nh[h < 0] = 0\nlimit += np.add(h.mean(), 1) // 9\n"
+        "note(seen := [])",
+        "def note(seen):\n    seen.append(1)",
+        "self.w = np.linspace(-1, 1, 1200).reshape(600, 2)",
+    ),
     "the same on self": (
         "key = (turn.score, turn.best_rival)\nif key not in self.memo:\n"
         "    self.memo[key] = 20 + (turn.best_rival - turn.score) // 8\nlimit = self.memo[key]",
@@ -150,6 +166,38 @@ IMPURE = {
         "limit = 15 + self.q[turn.score] + len(self.q)",
         "",
         "self.q = collections.defaultdict(int)",
+    ),
+    "a cached property's value": (
+        "self.turns.add(turn.turn_number)\nlimit = 15 + len(self.turns)",
+        "Mine.turns = functools.cached_property(lambda _: set())\n"
+        "Mine.turns.__set_name__(Mine, 'turns')",
+    ),
+    "a dict's key": (
+        "limit = sum(voter.vote(turn) for voter in self.weights)",
+        "class Voter:\n    best = 0\n    def vote(self, turn):\n"
+        "        self.best = max(self.best, turn.score)\n"
+        "        return 15 + self.best - turn.score",
+        "self.weights = {Voter(): 1}",
+    ),
+    "a list that grows under another name": (
+        "past = self.past[0]\npast += [turn.score]\nlimit = 15 + max(past) - turn.score",
+        "",
+        "self.past = collections.defaultdict(list)",
+    ),
+    "a large list under another name": (
+        "big = self.big\n"
+        + UNDONE.format("big[7]").replace("limit, big[7] = 0, 0", "limit = big[7] = 0"),
+        "",
+        "self.big = [0] * 5000",
+    ),
+    "a memo that counts": (
+        "limit = count(turn.score)",
+        "def count(n, memo={}):\n    if n == 0: memo.clear()\n    v = memo.get(n)\n"
+        "    if v is None:\n        memo[n] = 30\n    return v or 9",
+    ),
+    "an enum's value": (
+        f"if {RARE}:\n    limit = Mood.WILD.value[0]()",
+        "class Mood(enum.Enum):\n    WILD = (lambda: random.randint(0, 40),)",
     ),
     "an iterator": (
         f"if {RARE}:\n    limit = next(self.numbers)",

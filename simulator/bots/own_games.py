@@ -2,21 +2,28 @@
 
 import dataclasses
 import difflib
-import inspect
+import dis
 import linecache
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType, ModuleType
 from typing import Any
 
 from simulator.bots.faults import BotFailed, Fault, fault_from, place_of
 from simulator.bots.fresh import own_random_states
 from simulator.bots.recipe import Recipe
+from simulator.bots.suspects import is_own
 from simulator.compiler.syntax import nested_code
 from simulator.games.dice import Throw
 from simulator.games.game import Game, describe_race
+from simulator.games.house_ruling import under
 from simulator.games.race_game import RaceGame
 from simulator.games.rules import NotARule
-from simulator.games.tabulating import BadGame, BadThrow, tabulate, under
+from simulator.games.tabulating import BadGame, BadThrow, tabulate
 from simulator.games.throws import Throws
+
+_SETTINGS = (int, float, tuple, list, range)
+_READS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST", "LOAD_NAME")
+_WRAPPED = ("__wrapped__", "__func__", "fget", "func")
 
 
 def describe_game(recipe: Recipe) -> Game:
@@ -27,34 +34,53 @@ def describe_game(recipe: Recipe) -> Game:
         place = place_of(type(made), "")
         game = describe_race(made, scorer=recipe, place=place)
     except NotARule as error:
-        kinds = "a default and one of int, float, bool, str, Literal[...] or tuple[int, ...]"
-        cure = f"Give it {kinds}, or drop the annotation"
-        message = f"`{error}` is annotated, so it is a house rule. {cure}"
-        raise BotFailed(Fault("import", message, *_line_of(str(error), place))) from None
+        raise BotFailed(Fault("import", str(error), *_line_of(error.name, place))) from None
     except BaseException as error:
         raise BotFailed(fault_from(error, "import", place)) from error
-    for name in _unused_attributes(made):
-        for meant in difflib.get_close_matches(name, game.house_rules, n=1, cutoff=0.8):
-            message = f"`{name}` is no house rule, and nothing reads it. Did you mean `{meant}`?"
-            raise BotFailed(Fault("import", message, *_line_of(name, place)))
+    for name, problem in _slips(made, game):
+        raise BotFailed(Fault("import", f"`{name}` {problem}", *_line_of(name, place)))
     return game
 
 
-def _unused_attributes(game: RaceGame) -> list[str]:
-    members = {n: v for cls in type(game).__mro__ for n, v in vars(cls).items() if n[0] != "_"}
-    annotated = {name for cls in type(game).__mro__ for name in inspect.get_annotations(cls)}
-    functions = [
-        inspect.unwrap(getattr(member, "fget", None) or getattr(member, "func", member))
-        for cls in type(game).__mro__
-        for member in vars(cls).values()
-    ]
-    codes = [part for f in functions if inspect.isfunction(f) for part in nested_code(f.__code__)]
-    used = {name for code in codes for name in code.co_names}
-    return [
-        n
-        for n, value in members.items()
-        if n not in annotated | used and not hasattr(value, "__get__")
-    ]
+def _slips(made: RaceGame, game: Game) -> Iterator[tuple[str, str]]:
+    """What a designer has written that would change nothing, each with the cure."""
+    own = [cls for cls in type(made).__mro__ if is_own(cls)]
+    inherited = {name for cls in type(made).__mro__ if cls not in own for name in vars(cls)}
+    groups = {inner: name for name, rule in game.house_rules.items() for inner in rule.members}
+    members = {n: v for cls in own for n, v in vars(cls).items()} | vars(made)
+    read = _names_read(own)
+    for name, value in members.items():
+        if name[0] == "_" or name in inherited | read:
+            continue
+        meant = difflib.get_close_matches(name, inherited & game.house_rules.keys(), 1, 0.8)
+        if name in ("on_bank", "on_bust"):
+            yield name, "belongs in a class of its own, which subclasses `Handicap`"
+        elif name in groups:
+            yield name, f"belongs in a group. Write `{groups[name]} = {{{name!r}: {value!r}}}`"
+        elif meant and not hasattr(value, "__get__"):
+            yield name, f"is never read. Did you mean `{meant[0]}`?"
+        elif name.islower() and name not in game.house_rules and isinstance(value, _SETTINGS):
+            rules = ", ".join(game.house_rules)
+            yield name, f"is no house rule, and is never read. The rules are {rules}"
+
+
+def _names_read(classes: list[type]) -> set[str]:
+    """By their methods, and by the functions and classes that those can call."""
+    names, seen, pending = set[str](), set[int](), list[Any](classes)
+    while pending:
+        if id(value := pending.pop()) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, type | ModuleType) and is_own(value):
+            pending += vars(value).values()
+        elif isinstance(value, FunctionType) and is_own(value):
+            for code in nested_code(value.__code__):
+                steps = dis.get_instructions(code)
+                names |= {str(s.argval) for s in steps if s.opname.startswith(_READS)}
+                pending += map(value.__globals__.get, code.co_names)
+        if not isinstance(value, type | ModuleType):
+            pending += (getattr(value, name, None) for name in _WRAPPED)
+    return names
 
 
 def _line_of(name: str, otherwise: tuple[str, int]) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from simulator.bots.faults import Fault, Place
+from simulator.bots.faults import Fault, Place, place_of
 from simulator.bots.players import PYTHON, REMEMBERED, Pace, family_for
 from simulator.bots.purity import Impure, Purity
 from simulator.bots.reach import Doubt
@@ -30,7 +30,8 @@ def not_compiled(refusal: Uncompilable) -> Pace:
 def _why_slow(pace: Pace, doubt: Doubt) -> str:
     if "keeps state" in doubt.what or "turn.random()" in doubt.what:
         needs = f"It has to compile to be fast, since on line {doubt.place[1]} it {doubt.what}"
-        return f"{pace.why_not_compiled}. {needs}"
+        once = ". What it sets up only once can go in `prepare`" * ("state" in doubt.what)
+        return f"{pace.why_not_compiled}. {needs}{once}"
     cure = next(cure for start, cure in _CURES.items() if doubt.what.startswith(start))
     return _at(doubt.place, f"it {doubt.what}; {cure}")
 
@@ -57,6 +58,9 @@ def after_failure(pace: Pace, fault: Fault) -> Pace:
 def require_pure_handicap(handicap: Handicap) -> None:
     """By its code, so that it is refused before play, and whichever way it would be played."""
     methods = [question.method for question in family_for(handicap).questions]
+    if not family_for(handicap).questions_for(type(handicap)):
+        problem = "the handicap does nothing. Give it `on_bank` or `on_bust`."
+        raise InputError(_at(place_of(type(handicap), ""), problem))
     try:
         purity = Purity(handicap, methods)
     except Impure as impure:

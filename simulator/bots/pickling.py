@@ -8,6 +8,7 @@ import linecache
 import marshal
 import pickle
 import sys
+from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -38,6 +39,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # cloudpickle would drop the file's name, which a fault has to give.
             self.lines[value.co_filename] = linecache.getlines(value.co_filename)
             return marshal.loads, (marshal.dumps(value, 2),)
+        if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
+            return cached_property, (value.func,), {"attrname": value.attrname}
         if isinstance(value, type | FunctionType):
             self._take_whole(sys.modules.get(value.__module__))
         elif isinstance(value, ModuleType):

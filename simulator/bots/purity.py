@@ -8,8 +8,9 @@ import ctypes
 import hashlib
 import random
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from functools import cached_property
 from types import CellType, FrameType
 from typing import Any
@@ -18,11 +19,13 @@ import cloudpickle
 import numpy as np
 
 from simulator.bots.faults import Place, is_users, place_of
+from simulator.bots.memos import caches
 from simulator.bots.reach import Doubt, Held, Reach
 from simulator.bots.suspects import GLOBAL_GENERATORS
-from simulator.bots.writes import LOCAL, caches, writes_of
+from simulator.bots.writes import LOCAL, Write, writes_of
 
 _SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
+_UNCHANGING = (int, float, str, tuple, frozenset, Fraction, np.number, np.bool_)
 _PYTHONS_OWN = ("__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__")
 
 
@@ -47,7 +50,10 @@ class _Watched:
         if self.label.endswith("."):
             for name in self.live.keys() - self.copy.keys():
                 member = getattr(type(self.value), name, None)
-                if name in _PYTHONS_OWN or isinstance(member, cached_property):
+                is_cached = isinstance(member, cached_property)
+                if name in _PYTHONS_OWN or (
+                    is_cached and not isinstance(self.live[name], Iterator)
+                ):
                     self.copy[name] = self.live[name]
         return _differ([self.live], [self.copy])
 
@@ -103,7 +109,9 @@ class Purity:
             for write in writes_of(code)
             if _last_name(write.target) not in memos
         ]
-        self.writes = [(write.target, (file, write.line)) for write, file in writes]
+        self._writes: dict[Place, list[Write]] = {}
+        for write, file in writes:
+            self._writes.setdefault((file, write.line), []).append(write)
         self.lasting_writes = [(w.target, (file, w.line)) for w, file in writes if w.owner != LOCAL]
         watched = {
             id(held.value): _watched(held)
@@ -120,8 +128,10 @@ class Purity:
             if room > 0 and (one.size <= _SMALL or is_namespace):
                 self._quick.append(one)
                 room -= one.size + 1
-        self._sees_all = len(self._quick) == len(self._all) and not reach.has_caches
-        self._sees_all &= not any(_is_cache(held, memos, indexed) for held in reach.held)
+        self._has_caches = reach.has_caches or any(
+            _is_cache(held, memos, indexed) for held in reach.held
+        )
+        self._sees_all = len(self._quick) == len(self._all) and not self._has_caches
 
     def _by_its_pickle(self, held: Held) -> _Watched:
         try:
@@ -131,14 +141,14 @@ class Purity:
 
     def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
         """The same question, which now raises `Impure` for an answer that must not be kept."""
-        if self.writes and not self._sees_all:
+        if self._writes and not self._sees_all:
             ask = self._without_writes(ask)
         for may_draw, state in zip(
             self.reach.may_draw, (random.getstate, _numpys_state), strict=True
         ):
             ask = self._without_draws(ask, state) if may_draw else ask
         # With no write in its code, a bot changes a namespace only through a library, for good.
-        quick = [one for one in self._quick if self.writes or not one.label.endswith(".")]
+        quick = [one for one in self._quick if self._writes or not one.label.endswith(".")]
         live, copies = [one.live for one in quick], [one.copy for one in quick]
 
         def checked(bot: Any, turn: Any) -> int:
@@ -156,7 +166,9 @@ class Purity:
     def _audit(self, watched: list[_Watched]) -> None:
         if changed := next((one.what_changed() for one in watched if one.has_changed()), ""):
             named = (
-                place for target, place in self.writes if _last_name(target) == _last_name(changed)
+                place
+                for place, writes in self._writes.items()
+                if _last_name(changed) in (_last_name(write.target) for write in writes)
             )
             place = next(named, self.reach.names.get(_last_name(changed), self._place))
             raise Impure(Doubt(f"keeps state, in `{changed}`", place))
@@ -169,13 +181,14 @@ class Purity:
 
     def _without_writes(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
         """A write to a large table could be undone before the next audit, so lines are traced."""
-        targets = {place: target for target, place in self.writes}
-        files = {file for file, _ in targets}
-        met: list[Place] = []
+        files = {file for file, _ in self._writes}
+        met: list[Doubt] = []
 
         def trace(frame: FrameType, event: str, _: Any) -> Any:
-            if (place := (frame.f_code.co_filename, frame.f_lineno)) in targets and event == "line":
-                met.append(place)
+            place = frame.f_code.co_filename, frame.f_lineno
+            for write in self._writes.get(place, ()) if event == "line" else ():
+                if not self._is_passing(frame.f_locals.get(write.variable, self)):
+                    met.append(Doubt(f"keeps state, in `{write.target or 'a table'}`", place))
             return trace if place[0] in files else None
 
         def traced(bot: Any, turn: Any) -> int:
@@ -186,10 +199,19 @@ class Purity:
             finally:
                 sys.settrace(before)
             if met:
-                raise Impure(Doubt(f"keeps state, in `{targets[met[0]] or 'a table'}`", met[0]))
+                raise Impure(met[0])
             return answer
 
         return traced
+
+    def _is_passing(self, value: Any) -> bool:
+        """Whether no later answer can see a change to it."""
+        if isinstance(value, _UNCHANGING):
+            return True
+        is_whole = isinstance(value, list | dict | set | deque) or (
+            isinstance(value, np.ndarray) and value.base is None
+        )
+        return is_whole and not self._has_caches and not self.reach.has_met(value)
 
     def _without_draws(
         self, ask: Callable[[Any, Any], int], state: Callable[[], Any]

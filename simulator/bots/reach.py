@@ -9,8 +9,16 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
-from functools import partial
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
+from functools import cached_property, partial
+from itertools import pairwise
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +33,7 @@ _ATOMS = (int, float, complex, str, bytes, range, type(None), np.generic, re.Pat
 _CONTAINERS = (dict, list, set, deque, bytearray, np.ndarray)
 _ANY_NAME = ("getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__")
 _MAKERS = ("__init__", "__post_init__", "__new__")
+_BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
 _WRAPPED = ("__func__", "__wrapped__", "fget", "fset", "func", "py_func", "pyfunc")
 
 
@@ -60,6 +69,7 @@ class Reach:
         self._seen: dict[int, Any] = {}
         self._holders: dict[int, tuple[str, Any]] = {}
         self._uses_libraries = False
+        self._own_class = type(bot)
         self._take("self", bot, place)
         while self._follow_names(place):
             pass
@@ -69,6 +79,9 @@ class Reach:
             self._doubt(
                 suspects.DRAWS if is_of_chance else suspects.BY_ATTRIBUTE.get(name), name, where
             )
+
+    def has_met(self, value: Any) -> bool:
+        return id(value) in self._seen
 
     def _doubt(self, what: str | None, label: str, place: Place) -> None:
         if what and not self.doubt:
@@ -112,6 +125,9 @@ class Reach:
             return
         self._seen[id(value)] = value
         self._suspect(label, value, place)
+        self.has_caches |= isinstance(value, cached_property)
+        if isinstance(value, Enum):
+            self._take(label, value._value_, place)
         if isinstance(value, FunctionType):
             self._take_function(value)
         elif isinstance(value, (*_CONTAINERS, tuple, frozenset)):
@@ -147,9 +163,8 @@ class Reach:
         if isinstance(value, _CONTAINERS) and not is_frozen:
             self.held.append(Held(label, value))
         if not is_array or value.dtype == object:
-            items = list(
-                value.flat if is_array else value.values() if isinstance(value, dict) else value
-            )
+            items = [*value.flat] if is_array else [*value]
+            items += value.values() if isinstance(value, dict) else ()
             for item in () if set(map(type, items)) <= {int, float, str, bool} else items:
                 self._take(label, item, place)
         self._take(label, getattr(value, "default_factory", None), place)
@@ -159,10 +174,12 @@ class Reach:
     def _take_function(self, function: FunctionType) -> None:
         code, is_theirs = function.__code__, is_users(function.__code__.co_filename)
         start = code.co_filename, code.co_firstlineno
+        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        rebound = {step.argval for step in steps if step.opname == "STORE_DEREF"}
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # a cell may be empty
+                self.held += [Held(name, cell)] * (is_theirs or name in rebound)
                 if name != "__class__" and (is_theirs or callable(cell.cell_contents)):
-                    self.held += [Held(name, cell)] * is_theirs
                     self._take(name, cell.cell_contents, start)
         if is_hosts(code.co_filename) and not is_theirs and code.co_name not in _MAKERS:
             self._called_back |= set(code.co_names) - {"prepare"}
@@ -171,9 +188,16 @@ class Reach:
         self.codes[id(code)] = code
         self._take_namespace(function.__name__, function)
         self.held.append(Held(".", function.__globals__))
-        self._take("a default argument", (function.__defaults__, function.__kwdefaults__), start)
-        for step in (step for part in nested_code(code) for step in dis.get_instructions(part)):
-            if step.opcode in dis.hasname:
+        parameters = reversed(code.co_varnames[: code.co_argcount])
+        defaults = dict(zip(parameters, reversed(function.__defaults__ or ()), strict=False))
+        for name, default in (defaults | (function.__kwdefaults__ or {})).items():
+            self._take(name, default, start)
+        for step, then in pairwise(steps):
+            # `Mine.LIMIT` makes no new bot, so it does not lead to what `__init__` does.
+            is_own_class = step.opname == "LOAD_GLOBAL" and (
+                function.__globals__.get(step.argval) is self._own_class
+            )
+            if step.opcode in dis.hasname and not (is_own_class and then.opname == "LOAD_ATTR"):
                 line = (step.positions and step.positions.lineno) or code.co_firstlineno
                 self._take_name(function, step.opname, step.argval, (code.co_filename, line))
 
@@ -194,9 +218,7 @@ class Reach:
         parts = [
             getattr(value, n, None) for n in _WRAPPED if inspect.getattr_static(value, n, None)
         ]
-        if isinstance(value, MethodType | BuiltinMethodType) and not isinstance(
-            value.__self__, ModuleType
-        ):
+        if isinstance(value, _BOUND) and not isinstance(value.__self__, ModuleType):
             parts.append(value.__self__)
         if isinstance(value, partial):
             parts += value.args, value.keywords

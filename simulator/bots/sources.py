@@ -25,11 +25,14 @@ def is_python(file: Path | str) -> bool:
 class Source:
     path: Path
     files: dict[str, bytes]  # by path from the bot's folder
+    # Files that a game or a handicap names from the working folder, each with its fingerprint.
+    outside: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def digest(self) -> str:
         parts = [(name, hashlib.blake2b(content).digest()) for name, content in self.files.items()]
-        return hashlib.blake2b(repr(sorted(parts)).encode(), digest_size=10).hexdigest()
+        facts = repr([*sorted(parts), *self.outside])
+        return hashlib.blake2b(facts.encode(), digest_size=10).hexdigest()
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -57,17 +60,38 @@ def read_source(path: Path) -> Source:
             files[name] = file.read_bytes()
             if is_python(file):
                 pending += _mentioned(files[name], file.parent, path.parent)
-    return Source(path, files)
+    codes = [content for name, content in files.items() if is_python(name)]
+    is_rules = any(re.search(rb"RaceGame|Handicap|simulator\.games", code) for code in codes)
+    texts = {text for code in codes * is_rules for text in _texts(code)}
+    outside = ((text, fingerprint(text)) for text in sorted(texts))
+    return Source(path, files, tuple(file for file in outside if file[1]))
+
+
+def fingerprint(file: str) -> str:
+    """Nothing, if there is no such file."""
+    with suppress(OSError, ValueError):
+        if Path(file).is_file():
+            with Path(file).open("rb") as content:
+                return hashlib.file_digest(content, "sha256").hexdigest()[:20]
+    return ""
+
+
+def _nodes(code: bytes) -> Iterator[ast.AST]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.walk(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return iter(())
+
+
+def _texts(code: bytes) -> Iterator[str]:
+    constants = (node.value for node in _nodes(code) if isinstance(node, ast.Constant))
+    return (value for value in constants if isinstance(value, str))
 
 
 def _mentioned(code: bytes, here: Path, top: Path) -> Iterator[Path]:
     """The modules that the code imports from its folder, and the data files that it names."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    for node in ast.walk(tree):
+    for node in _nodes(code):
         match node:
             case ast.Import(names=names):
                 for alias in names:

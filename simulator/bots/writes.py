@@ -1,4 +1,4 @@
-"""Where a function may change something that outlives the call, and which of that is a cache."""
+"""Where a function may change something that outlives the call."""
 
 import ast
 import dis
@@ -20,13 +20,18 @@ _METHODS = {
 _FUNCTIONS = {
     *("setattr", "delattr", "setitem", "delitem", "heappush", "heappop", "heapify", "heapreplace"),
     *("heappushpop", "insort", "insort_left", "insort_right", "copyto", "put", "place", "putmask"),
-    *("fill_diagonal", "at"),
+    *("fill_diagonal", "at", "next"),
 }
 _MAKERS = {
     *("list", "dict", "set", "sorted", "Counter", "defaultdict", "deque", "copy", "deepcopy"),
     *("zeros", "ones", "empty", "full", "array", "arange", "zeros_like", "fromkeys"),
+    *("int", "float", "round", "len", "abs"),
 }
-_NEW = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.BinOp)
+_NEW = (
+    *(ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp),
+    *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.Constant, ast.JoinedStr),
+)
+_MODULES = ("np", "numpy", "operator")  # whose `add` and `append` change nothing
 _STORES = ("STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "STORE_GLOBAL", "DELETE_SUBSCR")
 
 
@@ -37,6 +42,7 @@ class Write(NamedTuple):
     target: str  # as it is written in the code, without any index
     line: int
     owner: int  # what the target starts with
+    variable: str = ""  # a local one that holds what is changed, from the start of the line
 
 
 def writes_of(code: CodeType) -> list[Write]:
@@ -56,13 +62,21 @@ def _writes_of(code: CodeType, file: str) -> list[Write]:
         own.add(code.co_varnames[0])
     local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
     owners = dict.fromkeys(local, LOCAL) | {"self": SELF}
-    return [
-        Write(
-            target := ast.unparse(named).partition("[")[0], line, owners.get(_root(target), MODULE)
-        )
-        for named, holder, line in _changes(tree)
-        if not (isinstance(holder, ast.Name) and holder.id in own)
-    ]
+    rebound = {(name.id, name.lineno) for name in _bindings(tree)}
+    writes = []
+    for named, holder, line in _changes(tree):
+        target, name = ast.unparse(named).partition("[")[0], getattr(holder, "id", "")
+        if name not in own and not (holder and _is_new(holder)):
+            variable = name if name in local and (name, line) not in rebound else ""
+            writes.append(Write(target, line, owners.get(_root(target), MODULE), variable))
+    return writes
+
+
+def _bindings(tree: Definition) -> Iterator[ast.Name]:
+    """Where a variable is given another object."""
+    updated = {id(node.target) for node in ast.walk(tree) if isinstance(node, ast.AugAssign)}
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return (n for n in names if isinstance(n.ctx, ast.Store) and id(n) not in updated)
 
 
 def _root(target: str) -> str:
@@ -94,25 +108,30 @@ def _changes(tree: Definition) -> Iterator[tuple[ast.expr, ast.expr | None, int]
                 yield node, node.value, node.lineno
             case ast.Name(ctx=ast.Store() | ast.Del()) if node.id in outer:
                 yield node, None, node.lineno
+            case ast.AugAssign(target=ast.Name() as variable):
+                yield variable, variable, node.lineno
             case ast.Attribute(attr=name) if name in _METHODS:
+                if getattr(node.value, "id", "") in _MODULES:
+                    continue
                 yield node.value, node.value, node.lineno
-            case ast.Call(args=[first, *_]) if _last_name(node.func) in _FUNCTIONS:
+            case ast.Call(args=[first, *_]) if last_name(node.func) in _FUNCTIONS:
                 yield first, first, node.lineno
             case ast.keyword(arg="out" | "inplace"):
                 yield node.value, None, node.lineno
 
 
-def _last_name(node: ast.AST) -> str:
+def last_name(node: ast.AST) -> str:
     return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def _is_new(value: ast.expr) -> bool:
     return isinstance(value, _NEW) or (
-        isinstance(value, ast.Call) and _last_name(value.func) in _MAKERS
+        isinstance(value, ast.Call) and last_name(value.func) in _MAKERS
     )
 
 
-def _stored(nodes: Iterable[ast.AST]) -> Counter[str]:
+def stored(nodes: Iterable[ast.AST]) -> Counter[str]:
+    """How often each variable is assigned."""
     names = (name for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name))
     return Counter(name.id for name in names if not isinstance(name.ctx, ast.Load))
 
@@ -131,84 +150,4 @@ def _new_locals(tree: Definition, code: CodeType) -> set[str]:
                 new.append(name)
     given = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
-    return local - given - set(_stored([tree]) - _stored(new))
-
-
-def caches(codes: Iterable[CodeType]) -> tuple[set[str], set[str]]:
-    """The names of the dicts that only save work, and those that are only ever indexed."""
-    mentions, memoising, indexed = Counter[str](), Counter[str](), Counter[str]()
-    for code in codes:
-        if (tree := syntax_of(code)) is None:
-            return set(), set()
-        for node in ast.walk(tree):
-            mentions[_last_name(node)] += 1
-            if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
-                indexed[_last_name(node.value)] += 1
-        if isinstance(tree, ast.FunctionDef):
-            memoising.update(_memoised(tree))
-    return tuple({n for n in some if some[n] == mentions[n]} for some in (memoising, indexed))  # type: ignore[return-value]
-
-
-def _memoised(tree: ast.FunctionDef) -> Iterator[str]:
-    """A dict's name, for each mention that it has in one of the two usual ways to memoise."""
-    for place, node in enumerate(tree.body):
-        match node:
-            case ast.If(test=ast.Compare(left=key, ops=[test], comparators=[memo]), orelse=[]):
-                entry, later = ast.unparse(ast.Subscript(memo, key)), tree.body[place + 1 :]
-            case _:
-                continue
-        if isinstance(test, ast.NotIn):
-            work, returns = node.body, None
-        elif isinstance(test, ast.In) and ast.unparse(node.body[0]) == f"return {entry}" and later:
-            *work, returns = later
-            later = []
-        else:
-            continue
-        match work:
-            case [*steps, ast.Assign(targets=[target], value=value)] if (
-                ast.unparse(target) == entry
-            ):
-                results = [entry, *[ast.unparse(value)] * isinstance(value, ast.Name)]
-            case _:
-                continue
-        if returns and ast.unparse(returns) not in (f"return {result}" for result in results):
-            continue
-        if _follows_from(
-            key, [*steps, value], later, tree, is_own=ast.unparse(memo).startswith("self.")
-        ):
-            rest = (n for part in (node.body[0], returns, *later) if part for n in ast.walk(part))
-            loads = sum(
-                isinstance(getattr(n, "ctx", None), ast.Load) and ast.unparse(n) == entry
-                for n in rest
-            )
-            yield from [_last_name(memo)] * (2 + loads)
-
-
-def _follows_from(
-    key: ast.expr, work: list[ast.AST], later: list[ast.stmt], tree: ast.FunctionDef, is_own: bool
-) -> bool:
-    """Whether the work takes nothing from its call but the key, and leaves nothing else behind."""
-    assigned, inside = _stored([tree]), _stored(work)
-    given = {node.arg for node in ast.walk(tree.args) if isinstance(node, ast.arg)}
-    parts = [key]
-    for node in tree.body:
-        match node:
-            case ast.Assign(targets=[ast.Name(id=name)]) if name == ast.unparse(key):
-                parts.append(node.value)
-    parts = [
-        one for part in parts for one in (part.elts if isinstance(part, ast.Tuple) else [part])
-    ]
-    in_key = {name.id for part in parts for name in ast.walk(part) if isinstance(name, ast.Name)}
-    if any(assigned[name] + (name in given) > 1 for name in in_key):
-        return False
-    known = {ast.unparse(part) for part in parts} | ({"self"} if is_own else set())
-    outside = given | set(assigned - inside)
-
-    def takes_more(node: ast.AST) -> bool:
-        if isinstance(node, ast.expr) and ast.unparse(node) in known:
-            return False
-        is_outside = isinstance(node, ast.Name) and node.id in outside
-        return is_outside or any(map(takes_more, ast.iter_child_nodes(node)))
-
-    used_later = {n.id for part in later for n in ast.walk(part) if isinstance(n, ast.Name)}
-    return not any(map(takes_more, work)) and used_later.isdisjoint(inside)
+    return local - given - set(stored([tree]) - stored(new))

@@ -21,10 +21,11 @@ from simulator.config.values import (
 from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.basic_dice import BasicDiceRules
+from simulator.games.house_ruling import under
 from simulator.games.race import RaceRules
 from simulator.games.race_game import RaceGame
 from simulator.games.rules import BILLION, Rule, Rules, flattened, values_of
-from simulator.games.tabulating import BadGame, BadThrow, largest_bank, tabulate, under
+from simulator.games.tabulating import BadGame, BadThrow, largest_bank, tabulate
 from simulator.games.throws import Throws
 from simulator.words import counted
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from itertools import combinations
 from typing import Annotated, ClassVar
 
@@ -37,13 +37,19 @@ class Greedy(RaceGame):
     def score(self, throw: tuple[int, ...]) -> Iterator[Keep]:
         return (Keep(self.worth(dice), dice) for dice in selections(throw) if self.worth(dice))
 
-    @lru_cache(4096)  # noqa: B019
+    @cached_property
+    def _worths(self) -> dict[tuple[int, ...], int]:
+        return {}
+
     def worth(self, dice: tuple[int, ...]) -> int:
         """The best sum of any split into sets that all score, or 0."""
+        if dice in self._worths:
+            return self._worths[dice]
         best = self.set_points(dice)
         for part in selections(dice)[:-1]:
             if self.worth(part) and (rest := self.worth(without(dice, part))):
                 best = max(best, self.worth(part) + rest)
+        self._worths[dice] = best
         return best
 
     def set_points(self, dice: tuple[int, ...]) -> int:

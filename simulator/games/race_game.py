@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from simulator.games.dice import MOST_DICE
 from simulator.games.rules import BILLION, Range
@@ -46,6 +46,11 @@ class RaceGame:
     handicap: Annotated[Any, "handicap"] = "none"
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    def __new__(cls, *args: Any, **named: Any) -> Self:
+        game = super().__new__(cls)
+        vars(game)["_called_with"] = args, named  # to set it up again under other rules
+        return game
 
     def __init__(self, **rules: Any) -> None:
         """An instance is the same game with other defaults."""

@@ -4,10 +4,11 @@ import dataclasses
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 BILLION = 1_000_000_000
+_OURS = "simulator.games."
 
 
 @dataclass(frozen=True)
@@ -33,27 +34,58 @@ class Rule:
 
 
 class NotARule(Exception):
-    """With the name of an annotated attribute that no config could set."""
+    """An annotated attribute that no config could set."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"`{name}` {problem}")
+        self.name = name
+
+
+# These are worked out by the game where it makes them properties. `turn.rules` still has them.
+_MAY_BE_COMPUTED = ("dice", "faces")
+_TAKEN_NAMES = ("finish_line", "options", "preset", "of")
 
 
 def rules_of(subject: Any) -> dict[str, Rule]:
     """An object's annotated attributes, with the values that it has as their defaults."""
     hints, rules = get_type_hints(type(subject), include_extras=True), {}
     for name, hint in hints.items():
-        if name[0] != "_" and ClassVar not in (hint, get_origin(hint)):
-            if not hasattr(subject, name):
-                raise NotARule(name)
-            rules[name] = _rule(name, _inherited(subject, name, hint), getattr(subject, name))
+        if name[0] == "_" or ClassVar in (hint, get_origin(hint)):
+            continue
+        if isinstance(getattr(type(subject), name, None), property | cached_property):
+            if name in _MAY_BE_COMPUTED:
+                continue
+            raise NotARule(name, "is a house rule, so it cannot be a property. Give it a value")
+        if name in _TAKEN_NAMES:
+            raise NotARule(name, "already has a meaning, so it cannot name a house rule")
+        if not hasattr(subject, name):
+            raise NotARule(name, "is annotated, so it is a house rule. Give it a default")
+        rules[name] = _rule(name, _inherited(subject, name, hint), default_of(subject, name))
     return rules
+
+
+def default_of(subject: Any, name: str) -> Any:
+    """A dict changes some members of the group that it stands for."""
+    value = getattr(subject, name)
+    inherited = [vars(cls).get(name) for cls in type(subject).__mro__]
+    group: Any = next(filter(dataclasses.is_dataclass, inherited), None)
+    if not (group and isinstance(value, Mapping)):
+        return value
+    changes: dict[str, Any] = {}
+    for given in reversed([value, *inherited[: inherited.index(group)]]):
+        changes |= given or {}
+    for key in changes.keys() - values_of(group).keys():
+        raise NotARule(name, f"has no `{key}`. Choose from {', '.join(values_of(group))}")
+    return dataclasses.replace(group, **changes)
 
 
 def _inherited(subject: Any, name: str, hint: Any) -> Any:
     """A rule of every race keeps its kind and its limits, which a game can only narrow."""
-    first = inspect.get_annotations(type(subject).__mro__[-2]).get(name)
     limits = getattr(hint, "__metadata__", [None])[0]
     if isinstance(limits, Range) and limits.holds(getattr(subject, name)):
         return hint
-    return first if first and not isinstance(first, str) else hint
+    ours = (cls for cls in reversed(type(subject).__mro__) if cls.__module__.startswith(_OURS))
+    return next(filter(None, (inspect.get_annotations(cls).get(name) for cls in ours)), hint)
 
 
 _KINDS = {
@@ -81,8 +113,12 @@ def _rule(name: str, hint: Any, default: Any) -> Rule:
     if dataclasses.is_dataclass(default):
         return Rule("group", None, members=rules_of(default))
     kind = _KINDS.get(get_origin(hint) or hint)
-    if not kind or (kind == "wholes" and not isinstance(default, list | tuple | range)):
-        raise NotARule(name)
+    if not kind:
+        kinds = "int, float, bool, str, Literal[...] or tuple[int, ...]"
+        cure = f"Make it one of {kinds}, or drop the annotation"
+        raise NotARule(name, f"is annotated, so it is a house rule. {cure}")
+    if kind == "wholes" and not isinstance(default, list | tuple | range):
+        raise NotARule(name, "must be a list of whole numbers, such as `range(1, 9)`")
     return Rule(kind, tuple(default) if kind == "wholes" else default)
 
 

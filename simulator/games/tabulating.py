@@ -1,7 +1,5 @@
 """Ask a game what every throw is worth, and refuse one that cannot be played."""
 
-import copy
-import dataclasses
 import math
 import numbers
 from collections import Counter
@@ -11,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from simulator.games.dice import Dice, Throw, throws_of
+from simulator.games.dice import MOST_DICE, Dice, Throw, throws_of
 from simulator.games.race_game import WIPE, Keep, RaceGame
-from simulator.games.rules import values_of
 from simulator.games.throws import ForcedOption, Option, Scored, Throws
 from simulator.words import shortened
 
@@ -37,21 +34,6 @@ class BadThrow(Exception):
         self.throw = throw
 
 
-def under(game: RaceGame, values: Mapping[str, Any]) -> RaceGame:
-    """A copy of the game with these house rules."""
-    game = copy.copy(game)
-    for name, value in values.items():
-        object.__setattr__(game, name, _as_own(getattr(game, name), value))
-    return game
-
-
-def _as_own(default: Any, value: Any) -> Any:
-    if not dataclasses.is_dataclass(value):
-        return value
-    changes = {name: _as_own(getattr(default, name), v) for name, v in values_of(value).items()}
-    return dataclasses.replace(default, **changes)
-
-
 def tabulate(
     game: RaceGame, watch: Callable[[Throw | None], None] = lambda throw: None, twice: bool = False
 ) -> Throws:
@@ -60,6 +42,10 @@ def tabulate(
     With `twice`, a `score` that is left to chance is noticed.
     """
     faces, most = tuple(game.faces), game.dice
+    if not is_whole(most) or not 1 <= most <= MOST_DICE:
+        raise BadGame(f"`dice` must be a whole number from 1 to {MOST_DICE}, but is {most!r}")
+    if not all(isinstance(face, numbers.Integral) for face in faces):
+        raise BadGame(f"`faces` must be whole numbers, but is {shortened(repr(faces))}")
     if not faces:
         raise BadGame("`faces` is empty. Give the die some")
     if (size := math.comb(len(set(faces)) + most - 1, most)) > MOST_THROWS:

@@ -35,6 +35,7 @@ def describe_run(state: State, finished: bool) -> dict[str, Any]:
         "versions": {"simulator": __version__, "python": platform.python_version(), **libraries},
         "config": plan.resolved(),
         "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
+        "rule_files": dict(f for r in plan.rule_recipes if r.source for f in r.source.outside),
         "entrants": [
             {
                 "name": entrant.name,
@@ -69,9 +70,7 @@ def write_run_file(folder: Path, run: dict[str, Any]) -> None:
 
 
 def save_bots(folder: Path, plan: Plan) -> None:
-    """The entrants in their order, then each handicap as the variants come to it, then the game."""
-    recipes = [*(entrant.recipe for entrant in plan.entrants), *plan.handicaps.values()]
-    recipes += [plan.game.scorer] * isinstance(plan.game.scorer, Recipe)
+    recipes = [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
     (folder / _BOTS).mkdir(exist_ok=True)
     for source in {recipe.source for recipe in recipes if recipe.source}:
         for name, content in source.files.items():

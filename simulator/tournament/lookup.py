@@ -57,9 +57,10 @@ class Lookup:
         return self.entrants([entry])[0]
 
     def _game(self, given: Any) -> Game:
-        made = given() if isinstance(given, type) and issubclass(given, RaceGame) else given
+        made = _made(given) if isinstance(given, type) and issubclass(given, RaceGame) else given
         if isinstance(made, RaceGame):
-            shipped = (g for g in GAMES.values() if type(g.scorer) is type(made) and not vars(made))
+            is_plain = all(name[0] == "_" for name in vars(made))
+            shipped = (g for g in GAMES.values() if type(g.scorer) is type(made) and is_plain)
             return next(shipped, None) or described(recipe_of(made), self._crew)
         name = spelled_as(given, GAMES) if isinstance(given, str) else None
         found = (
@@ -90,6 +91,14 @@ class Lookup:
         if found[0].fault:
             raise Refusal(f"the handicap `{found[0].name}` cannot be loaded. {found[0].fault}")
         return found[0].name, found[0].recipe
+
+
+def _made(cls: type[RaceGame]) -> RaceGame:
+    try:
+        return cls()
+    except Exception as error:
+        cure = "Give its arguments defaults, or pass an instance"
+        raise Refusal(f"`{cls.__name__}()` fails: {error}. {cure}.") from error
 
 
 def described(recipe: Recipe, crew: Crew) -> Game:

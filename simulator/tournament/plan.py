@@ -41,6 +41,12 @@ class Plan:
         races = self.variants.values() if self.game.is_race else ()
         return {rules.handicap: rules._handicap for rules in races if rules._handicap}
 
+    @property
+    def rule_recipes(self) -> list[Recipe]:
+        """Each handicap as the variants come to it, then the game if it is a user's."""
+        own_game = [self.game.scorer] * isinstance(self.game.scorer, Recipe)
+        return [*self.handicaps.values(), *own_game]
+
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""
         variants = {name: flattened(rules) for name, rules in self.variants.items()}
