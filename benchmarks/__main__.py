@@ -3,6 +3,7 @@
 `python -m benchmarks` takes about forty minutes. Name sections to run only those.
 """
 
+import compileall
 import os
 import platform
 import statistics
@@ -18,6 +19,7 @@ from benchmarks import solving
 from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
 from benchmarks.exact import exact_costs
 from benchmarks.yardsticks import baseline, open_spiel, python_loop
+from simulator.places import PACKAGE
 
 M = 1_000_000
 HOLD_AT = ["my_hold_at(20)", "my_hold_at(25)"]
@@ -235,6 +237,7 @@ def main() -> None:
     sections = {section.__name__: section for section in (*speeds, memory, solvers, exact)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")
+    compileall.compile_dir(PACKAGE, quiet=1)  # as installing does
     print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in sys.argv[1:] or sections:
         sections[name]()

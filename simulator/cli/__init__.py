@@ -1,5 +1,8 @@
 """The `simulate` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -48,6 +51,10 @@ def _options(
 
 
 def main() -> None:
+    # Importing is most of a short run. Idle threads and hunts for garbage add a third to it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -20,6 +20,8 @@ FIELDS = (
 )
 TOTAL, DICE_LEFT, HOT_DICE, ROLLS, OFFER, WOULD_LEAD = range(6)
 SCORE, BEST_RIVAL, NEED, CHASING, SEAT, TURN_NUMBER = range(6, 12)
+# The axis that varies fastest first, so that the usual cells share few lines of the cache.
+_ORDER = tuple(dict.fromkeys(("best_rival", "score", "_offer", *FIELDS[1:4], *FIELDS)))
 STRIDE, LENGTH = range(2)
 # What the first cells always hold, each at its own number. Answers are stored plus 1.
 # A turn goes on if bit 1 is set, and changes a score if bit 0 is.
@@ -57,7 +59,7 @@ class Grid:
         names -= {"dice_left"} if "_offer" in names else set()
         names |= {"chasing"} if "need" in names else set()  # lanes round `need` to their unit
         for lengths in _lengths(rules, players):
-            wanted = {FIELDS.index(name): lengths[name] for name in _order(rules) if name in names}
+            wanted = {FIELDS.index(name): lengths[name] for name in _ORDER if name in names}
             size = FIRST_CELL + math.prod(wanted.values())
             if size * self.cells.itemsize <= min(share, LARGEST_GRID) and budget.take(
                 size * self.cells.itemsize
@@ -75,12 +77,6 @@ class Grid:
     def free(self, budget: Budget) -> None:
         budget.left += self.cells.nbytes * bool(self.covers)
         self.__init__(self.cells.dtype)  # type: ignore[misc]
-
-
-def _order(rules: RaceRules) -> tuple[str, ...]:
-    """The axis that varies fastest first, so that the usual cells share few lines of the cache."""
-    scores = ("best_rival", "score", "_offer", "dice_left", "hot_dice", "rolls")
-    return tuple(dict.fromkeys((*scores, *FIELDS))) if rules._throws.sets_aside else FIELDS
 
 
 def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:

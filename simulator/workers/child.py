@@ -5,6 +5,7 @@ The first two are open files. Standard error is where it leaves its last words.
 
 import ctypes
 import faulthandler
+import gc
 import mmap
 import os
 import queue
@@ -27,6 +28,7 @@ _exit = os._exit
 
 def main(connection_file: int, watch_file: int, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # compiling makes many objects, and little garbage
     _die_with(parent)
     _keep_only_last_words()
     connection = Connection(connection_file)
