@@ -48,6 +48,9 @@ _PLAINLY: dict[Callable[..., Any], Callable[..., Any]] = {
     int: numbers.as_whole,
     round: numbers.nearest,
     math.floor: numbers.floor,
+    math.exp: numbers.exponential,
+    math.log: numbers.logarithm,
+    math.sqrt: numbers.root,
 }
 _OF_SEQUENCES = {"dist", "frexp", "fsum", "modf", "prod", "sumprod"}
 FUNCTIONS = {

@@ -198,6 +198,23 @@ def floor(s: int, a: int, t: int, b: int) -> Tagged:
     return UNKNOWN, 0
 
 
+def _real_where(is_safe: bool, s: int, value: Any) -> Tagged:
+    """Python calls the same C library. It is left to say what happens at the edges."""
+    return (REAL if is_safe & ((s == REAL) | (s == WHOLE)) else UNKNOWN), float_as_bits(value)
+
+
+def exponential(s: int, a: int, t: int, b: int) -> Tagged:
+    return _real_where(abs(_float(s, a)) < 700, s, math.exp(_float(s, a)))
+
+
+def logarithm(s: int, a: int, t: int, b: int) -> Tagged:
+    return _real_where(_float(s, a) > 0, s, math.log(_float(s, a)))
+
+
+def root(s: int, a: int, t: int, b: int) -> Tagged:
+    return _real_where(_float(s, a) > 0, s, math.sqrt(_float(s, a)))
+
+
 def nearest(s: int, a: int, t: int, b: int) -> Tagged:
     """Halves go to the even neighbour."""
     tag, below = floor(s, a, t, b)

@@ -282,6 +282,10 @@ _BUILT_IN: dict[Any, Callable[..., Any]] = {
     max: _extreme("max"),
     abs: _abs,
     math.floor: _floor,
+    **{
+        function: lambda t, x, name=function.__name__: t.code.intrinsic(FLOAT, f"{name}.f64", x)
+        for function in (math.exp, math.log, math.sqrt)
+    },
     int: lambda t, value: t.code.cast("fptosi", t.word(value), INT),
     float: lambda t, value: t.word(value, FLOAT),
     bool: lambda t, value: t.operate(ast.NotEq(), value, 0),

@@ -42,8 +42,12 @@ WORD, STATE, ROLLS, OFFER, CELL, FOUND = range(6)
 GAME_BITS, DICE_LEFT, HOT_DICE, GAP_SHIFT = BATCH - 1, 15, 16, 8
 # What is known of each player, and of each of its questions.
 FIRST_STATE, STATES, STATE_WORDS = range(3)
-CELLS, COVERS = range(2)
+CELLS, COVERS, IS_PACKED = range(3)
 _OFF_THE_GRID = -(2**29)
+
+
+def _quarter(byte: Any, cell: Any) -> Any:
+    return byte >> (cell << 1 & 6) & 3
 
 
 class Batch:
@@ -60,7 +64,7 @@ class Batch:
         self.games = np.zeros((SCORES + MAX_PLAYERS, ROOM), np.int32)
         self.luck = np.zeros((BATCH, 2), np.int64)  # by number: the key, if any player may want it
         self.missing = np.zeros(ROOM, np.int32)
-        self.grids = np.zeros((HANDICAP_SLOT + 1, 2, 2), np.int64)
+        self.grids = np.zeros((HANDICAP_SLOT + 1, 2, 3), np.int64)
         self.axes = np.zeros((HANDICAP_SLOT + 1, 2, len(FIELDS), 2), np.int32)
         self.states = np.zeros((HANDICAP_SLOT + 1, 3), np.int64)
         self.reads_all = np.zeros(HANDICAP_SLOT + 1, np.int64)  # it may want its luck or its rivals
@@ -119,6 +123,14 @@ class Batch:
     def cells(self, slot: int, question: int, dtype: str) -> Any:
         return array_at(self.grids[slot, question, CELLS], dtype)
 
+    def held(self, cells: Any, is_packed: bool, turns: Any, lane: int) -> Any:
+        """What each turn's `CELL` holds."""
+        if not is_packed:
+            return gather(cells, turns[CELL], lane)
+        cell = load(turns[CELL], lane)
+        store(turns[FOUND], lane, cell >> 2)
+        return where(cell < FIRST_CELL, cell, _quarter(gather(cells, turns[FOUND], lane), cell))
+
     def look_up(
         self, slot: int, question: int, dtype: str, turns: Any, first: int, last: int, rolls: int
     ) -> None:
@@ -128,8 +140,9 @@ class Batch:
         """
         cells, missing, unknown = self.cells(slot, question, dtype), self.missing, 0
         has_grid = self.grids[slot, question, COVERS] != 0
+        is_packed = self.grids[slot, question, IS_PACKED] != 0
         for lane in range(first, last, WIDTH):
-            found = gather(cells, turns[CELL], lane) if has_grid else load(turns[CELL], lane)
+            found = self.held(cells, is_packed, turns, lane) if has_grid else load(turns[CELL], lane)
             store(turns[FOUND], lane, found)
             bits = as_bits(found == UNKNOWN)
             store(missing, unknown, to_the_front(bits) + lane)
@@ -150,6 +163,7 @@ class Batch:
             self.states[slot, STATES] or host.calls[slot, question, 1],
         )
         state_bytes, reads_all = 8 * self.states[slot, STATE_WORDS], self.reads_all[slot]
+        is_packed = self.grids[slot, question, IS_PACKED]
         line, margin = self.table.finish_line, self.table.margin
         turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
         turn.rolls, turn.dice_left, turn.hot_dice, turn._reads = rolls, self.dice, False, 0
@@ -157,9 +171,11 @@ class Batch:
         for index in range(count):
             lane = self.missing[index]
             word, cell = turns[WORD, lane], turns[CELL, lane]
-            if covers and cells[cell] != UNKNOWN:  # another lane has just asked
-                turns[FOUND, lane] = cells[cell]
-                continue
+            if covers:
+                known = _quarter(cells[cell >> 2], cell) if is_packed else cells[cell]
+                if known != UNKNOWN:  # another lane has just asked
+                    turns[FOUND, lane] = known
+                    continue
             game, total = word & GAME_BITS, (word >> TOTAL_SHIFT) * self.step
             score, rival = scores[game] * self.unit, rivals[game] * self.unit
             need = max(rival + margin, line)
@@ -176,7 +192,10 @@ class Batch:
                 host.fail(answer)
             turns[FOUND, lane] = answer + 1
             if covers and cell != UNKNOWN and not turn._reads & ~covers:
-                cells[cell] = answer + 1
+                if is_packed:
+                    cells[cell >> 2] |= answer + 1 << (cell << 1 & 6)
+                else:
+                    cells[cell] = answer + 1
 
     def show_the_rest(self, game: int, question: int) -> None:
         """For a player that may read it, or that may take long enough to need a heartbeat."""

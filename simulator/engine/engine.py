@@ -24,6 +24,7 @@ from simulator.engine.lanes import Lanes
 from simulator.engine.scalar import HANDICAP_SLOT, Host, Scalar
 from simulator.engine.setting import Setting
 from simulator.engine.turns import suits_lanes
+from simulator.games.table import SHOULD_ROLL
 from simulator.games.turn import Turn
 
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
@@ -44,7 +45,10 @@ class Seated:
 
     def __init__(self, player: Player, is_handicap: bool = False) -> None:
         self.player = player
-        self.grids = [Grid(np.int32 if is_handicap else np.uint8) for _ in player.reads]
+        self.grids = [
+            Grid(np.int32, False) if is_handicap else Grid(np.uint8, question == SHOULD_ROLL)
+            for question in range(len(player.reads))
+        ]
         self.slice = 1  # games that it is known to play in a moment
 
 

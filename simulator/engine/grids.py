@@ -29,6 +29,7 @@ UNKNOWN, BANKS, ROLLS_ON, BUSTS_OUT, WIPES_OUT, FIRST_CELL = 0, 1, 2, 4, 5, 6
 ENDLESS = 2**31 - 1
 LARGEST_GAP = 2**22  # in units: lanes hold any larger gap to the leader as this
 LARGEST_GRID = 32_000_000
+_LARGEST_UNPACKED = 200_000  # beyond this, four cells share a byte, so as to stay in the cache
 # Ever smaller grids: the usual turns of points that they reach past the line, and in a total.
 _REACHES = ((6, 10), (3, 6), (1, 4), (0, 4), (0, 2.5))
 
@@ -39,13 +40,14 @@ def score_unit(rules: RaceRules, players: int) -> int:
 
 
 class Grid:
-    def __init__(self, dtype: type) -> None:
+    def __init__(self, dtype: type, is_yes_or_no: bool) -> None:
+        self._is_yes_or_no = is_yes_or_no
         self.reads: set[str] | None = None
         self.cells: Any = np.arange(FIRST_CELL, dtype=dtype)
         self.axes = np.array([(0, ENDLESS)] * len(FIELDS), np.int32)
         self.axes[TOTAL, LENGTH] = 0  # so every position is off it
         self.covers = 0  # a mask of the fields that its axes settle; 0 if it has no cells
-        self.place = self.cells.ctypes.data, self.covers
+        self.place = self.cells.ctypes.data, self.covers, False
 
     def fit(
         self, reads: set[str], rules: RaceRules, players: int, share: int, budget: Budget
@@ -61,22 +63,23 @@ class Grid:
         for lengths in _lengths(rules, players):
             wanted = {FIELDS.index(name): lengths[name] for name in _ORDER if name in names}
             size = FIRST_CELL + math.prod(wanted.values())
-            if size * self.cells.itemsize <= min(share, LARGEST_GRID) and budget.take(
-                size * self.cells.itemsize
-            ):
+            is_packed = self._is_yes_or_no and size > _LARGEST_UNPACKED
+            size = size // 4 + 1 if is_packed else size
+            needed = size * self.cells.itemsize
+            if needed <= min(share, LARGEST_GRID) and budget.take(needed):
                 stride = 1
                 for axis, length in wanted.items():
                     self.axes[axis], stride = (stride, length), stride * length
                 self.cells = np.zeros(size, self.cells.dtype)
                 self.axes[TOTAL, LENGTH] = min(wanted.get(TOTAL, ENDLESS), lengths["exact_gap"])
-                self.cells[:FIRST_CELL] = range(FIRST_CELL)
+                self.cells[:FIRST_CELL] = 0 if is_packed else range(FIRST_CELL)
                 self.covers = mask_of(RaceTurn, reads | {"players"})
-                self.place = self.cells.ctypes.data, self.covers
+                self.place = self.cells.ctypes.data, self.covers, is_packed
                 return
 
     def free(self, budget: Budget) -> None:
         budget.left += self.cells.nbytes * bool(self.covers)
-        self.__init__(self.cells.dtype)  # type: ignore[misc]
+        self.__init__(self.cells.dtype, self._is_yes_or_no)  # type: ignore[misc]
 
 
 def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:

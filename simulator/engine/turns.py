@@ -33,6 +33,7 @@ from simulator.engine.batch import (
     GAME_BITS,
     GAP_SHIFT,
     HOT_DICE,
+    IS_PACKED,
     KEY_HIGH,
     KEY_LOW,
     LARGEST_SCORE,
@@ -257,8 +258,9 @@ class Turns:
             for lane in range(0, count, WIDTH):
                 self.note(lane, load(rolling[FOUND], lane))
             return
+        is_packed = batch.grids[slot, SHOULD_ROLL, IS_PACKED] != 0
         for lane in range(0, count, WIDTH):
-            found = gather(cells, rolling[CELL], lane)
+            found = batch.held(cells, is_packed, rolling, lane)
             self.note(lane, found)
             listed[unsure] = lane
             unsure += as_bits(found == UNKNOWN) != 0
