@@ -74,12 +74,22 @@ class Batch:
     def find_best_rivals(self) -> None:
         games, rival = self.games, self.table.after(self.seat)
         self.best_rivals = SCORES + rival
-        for _ in range(self.players - 2):
-            rival = self.table.after(rival)
+        for _ in range(self.players // 2 if self.players > 2 else 0):
+            second = self.table.after(rival)
+            second = rival if second == self.seat else second
+            best, one, other = (
+                games[self.best_rivals],
+                games[SCORES + rival],
+                games[SCORES + second],
+            )
             for game in range(0, self.count, WIDTH):
-                best = max(load(games[self.best_rivals], game), load(games[SCORES + rival], game))
-                store(games[RIVAL], game, best)
-            self.best_rivals = RIVAL
+                most = max(load(one, game), load(other, game))
+                store(games[RIVAL], game, max(load(best, game), most))
+            self.best_rivals, rival = RIVAL, self.table.after(second)
+
+    def need_of(self, best_rival: Any) -> Any:
+        """For a player who has the turn, and so is not the leader."""
+        return max(best_rival + ((best_rival >= self.line) & self.table.margin), self.line)
 
     def in_units(self, total: Any) -> Any:
         return total * self.ratio if self.is_scaled else total
@@ -142,7 +152,9 @@ class Batch:
         has_grid = self.grids[slot, question, COVERS] != 0
         is_packed = self.grids[slot, question, IS_PACKED] != 0
         for lane in range(first, last, WIDTH):
-            found = self.held(cells, is_packed, turns, lane) if has_grid else load(turns[CELL], lane)
+            found = (
+                self.held(cells, is_packed, turns, lane) if has_grid else load(turns[CELL], lane)
+            )
             store(turns[FOUND], lane, found)
             bits = as_bits(found == UNKNOWN)
             store(missing, unknown, to_the_front(bits) + lane)

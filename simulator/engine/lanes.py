@@ -37,6 +37,7 @@ from simulator.engine.batch import (
 )
 from simulator.engine.deals import BLOCKS
 from simulator.engine.heartbeat import BEATS, GAME, SPAN
+from simulator.engine.tally import Tally
 from simulator.engine.turns import Turns
 from simulator.games.race import NOBODY, RaceRules, closing_seat
 
@@ -51,14 +52,12 @@ class Lanes:
         self.turns = Turns(self.batch, rules)
         self.chases = np.zeros((BATCH, BLOCK + 1), np.int32)  # by number
         self.listed = np.zeros(ROOM, np.int32)
-        self.is_duel = table.players == 2 and not len(self.host.counter.records)
-        self.duels = np.zeros((BLOCKS, 2, 2), np.int32)  # by block, rotation and winning seat
+        self.tally, self.has_records = Tally(self.batch), bool(len(self.host.counter.records))
         self.playing = self.turns_played = self.first_row = 0
 
     def play(self, first: int, last: int, size: int) -> int:
         batch, start = self.batch, first
-        for kind in range(4 * BLOCKS):  # a failed call leaves its tally behind
-            self.duels[0, 0, kind] = 0
+        self.tally.clear()
         while start < last:
             self.first_row = start - first
             self.deal(start, min(size, last - start))
@@ -68,8 +67,7 @@ class Lanes:
                 if 8 * self.playing < 7 * batch.count:
                     self.close_ranks()
             start += size
-        if self.is_duel:
-            self.count_duels()
+        self.tally.hand_in()
         return 0
 
     def deal(self, first: int, count: int) -> None:
@@ -125,7 +123,8 @@ class Lanes:
         self.host.heartbeat[BEATS] += 1
         batch.find_best_rivals()
         while slot < self.players:
-            self.turns.play(slot)
+            if self.host.deals.rotations > 1 or slot == batch.seat:
+                self.turns.play(slot)
             slot += 1
         self.settle()
 
@@ -169,9 +168,9 @@ class Lanes:
             )
             store(listed, over, to_the_front(bits) + game)
             over += count_bits(bits)
-        if self.is_duel and not is_last:
+        if not self.has_records and not is_last:
             for index in range(over):
-                self.count_duel(listed[index])
+                self.tally_game(listed[index])
         else:
             for index in range(over):
                 self.count_game(listed[index], after)
@@ -205,22 +204,11 @@ class Lanes:
             table.place_players()
         self.host.counter.count_game(table, self.first_row + number, finished)
 
-    def count_duel(self, game: int) -> None:
-        """Two can be placed in so few ways that those are tallied first."""
+    def tally_game(self, game: int) -> None:
         table, (_, block) = self.table, self.end(game, True)
         table.upset = table.leader != table.first_across
         self.host.counter.count_length(table, block)
-        self.duels[block, self.batch.games[ORDER, game] & 1, table.leader] += 1
-
-    def count_duels(self) -> None:
-        table, deals = self.table, self.host.deals
-        for kind in range(4 * BLOCKS):
-            block, rotation, winner = kind >> 2, kind >> 1 & 1, kind & 1
-            games = self.duels[block, rotation, winner]
-            if games:
-                deals.order = deals.rotated(deals.circle_of(0), rotation)
-                table.places[winner], table.places[1 - winner] = 1, 2
-                self.host.counter.count_places(table, block, games)
+        self.tally.add(game, table.leader, block)
 
     def close_ranks(self) -> None:
         """Drop the games that are over."""

@@ -101,7 +101,7 @@ class Turns:
         throws = rules._throws
         self.batch, self.host, self.dice = batch, batch.host, throws.dice
         self.has_handicap, self.has_choices = bool(rules._handicap), throws.choices > WIPES + 1
-        self.choices = throws.choices
+        self.choices, self.is_shuffled = throws.choices, batch.host.deals.rotations > 2
         self.least = -(-rules.least_bank // throws.step)
         self.least_at_first = max(self.least, -(-rules.entry // throws.step))
         self.has_least = self.least_at_first > 1
@@ -140,31 +140,55 @@ class Turns:
 
     def begin(self, slot: int, keeps: bool) -> tuple[int, int]:
         """Line the turns up. Returns how many lanes they take, and how many they are."""
-        batch, games, rolling, count, turns = self.batch, self.batch.games, self.rolling, 0, 0
-        roll_axes, keep_axes = batch.row_axes(slot, SHOULD_ROLL), batch.row_axes(slot, KEEP)
+        batch, games, count, turns = self.batch, self.batch.games, 0, 0
+        axes = batch.row_axes(slot, SHOULD_ROLL), batch.row_axes(slot, KEEP)
+        columns = games[SCORES + batch.seat], games[batch.best_rivals], games[NEED]
+        if self.is_shuffled:
+            return self.begin_scattered(slot, keeps, axes, columns)
         for game in range(0, batch.count, WIDTH):
             is_on = ~load(games[NUMBER], game)
             bits = as_bits((slot_at(load(games[ORDER], game), batch.seat) == slot) & is_on)
             if not bits:
                 continue
-            score, need = load(games[SCORES + batch.seat], game), load(games[NEED], game)
-            rival = load(games[batch.best_rivals], game)
-            state = min(max(need - score, 0), LARGEST_GAP) << GAP_SHIFT | self.dice.most
-            if self.has_least:
-                state |= (score == 0) & _NOT_IN_YET
-            store(rolling[WORD], count, where(is_on, lane_numbers() + game, _NO_TURN))
-            store(rolling[STATE], count, state)
-            store(rolling[LOW], count, load(games[KEY_LOW], game))
-            store(rolling[HIGH], count, load(games[KEY_HIGH], game))
-            store(rolling[ROLL_ROW], count, batch.row(roll_axes, score, rival, need))
-            if self.has_choices and keeps:
-                store(rolling[KEEP_ROW], count, batch.row(keep_axes, score, rival, need))
+            scores = load(columns[0], game), load(columns[1], game), load(columns[2], game)
+            key = load(games[KEY_LOW], game), load(games[KEY_HIGH], game)
+            word = where(is_on, lane_numbers() + game, _NO_TURN)
+            self.line_up(count, word, scores, key, axes, keeps)
             turns += count_bits(bits)
             if bits == as_bits(is_on):
                 count += WIDTH
             else:
                 count += self.pack(count, count, bits, keeps)
         return count, turns
+
+    def begin_scattered(self, slot: int, keeps: bool, axes: Any, columns: Any) -> tuple[int, int]:
+        """Where seats are shuffled, a slot has the turn in only a few games of each vector."""
+        batch, games, listed, turns = self.batch, self.batch.games, self.listed, 0
+        for game in range(0, batch.count, WIDTH):
+            is_on = ~load(games[NUMBER], game)
+            bits = as_bits((slot_at(load(games[ORDER], game), batch.seat) == slot) & is_on)
+            store(listed, turns, to_the_front(bits) + game)
+            turns += count_bits(bits)
+        store(listed, turns, 0)
+        for lane in range(0, turns, WIDTH):
+            score, rival = gather(columns[0], listed, lane), gather(columns[1], listed, lane)
+            need = batch.need_of(rival)
+            key = gather(games[KEY_LOW], listed, lane), gather(games[KEY_HIGH], listed, lane)
+            self.line_up(lane, load(listed, lane), (score, rival, need), key, axes, keeps)
+        return turns, turns
+
+    def line_up(self, lane: int, word: Any, scores: Any, key: Any, axes: Any, keeps: bool) -> None:
+        (score, rival, need), rolling = scores, self.rolling
+        state = min(max(need - score, 0), LARGEST_GAP) << GAP_SHIFT | self.dice.most
+        if self.has_least:
+            state |= (score == 0) & _NOT_IN_YET
+        store(rolling[WORD], lane, word)
+        store(rolling[STATE], lane, state)
+        store(rolling[LOW], lane, key[0])
+        store(rolling[HIGH], lane, key[1])
+        store(rolling[ROLL_ROW], lane, self.batch.row(axes[0], score, rival, need))
+        if self.has_choices and keeps:
+            store(rolling[KEEP_ROW], lane, self.batch.row(axes[1], score, rival, need))
 
     def pack(self, lane: int, to: int, bits: int, keeps: bool) -> Any:
         rolling, order = self.rolling, to_the_front(bits)
@@ -357,7 +381,7 @@ class Turns:
             )
             score = gather(games[SCORES + batch.seat], ended[GAME], lane)
             rival = gather(games[batch.best_rivals], ended[GAME], lane)
-            need = max(rival + ((rival >= batch.line) & batch.table.margin), batch.line)
+            need = batch.need_of(rival)
             rolls = load(ended[ROLLS], lane)
             asked = (end == BANKS) & (score + load(ended[GAIN], lane) < need)
             if question == ON_BUST:  # it sees the position before the throw that busts
