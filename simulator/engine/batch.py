@@ -24,6 +24,7 @@ from simulator.engine.grids import FIELDS, FIRST_CELL, LENGTH, STRIDE, UNKNOWN, 
 from simulator.engine.heartbeat import BEATS, ENTRANT, NO_ONE
 from simulator.engine.scalar import HANDICAP_SLOT
 from simulator.games.dice import turn_address
+from simulator.games.families import NO_POINTS
 from simulator.games.race import RaceRules
 from simulator.games.table import MAX_PLAYERS
 from simulator.games.throws import WIPES
@@ -43,6 +44,7 @@ GAME_BITS, DICE_LEFT, HOT_DICE, GAP_SHIFT = BATCH - 1, 15, 16, 8
 # What is known of each player, and of each of its questions.
 FIRST_STATE, STATES, STATE_WORDS = range(3)
 CELLS, COVERS, IS_PACKED = range(3)
+ZERO_POINTS = 64  # as a handicap's answer is found. Only what fits a byte is kept in its grid
 _OFF_THE_GRID = -(2**29)
 
 
@@ -130,8 +132,8 @@ class Batch:
             cell += (state & DICE_LEFT) * dice_left + ((state & HOT_DICE != 0) & hot_dice)
         return max(cell, UNKNOWN) & (total < most)
 
-    def cells(self, slot: int, question: int, dtype: str) -> Any:
-        return array_at(self.grids[slot, question, CELLS], dtype)
+    def cells(self, slot: int, question: int) -> Any:
+        return array_at(self.grids[slot, question, CELLS], "uint8")
 
     def held(self, cells: Any, is_packed: bool, turns: Any, lane: int) -> Any:
         """What each turn's `CELL` holds."""
@@ -142,13 +144,13 @@ class Batch:
         return where(cell < FIRST_CELL, cell, _quarter(gather(cells, turns[FOUND], lane), cell))
 
     def look_up(
-        self, slot: int, question: int, dtype: str, turns: Any, first: int, last: int, rolls: int
+        self, slot: int, question: int, turns: Any, first: int, last: int, rolls: int
     ) -> None:
-        """Put what each turn's `CELL` holds in its `FOUND`; where that is unknown, ask the player.
+        """Put what each turn's `CELL` holds in its `FOUND`, or else the player's answer.
 
         With `rolls` of 0, each turn has its own.
         """
-        cells, missing, unknown = self.cells(slot, question, dtype), self.missing, 0
+        cells, missing, unknown = self.cells(slot, question), self.missing, 0
         has_grid = self.grids[slot, question, COVERS] != 0
         is_packed = self.grids[slot, question, IS_PACKED] != 0
         for lane in range(first, last, WIDTH):
@@ -176,6 +178,7 @@ class Batch:
         )
         state_bytes, reads_all = 8 * self.states[slot, STATE_WORDS], self.reads_all[slot]
         is_packed = self.grids[slot, question, IS_PACKED]
+        offset = ZERO_POINTS - NO_POINTS if slot == HANDICAP_SLOT else 1
         line, margin = self.table.finish_line, self.table.margin
         turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
         turn.rolls, turn.dice_left, turn.hot_dice, turn._reads = rolls, self.dice, False, 0
@@ -202,12 +205,12 @@ class Batch:
             answer = call(function, states + state_bytes * games[NUMBER, game], turn)
             if answer < 0:
                 host.fail(answer)
-            turns[FOUND, lane] = answer + 1
-            if covers and cell != UNKNOWN and not turn._reads & ~covers:
+            turns[FOUND, lane] = found = answer + offset
+            if covers and cell != UNKNOWN and not turn._reads & ~covers and not found >> 8:
                 if is_packed:
-                    cells[cell >> 2] |= answer + 1 << (cell << 1 & 6)
+                    cells[cell >> 2] |= found << (cell << 1 & 6)
                 else:
-                    cells[cell] = answer + 1
+                    cells[cell] = found
 
     def show_the_rest(self, game: int, question: int) -> None:
         """For a player that may read it, or that may take long enough to need a heartbeat."""

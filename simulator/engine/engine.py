@@ -45,10 +45,7 @@ class Seated:
 
     def __init__(self, player: Player, is_handicap: bool = False) -> None:
         self.player = player
-        self.grids = [
-            Grid(np.int32, False) if is_handicap else Grid(np.uint8, question == SHOULD_ROLL)
-            for question in range(len(player.reads))
-        ]
+        self.grids = [Grid(q == SHOULD_ROLL and not is_handicap) for q in range(len(player.reads))]
         self.slice = 1  # games that it is known to play in a moment
 
 

@@ -40,10 +40,10 @@ def score_unit(rules: RaceRules, players: int) -> int:
 
 
 class Grid:
-    def __init__(self, dtype: type, is_yes_or_no: bool) -> None:
+    def __init__(self, is_yes_or_no: bool) -> None:
         self._is_yes_or_no = is_yes_or_no
         self.reads: set[str] | None = None
-        self.cells: Any = np.arange(FIRST_CELL, dtype=dtype)
+        self.cells: Any = np.arange(FIRST_CELL, dtype=np.uint8)
         self.axes = np.array([(0, ENDLESS)] * len(FIELDS), np.int32)
         self.axes[TOTAL, LENGTH] = 0  # so every position is off it
         self.covers = 0  # a mask of the fields that its axes settle; 0 if it has no cells
@@ -65,12 +65,11 @@ class Grid:
             size = FIRST_CELL + math.prod(wanted.values())
             is_packed = self._is_yes_or_no and size > _LARGEST_UNPACKED
             size = size // 4 + 1 if is_packed else size
-            needed = size * self.cells.itemsize
-            if needed <= min(share, LARGEST_GRID) and budget.take(needed):
+            if size <= min(share, LARGEST_GRID) and budget.take(size):
                 stride = 1
                 for axis, length in wanted.items():
                     self.axes[axis], stride = (stride, length), stride * length
-                self.cells = np.zeros(size, self.cells.dtype)
+                self.cells = np.zeros(size, np.uint8)
                 self.axes[TOTAL, LENGTH] = min(wanted.get(TOTAL, ENDLESS), lengths["exact_gap"])
                 self.cells[:FIRST_CELL] = 0 if is_packed else range(FIRST_CELL)
                 self.covers = mask_of(RaceTurn, reads | {"players"})
@@ -79,7 +78,7 @@ class Grid:
 
     def free(self, budget: Budget) -> None:
         budget.left += self.cells.nbytes * bool(self.covers)
-        self.__init__(self.cells.dtype, self._is_yes_or_no)  # type: ignore[misc]
+        self.__init__(self._is_yes_or_no)  # type: ignore[misc]
 
 
 def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:

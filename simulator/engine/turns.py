@@ -47,6 +47,7 @@ from simulator.engine.batch import (
     STATE,
     TOTAL_SHIFT,
     WORD,
+    ZERO_POINTS,
     Batch,
 )
 from simulator.engine.deals import slot_at
@@ -61,7 +62,6 @@ from simulator.engine.grids import (
 )
 from simulator.engine.scalar import HANDICAP_SLOT
 from simulator.games.dice import roll_bits, turn_address
-from simulator.games.families import NO_POINTS
 from simulator.games.race import BANKED, BUST, WIPED, RaceRules, handicapped
 from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 from simulator.games.throws import WIPES, Throws
@@ -234,7 +234,7 @@ class Turns:
             store(rolling[CELL], lane, where(has_choice, cell, 1))  # that cell holds choice 0
             store(rolling[STATE], lane, state)
             store(rolling[OFFER], lane, offer)
-        batch.look_up(slot, KEEP, "uint8", rolling, 0, count, rolls)
+        batch.look_up(slot, KEEP, rolling, 0, count, rolls)
         for lane in range(0, count, WIDTH):
             first = gather(self.first_effects, rolling[OFFER], lane)
             store(rolling[ROLL], lane, first + load(rolling[FOUND], lane) - 1)
@@ -276,9 +276,9 @@ class Turns:
     def decide(self, slot: int, count: int, rolls: int) -> None:
         """Find what follows in each turn, and note it in `verdicts`."""
         batch, rolling, listed, unsure = self.batch, self.rolling, self.listed, 0
-        cells = batch.cells(slot, SHOULD_ROLL, "uint8")
+        cells = batch.cells(slot, SHOULD_ROLL)
         if not batch.grids[slot, SHOULD_ROLL, COVERS]:
-            batch.look_up(slot, SHOULD_ROLL, "uint8", rolling, 0, count, rolls)
+            batch.look_up(slot, SHOULD_ROLL, rolling, 0, count, rolls)
             for lane in range(0, count, WIDTH):
                 self.note(lane, load(rolling[FOUND], lane))
             return
@@ -290,7 +290,7 @@ class Turns:
             unsure += as_bits(found == UNKNOWN) != 0
         for index in range(unsure):
             lane = listed[index]
-            batch.look_up(slot, SHOULD_ROLL, "uint8", rolling, lane, lane + WIDTH, rolls)
+            batch.look_up(slot, SHOULD_ROLL, rolling, lane, lane + WIDTH, rolls)
             self.note(lane, load(rolling[FOUND], lane))
 
     def note(self, lane: int, found: Any) -> None:
@@ -302,6 +302,7 @@ class Turns:
     ) -> tuple[int, int]:
         """Pack the turns that go on, and list those that may change a score. Counts both."""
         rolling, left, before, banks, wipes = self.rolling, 0, ended, 0, 0
+        hears_busts = self.has_handicap and self.host.has_handicap(ON_BUST)
         for lane in range(0, count, WIDTH):
             found, word, bits = (
                 load(rolling[FOUND], lane),
@@ -311,7 +312,7 @@ class Turns:
             wiped = found == WIPES_OUT
             if self.has_handicap:
                 banks += count_bits(as_bits(found == BANKS))
-                bits = as_bits(~(found << 30 | word))
+                bits = as_bits(~(found << 30 | word)) if hears_busts else bits
             order = to_the_front(bits)
             store(self.ended[WORD], ended, pick(word | wiped << 31, order))
             if self.has_handicap:
@@ -395,10 +396,10 @@ class Turns:
             store(ended[CELL], lane, where(asked & ~word, cell, BANKS))
             store(self.rolling[LOW], lane, score)
             store(self.rolling[HIGH], lane, need)
-        batch.look_up(HANDICAP_SLOT, question, "int32", ended, 0, count, 0)
+        batch.look_up(HANDICAP_SLOT, question, ended, 0, count, 0)
         for lane in range(0, count, WIDTH):
             score, need = load(self.rolling[LOW], lane), load(self.rolling[HIGH], lane)
-            gain = handicapped(score, load(ended[FOUND], lane) - 1 - NO_POINTS, need) - score
+            gain = handicapped(score, load(ended[FOUND], lane) - ZERO_POINTS, need) - score
             store(
                 ended[GAIN],
                 lane,
