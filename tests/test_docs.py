@@ -48,6 +48,16 @@ def test_the_tutorial(follow):
     assert "restless(n=16)" in printed
 
 
+def test_designing_a_game_ends_in_the_finding_that_it_states(follow):
+    printed, page = follow("design-a-game"), text_of("design-a-game")
+    assert "Legal: yes, for all 21 throws" in printed and "Warning" not in printed
+    seats = pl.read_csv("results/sevens/seats.csv").filter(seat=1)
+    measured = {row["variant"]: f"{row['win_rate']:.1%}" for row in seats.iter_rows(named=True)}
+    assert dict(re.findall(r"\| `(.+)` \| ([\d.]+%)", page)) == measured
+    assert re.findall(r"seat wins (0\.\d{6})", printed) == re.findall(r"0\.\d{6}", page)
+    assert "hold_at(35)" in printed
+
+
 def test_the_contest(follow):
     follow("contest")
     standings = pl.read_csv("results/contest/standings.csv")

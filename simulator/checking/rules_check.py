@@ -39,7 +39,7 @@ def game_lines(rulebook: Rulebook, crew: Crew) -> Generator[str, None, bool]:
     )
     for name, change in edge_changes(rulebook.game):
         try:
-            rulebook.rules(change)
+            rulebook.rules({} if "dice" in change else change)  # few games suit any number
         except InputError as error:
             yield f"Warning: it is refused under the house rule {name}: {error}"
     return (yield from _in_play(rulebook, rules, crew))
