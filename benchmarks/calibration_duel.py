@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
 
-from simulator.calculations import odds_between
-
 from simulator.arguments import assignments, match_of
+from simulator.calculations import odds_between
 from simulator.duels.arena import Arena
 from simulator.duels.duel import duel
 from simulator.duels.space import Space
