@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
+from simulator.compiler.ir import FLOAT, INT, POINTER, Word, integer
 from simulator.compiler.machine_code import has_feature
 from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Trusted, intrinsic, item_type
 from simulator.compiler.values import Struct
@@ -57,11 +57,6 @@ def float_as_bits(t: Trusted, value: Any) -> Word:
 @intrinsic
 def count_bits(t: Trusted, bits: Word) -> Word:
     return t.code.intrinsic(INT, "ctpop.i64", bits)
-
-
-@intrinsic
-def lowest_bit(t: Trusted, bits: Word) -> Word:
-    return t.code.intrinsic(INT, "cttz.i64", bits, Word(BIT, "true"))
 
 
 @intrinsic
