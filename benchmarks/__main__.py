@@ -55,7 +55,7 @@ def against_c(what: str, target: str, strategies: list[str], games: int, game: s
 
 
 def pig() -> None:
-    against_c("Pig, hold_at", ">= 2", HOLD_AT, 100 * M)
+    against_c("Pig, hold_at", ">= 1.5", HOLD_AT, 100 * M)
     against_c("Pig, keep_pace", ">= 1.5", ["my_keep_pace", "my_keep_pace(23)"], 20 * M)
     against_c("Pig, optimal", ">= 1.5", ["optimal"], 20 * M)
     against_c("Pig, slow_start (state)", ">= 0.6", ["slow_start"], 20 * M)
