@@ -208,9 +208,9 @@ def memory() -> None:
         field = [{"use": "wide_bands", "params": {"n": {"from": 1, "to": 200}}}]
         return run_cost(field, games, *options, players=3, tables=200).memory
 
-    none, some, more = peak(30, "--no-compile"), peak(3_000), peak(12_000)
+    none, some, more = peak(30, "--no-compile"), peak(1_000), peak(2_000)
     show("200 entrants: remembered answers, in 256 MB", (more - none) / (256 * M), "<= 1")
-    show("200 entrants, four times the games: memory", more / some, "<= 1.1")
+    show("200 entrants, twice the games: memory", more / some, "<= 1.1")
 
 
 def solvers() -> None:

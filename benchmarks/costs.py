@@ -60,7 +60,8 @@ def run_cost(strategies: list[Any], games: int, *options: str, **keys: Any) -> C
         file = Path(folder, "benchmark.yaml")
         file.write_text(json.dumps(config | {"strategies": strategies}))
         command = ["-m", "simulator", "run", str(file), "--quiet", *options]
-        python_cost(*command, "--games", str(min(games, 10_000)), "--out", f"{folder}/warm-up")
+        few = min(10_000, games // 50 + 1)
+        python_cost(*command, "--games", str(few), "--out", f"{folder}/warm-up")
         cost = python_cost(*command, "--games", str(games), "--out", f"{folder}/out")
         summary = simulator.load(f"{folder}/out").summary
     cost.games = int(summary["games"].sum())
