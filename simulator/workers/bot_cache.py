@@ -22,7 +22,7 @@ from simulator.games.race import Handicap
 from simulator.games.strategy import Strategy
 from simulator.games.turn import Turn, new_position
 
-REMEMBERED_BYTES = 240_000_000
+REMEMBERED_BYTES = 210_000_000
 
 
 @dataclass
