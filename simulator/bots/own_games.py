@@ -72,7 +72,7 @@ def _names_read(classes: list[type]) -> set[str]:
             continue
         seen.add(id(value))
         if isinstance(value, type | ModuleType) and is_own(value):
-            pending += vars(value).values()
+            pending += (part for name, part in vars(value).items() if "__annotate" not in name)
         elif isinstance(value, FunctionType) and is_own(value):
             for code in nested_code(value.__code__):
                 steps = dis.get_instructions(code)

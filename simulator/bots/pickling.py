@@ -49,8 +49,20 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(reduced, tuple) and reduced[0].__name__ == "_make_skeleton_class":
             # With its id, unpickling in this process would rewrite the user's own class.
             arguments = (*reduced[1][:_TRACKING_ID], None, *reduced[1][_TRACKING_ID + 1 :])
+            _keep_annotations(value, reduced[2][0])
             return (reduced[0], arguments, *reduced[2:])
         return reduced
+
+
+def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
+    """From Python 3.14 cloudpickle drops them, and with them a game's house rules."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format, get_annotations
+
+        try:
+            members["__annotations__"] = get_annotations(cls)
+        except NameError:
+            members["__annotations__"] = get_annotations(cls, format=Format.STRING)
 
 
 def pickled(bot: object) -> bytes:

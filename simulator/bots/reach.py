@@ -98,7 +98,7 @@ class Reach:
                 is_hook = (
                     is_special
                     and callable(value)
-                    and name not in _MAKERS
+                    and name not in (*_MAKERS, "__annotate_func__")
                     and isinstance(holder, type)
                 )
                 is_computed = (
