@@ -1,6 +1,6 @@
 """Every speed and memory target, each as a ratio within this run.
 
-`python -m benchmarks` takes about forty minutes. Name sections to run only those.
+`python -m benchmarks` takes about half an hour. Name sections to run only those.
 """
 
 import compileall
