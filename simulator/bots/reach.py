@@ -203,7 +203,7 @@ class Reach:
 
     def _take_name(self, function: FunctionType, use: str, name: str, place: Place) -> None:
         self.names.setdefault(name, place)
-        builtins = function.__builtins__
+        builtins = function.__builtins__  # type: ignore[attr-defined,unused-ignore]
         if use == "LOAD_GLOBAL":
             self._take(name, function.__globals__.get(name, builtins.get(name)), place)
         elif use == "IMPORT_NAME":

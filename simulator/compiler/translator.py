@@ -183,7 +183,7 @@ class Translator:
                 return cell.cell_contents
             except ValueError:
                 self.refuse(f"`{name}` has no value; give it one")
-        built_in = function.__builtins__
+        built_in = function.__builtins__  # type: ignore[attr-defined,unused-ignore]
         scope = function.__globals__ if name in function.__globals__ else built_in
         if name not in scope:
             self.refuse(f"`{name}` is not defined; check its spelling")
