@@ -37,7 +37,7 @@ class Counter:
         block = table.host.deals.block
         self.count_length(table, block)
         if finished:
-            self.count_places(table, block, 1)
+            self.count_places(table, block)
         else:
             self.totals[block, count.GAMES] += 1
             self.totals[block, count.UNFINISHED] += 1
@@ -55,23 +55,22 @@ class Counter:
         totals[count.UPSETS] += table.upset
         self.game_lengths[table.turns] += 1
 
-    def count_places(self, table: Any, block: int, games: int) -> None:
-        """For so many games with the same order and places."""
-        self.totals[block, count.GAMES] += games
+    def count_places(self, table: Any, block: int) -> None:
+        self.totals[block, count.GAMES] += 1
         for seat in range(table.players):
             entrant, place, beaten, level = table.host.entrant(seat), table.places[seat], 0, 0
             for rival in range(table.players):
                 is_ahead, is_level = place < table.places[rival], place == table.places[rival]
                 pair = entrant * self.entrants + table.host.entrant(rival)
-                self.ahead[pair, block] += games * (2 * is_ahead + is_level)
+                self.ahead[pair, block] += 2 * is_ahead + is_level
                 beaten += is_ahead
                 level += is_level
             results = self.results[entrant, block]
-            results[count.WINS] += games * (place == 1)
-            results[count.PLACES] += games * place
-            results[count.LASTS] += games * (beaten == 0) * SHARE_OF_LAST[level]
+            results[count.WINS] += place == 1
+            results[count.PLACES] += place
+            results[count.LASTS] += (beaten == 0) * SHARE_OF_LAST[level]
             from_first = seat - table.first_seat + (seat < table.first_seat) * table.players
-            self.seat_wins[block, from_first] += games * (place == 1)
+            self.seat_wins[block, from_first] += place == 1
 
     def record(self, table: Any, row: int, finished: bool) -> None:
         records, start, places = self.records, row * (count.R_SCORES + table.players), 0
