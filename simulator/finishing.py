@@ -7,9 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from simulator.analysis.measures import Measures
+from simulator.analysis.ranks import rank_ranges
 from simulator.analysis.schemas import empty
 from simulator.analysis.tables import bank_map, tables_of
-from simulator.analysis.verdicts import catch_up_findings
+from simulator.analysis.verdicts import findings_of
 from simulator.errors import RunError
 from simulator.output.report import write_report
 from simulator.storage.checkpoints import Checkpoints
@@ -40,8 +41,9 @@ def finished(state: State, observer: Observer, folder: Path | None) -> Stored:
     stored = Stored(
         run=json.loads(as_json(describe_run(state, finished=True))),
         tables=tables_of(game, heats) | {"faults": faults},
-        findings=catch_up_findings(heats) if game.is_race else [],
+        findings=findings_of(heats),
         bank_map=bank_map(heats[0]) if heats else [],
+        ranks=rank_ranges(heats[0]) if heats else {},
     )
     tell_paces(state.plan, state.standing, observer)
     _warn(stored, observer)

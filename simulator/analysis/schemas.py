@@ -3,10 +3,10 @@
 import polars as pl
 
 _TEXT = ("variant", "strategy", "opponent", "outcome", "rule", "measure", "subject")
-_TEXT_OF_FAULTS = ("kind", "message", "file", "replay")
+_TEXT_OF_FAULTS = ("kind", "message", "file", "replay", "status")
 _WHOLE = (
     *("players", "rank", "games", "wins", "seat", "rolls", "turns", "unfinished"),
-    *("median_turns", "p95_turns", "line"),
+    *("median_turns", "p95_turns", "line", "best_seat", "worst_seat"),
 )
 _HEAT = "variant players"
 TABLES = {
@@ -19,8 +19,11 @@ TABLES = {
     "game_lengths": f"{_HEAT} turns games share",
     "summary": f"{_HEAT} games unfinished mean_turns median_turns p95_turns rolls_per_turn",
     "catch_up": f"{_HEAT} rule upset_rate low high mean_extra_turns mean_catches first_seat_edge",
+    "fairness": f"{_HEAT} seat_gap low high best_seat worst_seat mean_turns",
+    "drama": f"{_HEAT} games comeback_rate low high mean_lead_changes mean_margin",
     "effects": f"{_HEAT} measure subject base value difference low high",
     "faults": "strategy kind message file line replay",
+    "handins": "file strategy status rank win_rate message line",
 }
 
 

@@ -36,10 +36,10 @@ def verdict(before: Range, after: Range, change: Range) -> str:
     return "reduced" if change.value * before.value < 0 else "increased"
 
 
-def catch_up_findings(heats: list[Measures]) -> list[dict[str, Any]]:
+def findings_of(heats: list[Measures]) -> list[dict[str, Any]]:
     """Plain data, for each heat that differs from another in its catch-up rule alone."""
     by_rules: dict[Any, Measures] = {}
-    for heat in heats:
+    for heat in (heat for heat in heats if heat.heat.setting.game.is_race):
         by_rules.setdefault(_key(heat), heat)
     pairs = ((by_rules.get(_key(heat, catch_up="none")), heat) for heat in by_rules.values())
     return [_finding(none, heat) for none, heat in pairs if none and none is not heat]

@@ -18,8 +18,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Tournaments": [run.run, results.replay, results.report, results.export],
-    "Duels": [duel.duel, duel.tune],
+    "Tournaments": [run.run, *results.COMMANDS],
+    "Duels": duel.COMMANDS,
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
     "Getting started": [
         starting.list_,

@@ -1,6 +1,7 @@
 """The commands that play until they know the answer."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated
 
@@ -76,3 +77,6 @@ def tune(
     arena.warn_of_unfinished()
     answer = {"best": found.best, **asdict(found.rate)}
     print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size, gap))
+
+
+COMMANDS: list[Callable[..., None]] = [duel, tune]

@@ -1,5 +1,6 @@
 """The commands that read a run's folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -51,3 +52,6 @@ def report(
     stored = read_stored(folder)
     pictures = [] if charts is None else save_charts(stored, folder / "charts", charts)
     print(write_report(stored, folder), *pictures, sep="\n")
+
+
+COMMANDS: list[Callable[..., None]] = [replay, report, export]

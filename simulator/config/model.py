@@ -57,8 +57,11 @@ class Config:
     players: list[int] = _key(2, _sizes)
     rules: Any = _key(None, _as_given)
     compare: Any = _key(None, _as_given)
+    variants: Any = _key(None, _as_given)
     load: list[Any] = _key(None, _list)
     strategies: list[Any] = _key(None, _list)
+    against: Any = _key(None, _as_given)
+    names: str = _key("class", values.word, ("class", "file"))
     seating: str = _key("rotate", values.word, ("rotate", "fixed"))
     tables: int | str = _key("all", _tables)
     max_turns: int = _key(2_000, values.whole, 1, MAX_TURNS)
@@ -66,6 +69,7 @@ class Config:
     bot_timeout: float = _key(10, values.seconds)
     prepare_timeout: float = _key(300, values.seconds)
     record_games: bool = _key(False, values.switch)
+    record_turns: bool = _key(False, values.switch)
     workers: int | None = _key(None, _optional, 0, 1024)
 
 

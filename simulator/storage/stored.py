@@ -20,8 +20,9 @@ _DETAILS = "details.json"
 class Stored:
     run: dict[str, Any]  # see `describe_run`
     tables: dict[str, pl.DataFrame]  # those that apply
-    findings: list[dict[str, Any]]  # see `catch_up_findings`
+    findings: list[dict[str, Any]]  # see `findings_of`
     bank_map: list[dict[str, Any]]  # see `bank_map`
+    ranks: dict[str, list[int]]  # see `rank_ranges`; format 1 has none
 
 
 def write_table(folder: Path, name: str, table: pl.DataFrame) -> None:
@@ -36,6 +37,7 @@ def write_stored(folder: Path, stored: Stored) -> None:
         "tables": list(stored.tables),
         "findings": stored.findings,
         "bank_map": stored.bank_map,
+        "ranks": stored.ranks,
     }
     write_whole(folder / _DETAILS, as_json(details))
 
@@ -52,7 +54,9 @@ def read_stored(folder: Path) -> Stored:
         for name in (name for name in TABLES if name in details["tables"]):
             file = folder / f"{name}.csv"
             tables[name] = _read_table(name, file.read_bytes())
-        return Stored(run, tables, details["findings"], details["bank_map"])
+        return Stored(
+            run, tables, details["findings"], details["bank_map"], details.get("ranks", {})
+        )
     except (OSError, ValueError, LookupError, pl.exceptions.PolarsError):
         raise InputError(f"{file} is missing or damaged. Run the config again.") from None
 

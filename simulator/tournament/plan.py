@@ -21,7 +21,10 @@ from simulator.tournament.schedule import Schedule, check_size, schedule_of
 from simulator.version import __version__
 from simulator.workers.crew import Crew
 
-_NOT_AS_GIVEN = {"game", "seed", "rules", "compare", "load", "strategies", "workers"}
+_NOT_AS_GIVEN = {
+    *("game", "seed", "rules", "compare", "variants", "load", "strategies", "against", "names"),
+    *("record_turns", "workers"),
+}
 
 
 @dataclass(frozen=True)
