@@ -1,12 +1,23 @@
 """Files that appear whole or not at all."""
 
 import os
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".partial"
+
+
+def patiently(rename: Callable[[], object]) -> None:
+    """Windows refuses while a file is open, as it is for a moment in a virus scanner."""
+    for seconds in (0.01, 0.05, 0.2, 0.5):
+        with suppress(PermissionError):
+            rename()
+            return
+        time.sleep(seconds)
+    rename()
 
 
 @contextmanager
@@ -17,7 +28,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
+        patiently(lambda: partial.replace(path))
     finally:
         partial.unlink(missing_ok=True)
 

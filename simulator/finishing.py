@@ -15,23 +15,26 @@ from simulator.errors import RunError
 from simulator.output.report import write_report
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.game_records import write_games
-from simulator.storage.run_file import as_json, describe_run, write_run_file
+from simulator.storage.run_file import as_json, describe_run, recipes_of, write_run_file
 from simulator.storage.stored import Stored, write_stored, write_table
 from simulator.tournament.observer import Observer
 from simulator.tournament.runner import TO_PLAY_ON, tell_paces
 from simulator.tournament.state import State
 
 
-def finished(state: State, observer: Observer, folder: Path | None) -> Stored:
+def finished(state: State, observer: Observer, folder: Path | None, name: str | None) -> Stored:
     observer.close()
     faults = _faults(state, folder)
     if state.left:
         if folder:
             write_table(folder, "faults", faults)
-            write_run_file(folder, describe_run(state, finished=False))
-        (fault, _), (name, *_, replay) = next(iter(state.standing.faults.values())), faults.row(0)
+            write_run_file(folder, describe_run(state, name, finished=False))
+        (fault, _), (culprit, *_, replay) = (
+            next(iter(state.standing.faults.values())),
+            faults.row(0),
+        )
         to_see = f"To see it happen: {replay}\n" if replay else ""
-        raise RunError(f"{name} failed: {fault}\n{to_see}{TO_PLAY_ON}")
+        raise RunError(f"{culprit} failed: {fault}\n{to_see}{TO_PLAY_ON}")
 
     game = state.plan.game
     names = [state.plan.entrants[number].name for number in state.field]
@@ -39,11 +42,13 @@ def finished(state: State, observer: Observer, folder: Path | None) -> Stored:
         Measures(*heat, names) for heat in zip(state.schedule.heats, state.counts, strict=True)
     ]
     stored = Stored(
-        run=json.loads(as_json(describe_run(state, finished=True))),
+        run=json.loads(as_json(describe_run(state, name, finished=True))),
         tables=tables_of(game, heats) | {"faults": faults},
         findings=findings_of(heats),
         bank_map=bank_map(heats[0]) if heats else [],
         ranks=rank_ranges(heats[0]) if heats else {},
+        folder=folder and folder.absolute(),
+        played_with=recipes_of(state.plan),
     )
     tell_paces(state.plan, state.standing, observer)
     _warn(stored, observer)

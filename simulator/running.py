@@ -44,12 +44,13 @@ def run_config(
         from simulator.finishing import finished
 
         plan = plan_of(config, origin, crew, observer)
+        name = file.stem if file else options.out and options.out.resolve().name
         if options.out is None:
             state = _started(plan, seed_of(plan.config), crew, observer, options)
-            return finished(played_out(state, crew, observer, None), observer, None)
+            return finished(played_out(state, crew, observer, None), observer, None, name)
         try:
             with Folder(options.out) as folder:
-                return _run_in(folder, plan, crew, observer, options)
+                return _run_in(folder, plan, name, crew, observer, options)
         except OSError as error:
             problem = f"cannot write to {options.out}: {error.strerror or error}"
             cure = "Mend that, or choose another --out; the same command goes on from where it was"
@@ -57,7 +58,7 @@ def run_config(
 
 
 def _run_in(
-    folder: Folder, plan: Plan, crew: Crew, observer: Observer, options: Options
+    folder: Folder, plan: Plan, name: str | None, crew: Crew, observer: Observer, options: Options
 ) -> "Stored":
     from simulator.finishing import finished
     from simulator.storage.stored import read_stored
@@ -90,11 +91,11 @@ def _run_in(
         state = _started(plan, seed, crew, observer, options)
         if earlier and not is_same:
             observer.notice(f"The earlier run in {folder.path} is now {folder.move_aside()}.")
-        write_run_file(folder.path, describe_run(state, finished=False))
+        write_run_file(folder.path, describe_run(state, name, finished=False))
         save_bots(folder.path, plan)
         checkpoints.checkpoint(state)
     folder.tidy()
-    return finished(played_out(state, crew, observer, checkpoints), observer, folder.path)
+    return finished(played_out(state, crew, observer, checkpoints), observer, folder.path, name)
 
 
 def _started(plan: Plan, seed: int, crew: Crew, observer: Observer, options: Options) -> State:

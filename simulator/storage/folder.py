@@ -1,18 +1,22 @@
 """The folder of a run: held by one run at a time, and never overwritten by a different one."""
 
-import fcntl
 import itertools
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from simulator.errors import InputError
-from simulator.files import PARTIAL
+from filelock import FileLock, Timeout
+
+from simulator.errors import InputError, RunError
+from simulator.files import PARTIAL, patiently
 
 FORMAT = 1
 RUN_FILE = "run.json"
+_LOCK = ".lock"
+_LITTER = (_LOCK, ".gitkeep", ".ds_store", ".directory", "desktop.ini", "thumbs.db")
 
 
 def read_run_file(folder: Path) -> dict[str, Any]:
@@ -38,38 +42,40 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.earlier: dict[str, Any] = {}
+        # The system ends the lock with the process, however that ends.
+        self._lock = FileLock(path.absolute() / _LOCK, blocking=False)
 
     def __enter__(self) -> Self:
-        self._lock = self._locked()
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file. Choose a folder with --out.")
+        self._is_new = not self.path.exists()
+        self._take()
         try:
             self._look_inside()
         except BaseException:
-            os.close(self._lock)
+            self._let_go()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._let_go()
         if self._is_new:
             with suppress(OSError):
                 self.path.rmdir()  # only if nothing came of the run
-        os.close(self._lock)
 
-    def _locked(self) -> int:
-        """The lock is on the folder itself, and ends with the process, however that ends."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Choose a folder with --out.")
-        self._is_new = not self.path.exists()
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self.path, os.O_RDONLY)
+    def _take(self) -> None:
+        self.path.resolve().mkdir(parents=True, exist_ok=True)
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if not os.path.samestat(os.fstat(lock), self.path.stat()):
-                raise BlockingIOError  # the run that had it has just moved it aside
-        except BlockingIOError:
-            os.close(lock)
+            self._lock.acquire()
+        except Timeout:
             cure = "Wait for it, or choose another folder with --out."
             raise InputError(f"another run is writing to {self.path}. {cure}") from None
-        return lock
+
+    def _let_go(self) -> None:
+        if self._lock.is_locked:
+            with suppress(OSError):  # Windows refuses, and there the release removes it
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
 
     def _look_inside(self) -> None:
         if (self.path / RUN_FILE).exists():
@@ -80,19 +86,49 @@ class Folder:
 
     def tidy(self) -> None:
         """Remove what a killed run was in the middle of writing."""
-        for path in self.path.glob(f".*{PARTIAL}"):
+        for path in self.path.rglob(f".*{PARTIAL}"):
             path.unlink()
+
+    def require_movable(self, in_use: Iterable[Path]) -> None:
+        """Refuse to move the working folder, or a file that the new run is made from."""
+        for path in (Path(), *in_use):
+            if path.resolve().is_relative_to(self.path.resolve()):
+                what = path if path.name else "the working folder"
+                raise InputError(
+                    f"{self.path} holds an earlier run, which cannot be moved aside without "
+                    f"moving {what} too. Choose another folder with --out."
+                )
 
     def move_aside(self) -> Path:
         """Leave an empty folder in this one's place. Returns where the earlier run now is."""
         here = self.path.resolve()
         names = (here.with_name(f"{here.name}.{number}") for number in itertools.count(1))
-        aside = here.rename(next(name for name in names if not os.path.lexists(name)))
-        here.mkdir(exist_ok=True)
-        old_lock, self._lock, self.earlier = self._lock, self._locked(), {}
-        os.close(old_lock)
-        return aside if self.path.is_absolute() else Path(os.path.relpath(aside))
+        aside = next(name for name in names if not os.path.lexists(name))
+        try:
+            self._rename(here, aside)
+        except PermissionError:
+            raise RunError(
+                f"the earlier run in {self.path} cannot be moved aside, so nothing was played. "
+                "Close whatever has it or one of its files open, such as Excel or a terminal, "
+                "or choose another folder with --out."
+            ) from None
+        self._lock.release()
+        (aside / _LOCK).unlink(missing_ok=True)
+        self._take()
+        self.earlier = {}
+        beside = self.path.parent / aside.name
+        return beside if beside.resolve() == aside else aside  # the folder may be a link
+
+    def _rename(self, here: Path, aside: Path) -> None:
+        try:
+            here.rename(aside)
+        except PermissionError:
+            # Windows renames no folder with an open file in it: not with our lock, nor with that
+            # of a run that slips in meanwhile.
+            self._let_go()
+            patiently(lambda: here.rename(aside))
 
 
 def _is_litter(path: Path) -> bool:
-    return path.name in (".DS_Store", ".gitkeep") or path.name.endswith(PARTIAL)
+    name = path.name.lower()
+    return name in _LITTER or name.startswith("._") or name.endswith(PARTIAL)

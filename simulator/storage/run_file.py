@@ -2,12 +2,14 @@
 
 import dataclasses
 import json
+import linecache
 import pickle
 import platform
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from simulator.bots.faults import Fault
 from simulator.bots.naming import Call
 from simulator.bots.players import COMPILED, Pace
 from simulator.bots.recipe import Recipe
@@ -18,16 +20,18 @@ from simulator.storage.folder import FORMAT, RUN_FILE
 from simulator.tournament.plan import Plan
 from simulator.tournament.state import State
 from simulator.version import __version__
+from simulator.words import shortened
 
 _BOTS, _RECIPES = "bots", "recipes.pickle"
 
 
-def describe_run(state: State, finished: bool) -> dict[str, Any]:
+def describe_run(state: State, name: str | None, finished: bool) -> dict[str, Any]:
     plan, standing = state.plan, state.standing
     libraries = {name: metadata.version(name) for name in ("llvmlite", "numpy", "polars")}
     heats = state.schedule.heats if plan.config.tables != "all" else []
     return {
         "format": FORMAT,
+        "name": name,
         "finished": finished,
         "seed": state.seed,
         "games": state.schedule.games,
@@ -49,7 +53,26 @@ def describe_run(state: State, finished: bool) -> dict[str, Any]:
         "sampled_tables": {str(heat.setting.players): heat.tables for heat in heats},
         # These are numbered on from the last game, so that `replay` can show them.
         "faulty_games": [dataclasses.asdict(s) for _, s in standing.faults.values() if s],
+        "source_lines": {
+            plan.entrants[number].name: line
+            for number, (fault, _) in sorted(standing.faults.items())
+            if (line := _source_line(plan.entrants[number].recipe, fault))
+        },
     }
+
+
+def _source_line(recipe: Recipe, fault: Fault) -> str:
+    lines = linecache.getlines(fault.file)  # of a class that was made in this process
+    if source := recipe.source:
+        files = {str(source.path.parent / name): text for name, text in source.files.items()}
+        lines = [
+            line.decode("utf-8-sig", "replace") for line in files.get(fault.file, b"").splitlines()
+        ]
+    return shortened("".join(lines[fault.line - 1 : fault.line]).strip(), 200)
+
+
+def recipes_of(plan: Plan) -> list[Recipe]:
+    return [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
 
 
 def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
@@ -70,7 +93,7 @@ def write_run_file(folder: Path, run: dict[str, Any]) -> None:
 
 
 def save_bots(folder: Path, plan: Plan) -> None:
-    recipes = [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
+    recipes = recipes_of(plan)
     (folder / _BOTS).mkdir(exist_ok=True)
     for source in {recipe.source for recipe in recipes if recipe.source}:
         for name, content in source.files.items():

@@ -1,17 +1,18 @@
 """A finished run as data, and as files."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from simulator.analysis.schemas import TABLES, type_of
+from simulator.bots.recipe import Recipe
 from simulator.errors import InputError
 from simulator.files import write_whole
 from simulator.storage.folder import read_run_file
-from simulator.storage.run_file import as_json
+from simulator.storage.run_file import as_json, load_bots
 
 _DETAILS = "details.json"
 
@@ -23,6 +24,28 @@ class Stored:
     findings: list[dict[str, Any]]  # see `findings_of`
     bank_map: list[dict[str, Any]]  # see `bank_map`
     ranks: dict[str, list[int]]  # see `rank_ranges`; format 1 has none
+    folder: Path | None = field(default=None, compare=False)
+    played_with: list[Recipe] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        """The entrants', then each handicap's, then that of the game if it is a user's."""
+        return self.played_with or load_bots(self._own_folder())
+
+    def records(self, name: str) -> Path | None:
+        """The file of `games` or `turns`, if the run recorded them."""
+        if not (self.folder and self.run["config"].get(f"record_{name}")):
+            return None
+        file = self._own_folder() / f"{name}.parquet"
+        return file if file.exists() else None
+
+    def _own_folder(self) -> Path:
+        assert self.folder
+        now = read_run_file(self.folder)
+        if any(now[key] != self.run[key] for key in ("digest", "seed")):
+            cure = f"Load this one from where it was moved, such as {self.folder.name}.1."
+            raise InputError(f"{self.folder} now holds another run. {cure}")
+        return self.folder
 
 
 def write_table(folder: Path, name: str, table: pl.DataFrame) -> None:
@@ -55,7 +78,12 @@ def read_stored(folder: Path) -> Stored:
             file = folder / f"{name}.csv"
             tables[name] = _read_table(name, file.read_bytes())
         return Stored(
-            run, tables, details["findings"], details["bank_map"], details.get("ranks", {})
+            run,
+            tables,
+            details["findings"],
+            details["bank_map"],
+            details.get("ranks", {}),
+            folder.absolute(),
         )
     except (OSError, ValueError, LookupError, pl.exceptions.PolarsError):
         raise InputError(f"{file} is missing or damaged. Run the config again.") from None
