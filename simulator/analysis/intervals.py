@@ -18,11 +18,14 @@ _SMALL_T = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764, 5: 2.5706}
 
 def t_quantile(freedom: int) -> float:
     """Student's t at 97.5%: by the Cornish-Fisher expansion, where that holds to 0.1%."""
-    z = NormalDist().inv_cdf(0.975)
+    return _SMALL_T.get(freedom, _expansion(freedom, 0.975))
+
+
+def _expansion(freedom: int, level: float) -> float:
+    z = NormalDist().inv_cdf(level)
     terms = z, (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
     last = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
-    series = math.fsum(t / freedom**n for n, t in enumerate((*terms, last)))
-    return _SMALL_T.get(freedom, series)
+    return math.fsum(t / freedom**n for n, t in enumerate((*terms, last)))
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,11 @@ class Estimate:
         spread = np.sqrt((self.errors**2).sum(axis=-1) * blocks / (blocks - 1))
         # No spread at all shows only that exceptions are rarer than 3 in so many deals.
         return np.where(spread > 1e-14, t_quantile(blocks - 1) * spread, 3 / self.deals)
+
+    def joint_margin(self, claims: int) -> Floats:
+        """Wide enough that so many intervals all hold at once, by Bonferroni's inequality."""
+        freedom = max(self.errors.shape[-1] - 1, 1)
+        return self.margin * _expansion(freedom, 1 - 0.025 / claims) / _expansion(freedom, 0.975)
 
     def interval(self) -> tuple[Floats, Floats]:
         return self.value - self.margin, self.value + self.margin

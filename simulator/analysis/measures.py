@@ -15,7 +15,9 @@ from simulator.tournament.schedule import Heat
 
 class Measures:
     def __init__(self, heat: Heat, counts: Counts, names: list[str]) -> None:
-        self.heat, self.counts, self.names = heat, counts, names
+        """`names` end with the bot of `against`, if there is one. It is not among `self.names`."""
+        self.heat, self.counts, self.everyone = heat, counts, names
+        self.names = names[:-1] if heat.has_field else names
         self.variant, self.players = heat.variant, heat.setting.players
         self.rules = heat.setting.rules
         self.games = self.total(count.GAMES)
@@ -34,10 +36,10 @@ class Measures:
     @cached_property
     def seats_taken(self) -> NDArray[Any]:
         tables = np.bincount(np.ravel(self.heat.tables), minlength=len(self.names))
-        return tables * self.heat.table_games
+        return tables[: len(self.names)] * self.heat.table_games
 
     def per_seat_taken(self, column: int) -> Estimate:
-        return self._estimate(self.counts.results[:, :, column], self.seats_taken)
+        return self._estimate(self.counts.results[: len(self.names), :, column], self.seats_taken)
 
     @cached_property
     def win_rates(self) -> Estimate:
@@ -47,12 +49,37 @@ class Measures:
     def seat_win_rates(self) -> Estimate:
         return self._estimate(self.counts.seat_wins.T[: self.players], self.games)
 
+    @cached_property
+    def decided(self) -> int:
+        """The games whose drama is known: the finished ones, if this is a race."""
+        return int(self.counts.drama[:, count.DECIDED].sum())
+
+    def _per_decided_game(self, column: int) -> Estimate:
+        drama = self.counts.drama[: self._blocks]
+        games = self.decided or np.nan
+        return Estimate.of(
+            drama[:, column], games, drama[:, count.DECIDED] / games, self.heat.deals
+        )
+
+    @property
+    def comebacks(self) -> Estimate:
+        return self._per_decided_game(count.COMEBACKS)
+
+    @property
+    def lead_changes(self) -> Estimate:
+        return self._per_decided_game(count.LEAD_CHANGES)
+
+    @property
+    def margins(self) -> Estimate:
+        return self._per_decided_game(count.MARGINS)
+
     def meetings(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], Estimate]:
         """Each two entrants that met, both ways round; their games; how often the first led."""
         tables = np.array(self.heat.tables)
-        met = np.zeros((len(self.names),) * 2, np.int64)
+        met = np.zeros((len(self.everyone),) * 2, np.int64)
         np.add.at(met, (tables[:, :, None], tables[:, None, :]), self.heat.table_games)
         np.fill_diagonal(met, 0)
         one, other = np.nonzero(met)
-        games = met[one, other]
-        return one, other, games, self._estimate(self.counts.ahead[one, other], 2 * games)
+        pairs = met[one, other]
+        games = pairs // (self.players - 1) if self.heat.has_field else pairs
+        return one, other, games, self._estimate(self.counts.ahead[one, other], 2 * pairs)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from simulator.analysis.fairness import gap_change, seat_gap
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Measures
 from simulator.analysis.schemas import empty, type_of
@@ -17,8 +18,8 @@ from simulator.games import Game
 def tables_of(game: Game, heats: list[Measures]) -> dict[str, pl.DataFrame]:
     """The tables that apply, except for `faults`."""
     makers: list[Callable[[Measures], pl.DataFrame]]
-    makers = [standings, head_to_head, seats, turn_lengths, game_lengths, summary]
-    makers += [catch_up] * game.is_race
+    makers = [standings, head_to_head, seats, turn_lengths, game_lengths, summary, fairness]
+    makers += [catch_up, drama] * game.is_race
     frames = {make.__name__: [make(heat) for heat in heats] for make in makers}
     bases = {heat.players: heat for heat in heats if heat.variant == BASE}
     if others := [heat for heat in heats if heat.variant != BASE]:
@@ -32,7 +33,7 @@ def _frame(heat: Measures, **columns: Any) -> pl.DataFrame:
     return pl.DataFrame(
         pl.Series(name, values if np.ndim(values) else [_plain(values)] * rows, type_of(name))
         for name, values in columns.items()
-    )
+    ).fill_nan(None)
 
 
 def _plain(value: Any) -> Any:
@@ -45,7 +46,7 @@ def _rate(name: str, estimate: Estimate) -> dict[str, Any]:
 
 
 def _names(heat: Measures, entrants: Any) -> pl.Series:
-    return pl.Series(heat.names).gather(entrants)
+    return pl.Series(heat.everyone).gather(entrants)
 
 
 def standings(heat: Measures) -> pl.DataFrame:
@@ -125,6 +126,29 @@ def catch_up(heat: Measures) -> pl.DataFrame:
     )
 
 
+def fairness(heat: Measures) -> pl.DataFrame:
+    rates, (gap, low, high) = heat.seat_win_rates.value, seat_gap(heat.seat_win_rates)
+    return _frame(
+        heat,
+        seat_gap=gap,
+        low=low,
+        high=high,
+        best_seat=rates.argmax() + 1,
+        worst_seat=heat.players - rates[::-1].argmin(),
+        mean_turns=heat.per_game(count.TURNS).value,
+    )
+
+
+def drama(heat: Measures) -> pl.DataFrame:
+    return _frame(
+        heat,
+        games=heat.decided,
+        **_rate("comeback_rate", heat.comebacks),
+        mean_lead_changes=heat.lead_changes.value,
+        mean_margin=heat.margins.value,
+    )
+
+
 def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
     def compared(measure: str, subject: Any, of: Callable[[Measures], Estimate]) -> pl.DataFrame:
         before, after = of(base), of(heat)
@@ -140,6 +164,18 @@ def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
     yield compared("mean_turns", None, lambda m: m.per_game(count.TURNS))
     if heat.heat.setting.game.is_race:
         yield compared("upset_rate", None, lambda m: m.per_game(count.UPSETS))
+    gaps = {
+        "base": seat_gap(base.seat_win_rates).value,
+        "value": seat_gap(heat.seat_win_rates).value,
+    }
+    change, low, high = gap_change(base.seat_win_rates, heat.seat_win_rates)
+    yield _frame(
+        heat, measure="seat_gap", subject=None, **gaps, difference=change, low=low, high=high
+    )
+    if heat.heat.setting.game.is_race:
+        yield compared("comeback_rate", None, lambda m: m.comebacks)
+        yield compared("mean_lead_changes", None, lambda m: m.lead_changes)
+        yield compared("mean_margin", None, lambda m: m.margins)
 
 
 def bank_map(heat: Measures) -> list[dict[str, Any]]:
@@ -154,5 +190,5 @@ def bank_map(heat: Measures) -> list[dict[str, Any]]:
             "banks": mine[..., 0].tolist(),
             "points": mine[..., 1].tolist(),
         }
-        for name, mine in zip(heat.names, banks, strict=True)
+        for name, mine in zip(heat.everyone, banks, strict=True)
     ]

@@ -72,8 +72,30 @@ class Rulebook:
                 for change in _changes(key, values):
                     rules = self.rules(change, base)
                     found[self._name(rules, change)] = rules
-                    if len(found) > MOST_VARIANTS:
-                        raise Refusal(f"a run can have at most {MOST_VARIANTS} variants.")
+                    _require_few(found)
+        return found
+
+    def named_variants(
+        self, variants: dict[str, Any], given: Any, sizes: Sequence[int]
+    ) -> dict[str, Any]:
+        """After these variants, the given ones, each of which changes the base rules."""
+        found = dict(variants)
+        if not isinstance(given, Mapping | None):
+            example = "`Kind: {head_start: 4}`"
+            raise Refusal(f"give each variant a name and its rules, as in {example}.")
+        for key, changes in (given or {}).items():
+            with at(key):
+                if not (name := str(key).strip()) or len(name.splitlines()) > 1 or len(name) > 100:
+                    raise Refusal("a variant's name must be one line, of at most 100 characters.")
+                if name in found:
+                    taken = "the rules without any change" if name == BASE else "another variant"
+                    raise Refusal(f"`{name}` already stands for {taken}. Choose another name.")
+                if name in self.game.house_rules and not isinstance(changes, Mapping):
+                    example = f"`Other: {{{name}: ...}}`"
+                    raise Refusal(f"`{name}` is a rule. Name the variant first, as in {example}.")
+                found[name] = self.rules(changes, variants[BASE])
+                require_fit(found[name], sizes)
+                _require_few(found)
         return found
 
     def _known(self, given: Any) -> dict[str, Any]:
@@ -180,6 +202,11 @@ class Rulebook:
         if isinstance(throws := self._tabulate(scorer, values), Fault):
             raise Refusal(f"{self.game.title} cannot be played. {throws}".rstrip(".") + ".")
         return throws
+
+
+def _require_few(variants: dict[str, Any]) -> None:
+    if len(variants) > MOST_VARIANTS:
+        raise Refusal(f"a run can have at most {MOST_VARIANTS} variants.")
 
 
 def as_typed(value: Any) -> str:

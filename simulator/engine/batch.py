@@ -36,7 +36,7 @@ ROOM = BATCH + 3 * WIDTH  # a pass runs past the last game, to the end of its ve
 LARGEST_SCORE = 2**30
 
 # What each game has. `NUMBER` is its place in the batch as it was dealt, and -1 once it is over.
-NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING, RIVAL, ENDED, SCORES = range(9)
+NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING, RIVAL, ENDED, DRAMA, SCORES = range(10)
 # What each turn has. `WORD` is its total above its game, and negative in a lane with no turn.
 # `STATE` is its dice, and above them the gap that its total must close to lead.
 WORD, STATE, ROLLS, OFFER, CELL, FOUND = range(6)

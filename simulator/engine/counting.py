@@ -21,6 +21,7 @@ class Counter:
         self.banks, self.entrants = counts.banks, len(counts.ahead)
         self.band = band_width(setting.rules) if setting.mapped_games else 1
         self.records = records.reshape(-1)
+        self.drama, self.counts_drama = counts.drama, setting.drama
 
     def count_turns(self, entrant: int, outcome: int, rolls: int, turns: int) -> None:
         self.turn_lengths[entrant, outcome, min(rolls, LONGEST_TURN)] += turns
@@ -38,6 +39,8 @@ class Counter:
         self.count_length(table, block)
         if finished:
             self.count_places(table, block)
+            if self.counts_drama:
+                self.count_drama(table, block)
         else:
             self.totals[block, count.GAMES] += 1
             self.totals[block, count.UNFINISHED] += 1
@@ -54,6 +57,15 @@ class Counter:
         totals[count.CATCHES] += table.catches
         totals[count.UPSETS] += table.upset
         self.game_lengths[table.turns] += 1
+
+    def count_drama(self, table: Any, block: int) -> None:
+        drama, second = self.drama[block], 0
+        for seat in range(table.players):
+            second = max(second, table.scores[seat] * (seat != table.leader))
+        drama[count.DECIDED] += 1
+        drama[count.COMEBACKS] += table.first_halfway != table.leader
+        drama[count.LEAD_CHANGES] += table.leads - 1 if table.leads else 0
+        drama[count.MARGINS] += table.scores[table.leader] - second
 
     def count_places(self, table: Any, block: int) -> None:
         self.totals[block, count.GAMES] += 1

@@ -11,6 +11,8 @@ from simulator.games.table import MAX_PLAYERS
 
 GAMES, UNFINISHED, TURNS, ROUNDS, UPSETS, EXTRA_TURNS, CATCHES = range(7)
 WINS, PLACES, LASTS = range(3)
+# The drama of finished races. A game's first lead is not among its `LEAD_CHANGES`.
+DECIDED, COMEBACKS, LEAD_CHANGES, MARGINS = range(4)
 WHOLE_LAST = 840  # splits evenly among up to 8 players who share the last place
 OUTCOME_ROWS = 4  # the most ways in which a game's turns may end
 BANDS = 10  # of scores, from 0 to the finish line
@@ -18,6 +20,8 @@ LONGEST_TURN = 255  # longer ones are counted as this long
 
 # The columns of a game's record. `R_PLACES` has four bits for each seat; then come the scores.
 R_FINISHED, R_TURNS, R_ROUNDS, R_UPSET, R_ORDER, R_FIRST_SEAT, R_PLACES, R_SCORES = range(8)
+# And of a turn's record.
+TURN_COLUMNS = "turn", "entrant", "seat", "rolls", "outcome", "total", "score"
 
 
 class Increase(NamedTuple):
@@ -37,6 +41,7 @@ def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
         (max_turns + 1,),
         (entrants, BANDS, BANDS, 2),
         (entrants,),
+        (BLOCKS, MARGINS + 1),
     ]
 
 
@@ -68,6 +73,7 @@ class Counts:
             self.game_lengths,
             self.banks,  # how many and their points, by the band of the score and the best rival's
             self.later_rolls,  # those after the longest turn that is counted as such
+            self.drama,
         ) = (part.reshape(shape) for part, shape in parts)
 
     def take(self) -> Increase:

@@ -14,13 +14,16 @@ from simulator.compiler.intrinsics import (
     count_bits,
     load,
     pick,
+    spread,
     store,
     to_the_front,
+    where,
 )
 from simulator.compiler.trusted import WIDTH
 from simulator.engine.batch import (
     BATCH,
     CLOSING,
+    DRAMA,
     ENDED,
     FIRST_STATE,
     KEY_HIGH,
@@ -43,6 +46,9 @@ from simulator.games.race import NOBODY, RaceRules, closing_seat
 
 # What a game has besides, by its number. All but its block count once somebody has crossed.
 LEADER, FIRST_ACROSS, CROSSED_AT, CATCHES, BLOCK = range(5)
+# A game's `DRAMA` holds who was last ahead alone, who was first halfway, and the leads taken.
+# Its seats count from 1, so that 0 is nobody.
+_AHEAD, _HALFWAY_SHIFT, _HALFWAY, _LEADS_SHIFT = 15, 4, 15 << 4, 8
 
 
 class Lanes:
@@ -54,6 +60,8 @@ class Lanes:
         self.listed = np.zeros(ROOM, np.int32)
         self.tally, self.has_records = Tally(self.batch), bool(len(self.host.counter.records))
         self.playing = self.turns_played = self.first_row = 0
+        self.has_drama = self.host.counter.counts_drama
+        self.halfway = -(-table.halfway // self.batch.unit)
 
     def play(self, first: int, last: int, size: int) -> int:
         batch, start = self.batch, first
@@ -100,6 +108,7 @@ class Lanes:
             store(games[NEED], game, batch.line)
             store(games[CLOSING], game, NOBODY)
             store(games[ENDED], game, 0)
+            store(games[DRAMA], game, self.table.starts_halfway + 1 << _HALFWAY_SHIFT)
         for seat in range(self.players):
             score = self.table.starts[seat] // batch.unit
             for game in range(0, count, WIDTH):
@@ -127,6 +136,8 @@ class Lanes:
                 self.turns.play(slot)
             slot += 1
         self.settle()
+        if self.has_drama:
+            self.follow_drama()
 
     def settle(self) -> None:
         """Add what each turn has gained."""
@@ -142,6 +153,21 @@ class Lanes:
             leaders += count_bits(bits)
         for index in range(leaders):
             self.take_lead(listed[index])
+
+    def follow_drama(self) -> None:
+        batch, games, halfway = self.batch, self.batch.games, self.halfway
+        scores, mover = games[SCORES + batch.seat], batch.seat + 1 << _HALFWAY_SHIFT
+        for game in range(0, batch.count, WIDTH):
+            drama = load(games[DRAMA], game)
+            drama |= (drama & _HALFWAY == 0) & (load(scores, game) >= halfway) & mover
+            ahead, best = spread(1), load(games[SCORES], game)
+            for seat in range(1, self.players):
+                score = load(games[SCORES + seat], game)
+                ahead = where(score > best, seat + 1, ahead & ~(score == best))
+                best = max(best, score)
+            is_as_before = (ahead == 0) | (ahead == drama & _AHEAD)
+            changed = (drama & ~_AHEAD | ahead) + (1 << _LEADS_SHIFT)
+            store(games[DRAMA], game, where(is_as_before, drama, changed))
 
     def take_lead(self, game: int) -> None:
         games, table, seat = self.batch.games, self.table, self.batch.seat
@@ -188,6 +214,11 @@ class Lanes:
         )
         table.extra_turns = is_crossed * (self.turns_played - chase[CROSSED_AT])
         table.catches = is_crossed * chase[CATCHES]
+        drama = games[DRAMA, game]
+        table.first_halfway = ((drama & _HALFWAY) >> _HALFWAY_SHIFT) - 1
+        table.leads = drama >> _LEADS_SHIFT
+        for seat in range(self.players):
+            table.scores[seat] = games[SCORES + seat, game] * self.batch.unit
         return number, chase[BLOCK]
 
     def count_game(self, game: int, after: int) -> None:
@@ -198,8 +229,6 @@ class Lanes:
             False,
             games[CLOSING, game] == after,
         )
-        for seat in range(self.players):
-            table.scores[seat] = games[SCORES + seat, game] * self.batch.unit
         if finished:
             table.place_players()
         self.host.counter.count_game(table, self.first_row + number, finished)
@@ -208,6 +237,8 @@ class Lanes:
         table, (_, block) = self.table, self.end(game, True)
         table.upset = table.leader != table.first_across
         self.host.counter.count_length(table, block)
+        if self.has_drama:
+            self.host.counter.count_drama(table, block)
         self.tally.add(game, table.leader, block)
 
     def close_ranks(self) -> None:
@@ -216,7 +247,7 @@ class Lanes:
         for game in range(0, batch.count, WIDTH):
             bits = as_bits(~load(games[NUMBER], game))
             order = to_the_front(bits)
-            for column in (NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING):
+            for column in (NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING, DRAMA):
                 store(games[column], left, pick(load(games[column], game), order))
             for seat in range(self.players):
                 store(games[SCORES + seat], left, pick(load(games[SCORES + seat], game), order))

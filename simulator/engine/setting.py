@@ -16,6 +16,8 @@ class Setting:
     max_turns: int
     record: bool = False
     mapped_games: int = 0  # where bots bank is counted in so many games at each table
+    record_turns: bool = False
+    drama: bool = False  # whether to count it, in a race
 
     @property
     def handicap(self) -> Any:

@@ -132,6 +132,10 @@ class Race(Table):
         self.margin = int(rules.catch == "beat")
         self.catch_up = get_args(CatchUp).index(rules.catch_up)
         self.leader = self.first_across = self.closing = NOBODY
+        self.halfway, highest = -(-rules.finish_line // 2), int(self.starts.argmax())
+        self.starts_halfway = highest if self.starts[highest] >= self.halfway else NOBODY
+        self.first_halfway = self.last_ahead = NOBODY
+        self.leads = 0
 
     def play(self) -> bool:
         self.clear()
@@ -143,6 +147,7 @@ class Race(Table):
             self.begin_turn(seat, turn_number)
             self.show_position(turn_number)
             self.settle(self.play_turn())
+            self.follow_drama()
             seat = self.after(seat)
         self.place_players()
         return True
@@ -152,6 +157,7 @@ class Race(Table):
             self.scores[seat] = self.starts[seat]
         self.turns = self.extra_turns = self.catches = self.upset = 0
         self.leader = self.first_across = self.closing = NOBODY
+        self.first_halfway, self.last_ahead, self.leads = self.starts_halfway, NOBODY, 0
         self.turn.players, self.turn.need, self.turn.chasing = self.players, self.finish_line, False
 
     def show_position(self, turn_number: int) -> None:
@@ -230,6 +236,17 @@ class Race(Table):
         self.closing = closing_seat(self.catch_up, self.after(seat), self.first_across, seat)
         self.turn.chasing = True
         self.turn.need = self.scores[seat] + self.margin
+
+    def follow_drama(self) -> None:
+        if (self.first_halfway == NOBODY) & (self.scores[self.seat] >= self.halfway):
+            self.first_halfway = self.seat
+        ahead, best = 0, self.scores[0]
+        for seat in range(1, self.players):
+            score = self.scores[seat]
+            ahead = seat if score > best else NOBODY if score == best else ahead
+            best = max(best, score)
+        self.leads += (ahead != NOBODY) & (ahead != self.last_ahead)
+        self.last_ahead = self.last_ahead if ahead == NOBODY else ahead
 
     def place_players(self) -> None:
         self.upset = self.leader != self.first_across

@@ -1,7 +1,7 @@
 """A config with its game, rules and entrants found: all but the seed that decides its results."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from simulator.bots.recipe import Recipe
 from simulator.config.entrants import Entrant
 from simulator.config.house_rules import BASE, require_fit
-from simulator.config.model import KEYS, Config
-from simulator.config.origin import Origin, at
+from simulator.config.model import KEYS, Config, is_all
+from simulator.config.origin import Origin, Refusal, at
 from simulator.games import Game
 from simulator.games.rules import flattened
 from simulator.places import SHIPPED_BOTS
@@ -32,12 +32,15 @@ class Plan:
     config: Config
     game: Game
     variants: dict[str, Any]  # the rules by name, `base` first
-    entrants: list[Entrant]
+    entrants: list[Entrant]  # with the bot of `against` last
 
     def schedule(
         self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
     ) -> Schedule:
         return schedule_of(self.config, self.game, self.variants, seed, entrants, tables)
+
+    def is_field(self, number: int) -> bool:
+        return self.config.against is not None and number == len(self.entrants) - 1
 
     @property
     def handicaps(self) -> dict[str, Recipe]:
@@ -53,12 +56,18 @@ class Plan:
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""
         variants = {name: flattened(rules) for name, rules in self.variants.items()}
+        # Left out unless they are set, as in the runs of releases that did not have them.
+        later = {
+            "against": self.config.against is not None and self.entrants[-1].name,
+            "record_turns": self.config.record_turns,
+        }
         return {
             "game": self.game.name,
             **{key: getattr(self.config, key) for key in KEYS if key not in _NOT_AS_GIVEN},
             "rules": variants.pop(BASE),
             "compare": variants,
             "strategies": [entrant.name for entrant in self.entrants],
+            **{key: value for key, value in later.items() if value},
         }
 
     @cached_property
@@ -86,6 +95,30 @@ def plan_of(config: Config, origin: Origin, crew: Crew, observer: Observer) -> P
             variants = lookup.rulebook.variants(base, config.compare)
             for rules in variants.values():
                 require_fit(rules, config.players)
+        with at("variants"):
+            variants = lookup.rulebook.named_variants(variants, config.variants, config.players)
+        if config.record_turns and not lookup.game.is_race:
+            problem = f"turns are recorded only in a race, and {lookup.game.title} is none"
+            raise Refusal(f"{problem}. Use `record_games`.", ("record_turns",))
         entrants = lookup.entrants(config.strategies)
+        if config.against is not None:
+            entrants.append(_field(config.against, lookup, entrants))
         check_size(config, len(variants), len(entrants))
     return Plan(config, lookup.game, variants, entrants)
+
+
+def _field(given: Any, lookup: Lookup, entrants: list[Entrant]) -> Entrant:
+    try:
+        found = [] if is_all(given) or isinstance(given, list) else lookup.entrants([given])
+    except Refusal as refusal:
+        raise Refusal(str(refusal), ("against",)) from None
+    if len(found) != 1:
+        raise Refusal(
+            f"`against` takes one bot, such as `{lookup.game.reference_bot}`.", ("against",)
+        )
+    field, taken = found[0], {entrant.name for entrant in entrants}
+    if field.fault:
+        raise Refusal(f"`{field.name}` cannot be loaded. {field.fault}", ("against",))
+    while field.name in taken:
+        field = replace(field, name=f"{field.name} (field)")
+    return field

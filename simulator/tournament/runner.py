@@ -47,10 +47,17 @@ def vetted(plan: Plan, crew: Crew, observer: Observer, compile: bool) -> Standin
         jobs = [Vet(setting, e.recipe, standing.paces.get(n, best)) for n, e in sound.items()]
         for number, verdict in zip(sound, crew.do_all(jobs), strict=True):
             if isinstance(verdict, Fault):
+                _require_ranked(plan, number, verdict)
                 standing.faults[number] = verdict, None
             else:
                 standing.learn(number, verdict)
     return standing
+
+
+def _require_ranked(plan: Plan, number: int, fault: Fault) -> None:
+    """Nobody can play without the field, so it cannot be disqualified."""
+    if plan.is_field(number):
+        raise RunError(f"{plan.entrants[number].name}, the bot of `against`, failed: {fault}")
 
 
 def explain_slow_bots(plan: Plan, paces: Mapping[int, Pace], observer: Observer) -> None:
@@ -83,6 +90,7 @@ def played_out(state: State, crew: Crew, observer: Observer, keeper: Keeper | No
         if failure.entrant == HANDICAP:
             raise RunError(f"the handicap `{heat.setting.rules.handicap}` failed: {failure.fault}")
         standing, number = state.standing, state.field[failure.entrant]
+        _require_ranked(state.plan, number, failure.fault)
         listed = [state.field[entrant] for entrant in table]
         sitting = Sitting(heat.variant, listed, heat.setting.rotate, game)
         standing.faults[number] = failure.fault, sitting if failure.in_play else None

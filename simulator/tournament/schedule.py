@@ -29,6 +29,7 @@ class Heat:
     tables: list[Table]
     table_games: int
     first: int  # games before it
+    has_field: bool = False  # the last entrant is the bot of `against`
 
     @property
     def last(self) -> int:
@@ -75,9 +76,12 @@ def schedule_of(
         is_mapped = not heats and game.is_race
         mapped = -(-_MAPPED_GAMES * entrants // (size * len(tables[size]))) if is_mapped else 0
         setting = Setting(
-            game, rules, size, seed, rotate, config.max_turns, config.record_games, mapped
+            *(game, rules, size, seed, rotate, config.max_turns, config.record_games, mapped),
+            record_turns=config.record_turns,
+            drama=game.is_race,
         )
-        heats.append(Heat(variant, setting, tables[size], games, heats[-1].last if heats else 0))
+        first = heats[-1].last if heats else 0
+        heats.append(Heat(variant, setting, tables[size], games, first, config.against is not None))
     return Schedule(heats)
 
 
@@ -87,7 +91,10 @@ def check_size(config: Config, variants: int, entrants: int) -> None:
     if heats * counts_bytes(entrants, config.max_turns) > MOST_COUNT_BYTES:
         message = "so many entrants, variants and table sizes need over 2 GB of counts. Use fewer."
         raise Refusal(message, ("strategies",))
-    for size in config.players if entrants > 1 else ():
+    if config.against is not None and config.tables != "all":
+        message = "under `against` each entrant has one table, so none can be sampled."
+        raise Refusal(f"{message} Remove `tables`.", ("tables",))
+    for size in config.players if entrants > 1 and config.against is None else ():
         tables = _table_count(config, entrants, size)
         if entrants < size:
             problem = f"{counted(entrants, 'entrant')} cannot fill {size} seats"
@@ -107,6 +114,8 @@ def _table_count(config: Config, entrants: int, size: int) -> int:
 
 
 def _tables(config: Config, seed: int, entrants: int, size: int) -> list[Table]:
+    if config.against is not None:
+        return [(entrant, *[entrants - 1] * (size - 1)) for entrant in range(entrants - 1)]
     if entrants == 1:
         return [(0,) * size]
     return balanced_sample(entrants, size, _table_count(config, entrants, size), seed)
