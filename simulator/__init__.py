@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from simulator.games.pig import PigStrategy, PigTurn
     from simulator.games.race import Handicap, RaceStrategy, RaceTurn
     from simulator.games.race_game import WIPE, Keep, RaceGame
+    from simulator.questions import advise, duel, odds, solve, tune
     from simulator.results import Results
 
 __all__ = [
@@ -32,10 +33,19 @@ __all__ = [
     "Results",
     "RunError",
     "__version__",
+    "advise",
+    "duel",
     "load",
+    "odds",
     "run",
+    "solve",
+    "tune",
 ]
-_HOMES = ("games.race_game", "games.race", "games.pig", "games.greedy", "games.basic_dice", "api")
+# No module may share a name with one of these, since importing it would hide that name.
+_HOMES = (
+    *("games.race_game", "games.race", "games.pig", "games.greedy", "games.basic_dice"),
+    *("questions", "api"),
+)
 
 
 def __getattr__(name: str) -> Any:

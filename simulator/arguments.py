@@ -1,4 +1,4 @@
-"""A game, its rules and its bots as they are named on the command line, for two players."""
+"""A game, its rules and its bots as a command or a Python function is given them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from typing import Any
 from simulator.config.entrants import Entrant
 from simulator.config.house_rules import BASE, require_fit
 from simulator.config.model import Config, read_config
+from simulator.config.values import listed
 from simulator.errors import InputError, RunError
 from simulator.games import Game
 from simulator.tournament.hiring import crew_for
@@ -16,6 +17,8 @@ from simulator.tournament.lookup import Lookup
 from simulator.tournament.observer import Observer
 from simulator.tournament.plan import Plan
 from simulator.workers.crew import Crew
+
+Paths = str | Path | Sequence[str | Path] | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Match:
         return Plan(self.config, self.game, {BASE: self.rules}, list(entrants))
 
     def sound_bot(self, entry: Any) -> Entrant:
+        if isinstance(entry, Mapping) and len(self.lookup.entrants([entry])) > 1:
+            raise InputError("a sweep is not one bot. Give each parameter one value.")
         bot = self.lookup.one_bot(entry)
         if bot.fault:
             raise RunError(f"{bot.name} failed: {bot.fault}")
@@ -44,17 +49,17 @@ class Match:
 @contextmanager
 def match_of(
     game: Any,
-    rules: Mapping[str, Any],
-    load: Sequence[Path] | None,
+    rules: Mapping[str, Any] | None,
+    load: Paths,
     observer: Observer,
     **keys: Any,
 ) -> Iterator[Match]:
-    """`keys` are those of a config, such as `seed`."""
+    """`keys` are those of a config, such as `seed`, or `players` where there are not two."""
     config, _ = read_config(None, {"game": game, "strategies": [], **keys})
     with crew_for(config, None, observer) as crew:
-        lookup = Lookup(game, list(load or []), Path(), crew, observer.notice)
+        lookup = Lookup(game, listed(load), Path(), crew, observer.notice)
         chosen = lookup.rulebook.rules(rules)
-        require_fit(chosen, [2])
+        require_fit(chosen, config.players)
         yield Match(config, crew, lookup, chosen)
 
 

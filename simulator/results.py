@@ -7,12 +7,18 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.analysis.schemas import empty
+from simulator.errors import InputError
+from simulator.output.answers import Shown
 from simulator.output.export import export_tables
 from simulator.output.summary import summary_of
 from simulator.storage.stored import Stored
 
 if TYPE_CHECKING:
     from simulator.output.charts import Chart
+
+
+class _NotRecorded(InputError, AttributeError):
+    """`hasattr` and an editor's completion then pass over it."""
 
 
 class _Table:
@@ -24,7 +30,7 @@ class _Table:
         return tables.get(self._name, empty(self._name)).clone()
 
 
-class Results:
+class Results(Shown):
     """Every table is a Polars DataFrame, which is empty where it does not apply to the run."""
 
     standings = _Table()
@@ -34,8 +40,11 @@ class Results:
     game_lengths = _Table()
     summary = _Table()
     catch_up = _Table()
+    fairness = _Table()
+    drama = _Table()
     effects = _Table()
     faults = _Table()
+    handins = _Table()
 
     def __init__(self, stored: Stored) -> None:
         self._stored = stored
@@ -43,6 +52,23 @@ class Results:
     @property
     def seed(self) -> int:
         return int(self._stored.run["seed"])
+
+    @property
+    def games(self) -> pl.LazyFrame:
+        """A row for each game, if the run had `record_games` and `out`."""
+        return self._records("games")
+
+    @property
+    def turns(self) -> pl.LazyFrame:
+        """A row for each turn of a race, if the run had `record_turns` and `out`."""
+        return self._records("turns")
+
+    def _records(self, name: str) -> pl.LazyFrame:
+        """An empty frame would pass for an answer: no upsets, say, or no turns of ten rolls."""
+        if (file := self._stored.records(name)) is None:
+            cure = f"Run {'a race' if name == 'turns' else 'it'} with `record_{name}: true`"
+            raise _NotRecorded(f"this run did not record its {name}. {cure} and an `out` folder.")
+        return pl.scan_parquet(file, glob=False, hive_partitioning=False)
 
     @property
     def charts(self) -> "dict[str, Chart]":

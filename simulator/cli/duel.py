@@ -1,13 +1,12 @@
 """The commands that play until they know the answer."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.options import AsJson, GameName, Load, Rules, Seed
+from simulator.cli.options import AsJson, GameName, Load, Rules, Seed, Workers
+from simulator.output.answers import printed
 
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
 _MARGIN = "0.001"
@@ -21,26 +20,17 @@ def duel(
     rule: Rules = None,
     load: Load = None,
     seed: Seed = None,
+    workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Is A better than B? Play until the answer is known."""
-    from simulator.arguments import assignments, match_of
-    from simulator.duels.arena import Arena
-    from simulator.duels.duel import duel
-    from simulator.duels.evidence import margin_of
-    from simulator.output.duels import duel_text, status_line
-    from simulator.output.progress import Notices
+    from simulator import questions
+    from simulator.arguments import assignments
 
-    gap, notices = margin_of(margin), Notices()
-    with (
-        status_line() as show,
-        match_of(name, assignments(rule), load, notices, seed=seed) as match,
-    ):
-        arena, bot = Arena(match, match.lookup.one_bot(b), notices, show), match.lookup.one_bot(a)
-        found = duel(arena, bot, gap)
-    arena.warn_of_unfinished()
-    answer = {"verdict": found.verdict, "games": found.games, **asdict(found.rate)}
-    print(json.dumps(answer) if as_json else duel_text(bot.name, arena.rival.name, found, gap))
+    answer = questions.duel(
+        name, a, b, margin=margin, rules=assignments(rule), load=load, seed=seed, workers=workers
+    )
+    print(printed(answer, as_json))
 
 
 def tune(
@@ -55,28 +45,25 @@ def tune(
     rule: Rules = None,
     load: Load = None,
     seed: Seed = None,
+    workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the parameters with which a bot wins most."""
-    from simulator.arguments import assignments, match_of
-    from simulator.duels.arena import Arena
-    from simulator.duels.evidence import margin_of
-    from simulator.duels.space import Space
-    from simulator.duels.tune import tune
-    from simulator.output.duels import status_line, tune_text
-    from simulator.output.progress import Notices
+    from simulator import questions
+    from simulator.arguments import assignments
 
-    gap, params, notices = margin_of(margin), assignments(param, "n=10..40"), Notices()
-    with (
-        status_line() as show,
-        match_of(name, assignments(rule), load, notices, seed=seed) as match,
-    ):
-        arena = Arena(match, match.lookup.one_bot(against), notices, show)
-        space = Space(match.lookup, bot, params)
-        found = tune(arena, space, gap)
-    arena.warn_of_unfinished()
-    answer = {"best": found.best, **asdict(found.rate)}
-    print(json.dumps(answer) if as_json else tune_text(found, arena.rival.name, space.size, gap))
+    answer = questions.tune(
+        name,
+        bot,
+        against,
+        assignments(param, "n=10..40"),
+        margin=margin,
+        rules=assignments(rule),
+        load=load,
+        seed=seed,
+        workers=workers,
+    )
+    print(printed(answer, as_json))
 
 
 COMMANDS: list[Callable[..., None]] = [duel, tune]

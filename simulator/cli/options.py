@@ -19,3 +19,6 @@ Load = Annotated[
 Unused = Annotated[list[Path] | None, Option("--load", hidden=True)]
 AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
 Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
+Workers = Annotated[
+    str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
+]

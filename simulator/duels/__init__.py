@@ -1,1 +1,1 @@
-"""Questions about two players that are settled by playing no more games than it takes."""
+"""Questions that are settled by playing no more games than it takes."""

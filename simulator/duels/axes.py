@@ -1,9 +1,12 @@
-"""From `--param n=10..40` to the values that a parameter may take."""
+"""From `--param n=10..40`, a range or a list to the values that a parameter may take."""
 
 import re
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+
+import numpy as np
 
 from simulator.bots.survey import Parameter
 from simulator.config import values
@@ -32,30 +35,47 @@ class Steps:
 class Axis:
     name: str
     parameter: Parameter
-    texts: Steps | list[str]
+    choices: Steps | list[Any]
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.choices)
 
     def value(self, index: int) -> Any:
-        typed = values.parameter(self.texts[index], self.parameter.kind)
+        typed = values.parameter(self.choices[index], self.parameter.kind)
         return self.parameter.accept(self.name, typed)
 
     def near(self, index: int) -> list[int]:
         """The index and others at doubling distances from it. A list has no order, so all of it."""
-        if isinstance(self.texts, list):
+        if isinstance(self.choices, list):
             return list(range(len(self)))
         distances = [0, *(2**power for power in range(len(self).bit_length() + 1))]
         reached = (index + side * distance for distance in distances for side in (-1, 1))
         return sorted({min(max(other, 0), len(self) - 1) for other in reached})
 
 
-def axis_of(name: str, parameter: Parameter, text: str) -> Axis:
-    is_range = ".." in text and parameter.kind != "str"
-    axis = Axis(name, parameter, _steps(name, text, parameter) if is_range else _list(name, text))
+def axis_of(name: str, parameter: Parameter, given: Any) -> Axis:
+    axis = Axis(name, parameter, _choices(name, given, parameter))
     for index in axis.near(0):
         axis.value(index)  # so that a value of the wrong kind is refused before any play
     return axis
+
+
+def _choices(name: str, given: Any, parameter: Parameter) -> Steps | list[Any]:
+    if isinstance(given, str):
+        is_range = ".." in given and parameter.kind != "str"
+        return _steps(name, given, parameter) if is_range else _list(name, given)
+    if isinstance(given, range) and given:
+        first, last = sorted((given[0], given[-1]))
+        return _steps(name, f"{first}..{last}:{abs(given.step)}", parameter)
+    if isinstance(given, Mapping | Set):
+        raise InputError(f"give the values of `{name}` as a list or a range.")
+    choices = []
+    for item in given if isinstance(given, Iterable) else values.listed(given):
+        if (value := item.item() if isinstance(item, np.generic) else item) not in choices:
+            choices.append(value)
+    if not choices:
+        raise InputError(f"`{name}` has no values to try. Give it some.")
+    return choices
 
 
 def _list(name: str, text: str) -> list[str]:

@@ -25,11 +25,11 @@ _GROWTH = 0.25
 _MOST_AT_ONCE = 1 << 22  # deals of all bots together, which are held in memory
 
 
-def margin_of(text: str) -> float:
-    number, (least, most) = values.as_number(text), _MARGINS
+def margin_of(given: float | str) -> float:
+    number, (least, most) = values.as_number(given), _MARGINS
     if number is None or not float(least) <= float(number) <= float(most):
         wanted = f"a fraction from {least} to {most}, such as 0.001 for a tenth of a point"
-        raise InputError(f"`--margin` must be {wanted}, but is {values.shown(text)}.")
+        raise InputError(f"`--margin` must be {wanted}, but is {values.shown(given)}.")
     return float(number)
 
 

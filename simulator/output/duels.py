@@ -15,10 +15,10 @@ from simulator.words import counted
 
 
 @contextmanager
-def status_line() -> Iterator[Callable[[str], None]]:
+def status_line(quiet: bool = False) -> Iterator[Callable[[str], None]]:
     """Progress without a bar, since nobody knows how many games it will take."""
-    is_terminal = sys.stderr.isatty()
-    pause = 0.2 if is_terminal else 10
+    is_terminal = sys.stderr.isatty() and not quiet
+    pause = math.inf if quiet else 0.2 if is_terminal else 10
     due = time.monotonic() + pause
     with tqdm(
         bar_format="{desc}", leave=False, dynamic_ncols=True, disable=not is_terminal

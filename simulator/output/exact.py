@@ -1,10 +1,11 @@
 """What `solve`, `exact` and `advise` show."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from tqdm import tqdm
 
 from simulator.exact.progress import Progress
@@ -67,9 +68,13 @@ def advice_text(choices: Sequence["Choice"]) -> str:
     return "\n".join([f"{heading}: {choices[0].move}.", "", *table])
 
 
-def _typed(position: dict[str, Any]) -> str:
-    """As `advise` takes it."""
-    return " ".join(
-        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
+def typed_fields(position: Mapping[str, Any]) -> dict[str, str]:
+    """As the `advise` command takes them."""
+    return {
+        name: ",".join(map(str, value)) if np.ndim(value) else str(value)
         for name, value in position.items()
-    )
+    }
+
+
+def _typed(position: dict[str, Any]) -> str:
+    return " ".join(f"{name}={text}" for name, text in typed_fields(position).items())
