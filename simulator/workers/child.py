@@ -1,6 +1,8 @@
-"""A worker process: `python -m simulator.workers.child CONNECTION WATCH PARENT`.
+"""A worker process: `python -m simulator.workers.child`.
 
-The first two are open files. Standard error is where it leaves its last words.
+Jobs come on standard input and results leave on standard output, as pickles. Standard error is a
+file that starts with the heartbeat, after which the worker leaves its last words. Those three are
+all that every system hands to a child alike.
 """
 
 import ctypes
@@ -8,69 +10,87 @@ import faulthandler
 import gc
 import mmap
 import os
+import pickle
 import queue
 import signal
 import sys
 import threading
 import traceback
-from multiprocessing.connection import Connection
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 
-from simulator.engine.heartbeat import COMPILATIONS
+from simulator.engine.heartbeat import COMPILATIONS, HEARTBEAT_WORDS
 from simulator.errors import InputError, RunError
+from simulator.workers.lifeline import relayed
+from simulator.workers.messages import GREETING, OutOfMemory, memory_fault
 from simulator.workers.worker import Worker
 
-_PR_SET_PDEATHSIG = 1
+_SPARE_BYTES = 16 << 20
 _exit = os._exit
 
 
-def main(connection_file: int, watch_file: int, parent: int) -> None:
+def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(50_000)  # compiling makes many objects, and little garbage
-    _die_with(parent)
-    _keep_only_last_words()
-    connection = Connection(connection_file)
-    watch = np.frombuffer(mmap.mmap(watch_file, 0), np.int64)
+    orders, replies, last_words = map(os.dup, range(3))
+    watch = np.frombuffer(mmap.mmap(last_words, 8 * HEARTBEAT_WORDS), np.int64)
+    os.lseek(last_words, 0, os.SEEK_END)  # Windows moves to the start of a file that it maps
+    _leave_a_stack(last_words)
+    jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    listening = os.fdopen(relayed(orders, signal.SIGABRT), "rb"), jobs, last_words
+    threading.Thread(target=_listen, args=listening, daemon=True).start()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)  # bots read nothing, and what they print is dropped
 
     def on_compile() -> None:
         watch[COMPILATIONS] += 1
 
-    worker = Worker(watch, on_compile)
-    jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(connection, jobs), daemon=True).start()
+    worker, results = Worker(watch, on_compile), os.fdopen(replies, "wb")
+    results.write(GREETING)
     while True:
-        try:
-            connection.send(worker.do(jobs.get()))
-        except InputError as error:
-            connection.send(InputError(str(error)))
-        except Exception:
-            connection.send(RunError(f"a worker failed:\n{traceback.format_exc()}"))
+        results.write(_reply(worker, jobs.get()))
+        results.flush()
 
 
-def _listen(connection: Connection, jobs: queue.SimpleQueue[Any]) -> None:
+def _reply(worker: Worker, job: Any) -> bytes:
+    result = None
     try:
-        while True:
-            jobs.put(connection.recv())
+        # Untouched, the spare memory costs nothing. Once let go, it is room in which to reply.
+        spare = np.empty(_SPARE_BYTES, np.uint8)
+        try:
+            result = worker.do(job)
+            np.empty_like(spare)  # with less left than this, nothing that happened is trusted
+        finally:
+            del spare
+        return pickle.dumps(OutOfMemory(result) if memory_fault(result) else result)
+    except MemoryError:
+        return pickle.dumps(OutOfMemory(result))
+    except InputError as error:
+        return pickle.dumps(InputError(str(error)))
+    except Exception:
+        return pickle.dumps(RunError(f"a worker failed:\n{traceback.format_exc()}"))
+
+
+def _listen(orders: BinaryIO, jobs: queue.SimpleQueue[Any], last_words: int) -> None:
+    """None in place of a job asks where the worker is stuck."""
+    try:
+        while job := pickle.load(orders):
+            jobs.put(job)
+        faulthandler.dump_traceback(last_words)
+    except BaseException:
+        os.write(last_words, traceback.format_exc(0).encode())
     finally:
         _exit(1)
 
 
-def _die_with(parent: int) -> None:
-    """`_listen` notices too, but not while a bot's native code holds the interpreter."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        _exit(1)
-
-
-def _keep_only_last_words() -> None:
-    """Drop what bots print, but leave a stack behind on a crash, an exit or a request."""
-    last_words = os.dup(2)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+def _leave_a_stack(last_words: int) -> None:
+    """On a crash, on an exit, and on SIGABRT, which then does no more: no core file, no dialog."""
+    signal.signal(signal.SIGABRT, signal.SIG_IGN)
     faulthandler.enable(last_words)
-    faulthandler.register(signal.SIGUSR1, last_words)
+    if sys.platform == "win32":
+        ctypes.WinDLL("kernel32").SetErrorMode(3)  # nor a dialog that keeps a crash waiting
     worker = os.getpid()
 
     def exit_with_stack(status: int) -> NoReturn:
@@ -82,4 +102,4 @@ def _keep_only_last_words() -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

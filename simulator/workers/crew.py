@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, Self
 
 from simulator.bots.faults import Fault
@@ -16,6 +17,16 @@ from simulator.engine.heartbeat import unwatched
 from simulator.workers.jobs import Job, Survey, Timeouts
 from simulator.workers.referee import see_through
 from simulator.workers.supervisor import Supervisor
+
+
+class Awaited(Future[Any]):
+    """On Windows, Ctrl-C does not end a wait that has no limit. So this waits in short spells."""
+
+    def result(self, timeout: float | None = None) -> Any:
+        while timeout is None and not self.done():
+            with suppress(TimeoutError):
+                self.exception(0.1)
+        return super().result(timeout)
 
 
 class Crew:
@@ -63,7 +74,17 @@ class LocalCrew(Crew):
         )
 
     def submit(self, job: Job) -> Future[Any]:
-        return self._threads.submit(see_through, job, self._do)
+        future = Awaited()
+
+        def work() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(see_through(job, self._do))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        self._threads.submit(work)
+        return future
 
     def warm_up(self) -> None:
         self._threads.submit(lambda: self._mine.supervisor.start())

@@ -27,7 +27,7 @@ from simulator.workers.jobs import (
     Tell,
     Vet,
 )
-from simulator.workers.supervisor import Incident
+from simulator.workers.messages import Incident, OutOfMemory, memory_fault
 
 _ATTEMPTS = 12
 _NO_ACCIDENT = 3  # deaths at the very same point
@@ -37,12 +37,15 @@ _TOO_LONG = {
     PLAYING: "one decision took over {:g} s (`bot_timeout`)",
     SCORING: "`score` took over {:g} s (`bot_timeout`)",
 }
+_NO_MEMORY = "a worker ran out of memory, and no one bot is to blame. Free some, or allow more."
 Do = Callable[[Job], Any]
 
 
 def see_through(job: Job, do: Do) -> Any:
-    """The job's result, never an `Incident`. `do` gives either."""
+    """The job's result, never an `Incident` or `OutOfMemory`. `do` gives any of them."""
     result = _despite_accidents(job, do)
+    if isinstance(result, OutOfMemory):
+        result = _short_of_memory(job, result.result, do)
     if isinstance(result, Incident):
         result = _blamed(job, result)
     if isinstance(job, Play) and isinstance(result, Failed) and result.slower:
@@ -51,16 +54,65 @@ def see_through(job: Job, do: Do) -> Any:
 
 
 def _despite_accidents(job: Job, do: Do) -> Any:
+    """A crash or a lack of memory may be an earlier job's doing, so it has to happen again."""
     deaths = Counter[Incident]()
-    for _ in range(_ATTEMPTS):
+    for is_fresh in map(bool, range(_ATTEMPTS)):
         result = do(job)
+        if isinstance(result, OutOfMemory) and not is_fresh:
+            continue
         if not isinstance(result, Incident):
             return result
         deaths[result] += 1
-        is_from_within = result.timeout or result.stack
+        is_from_within = result.timeout or _is_exit(result) or (result.stack and is_fresh)
         if result.activity != OWN_WORK and (is_from_within or deaths[result] == _NO_ACCIDENT):
             return result
     raise RunError(f"workers keep dying. Is there enough memory?\n{result.last_words}".rstrip())
+
+
+def _short_of_memory(job: Job, result: Any, do: Do) -> Any:
+    """Even a fresh worker ran out. The bot that met the shortage need not be the one to blame."""
+    if not isinstance(job, Play):
+        if isinstance(result, Exception):
+            raise result
+        if memory_fault(result):
+            return result
+        if isinstance(job, Survey | Vet):
+            return _hoarding(str(job.source.path) if isinstance(job, Survey) else job.recipe.file)
+        raise RunError(_NO_MEMORY)
+    failed = result if isinstance(result, Failed) and memory_fault(result) else None
+    hoarder = _hoarder(job, do)
+    if failed and (not hoarder or hoarder.entrant == failed.entrant):
+        one_game = dataclasses.replace(job, first=failed.game, last=failed.game + 1)
+        again = _despite_accidents(one_game, do)
+        if isinstance(again, OutOfMemory) and memory_fault(again.result):
+            return again.result  # which a replay of that game shows
+    if hoarder:
+        return hoarder
+    if job.last - job.first > 1:  # whoever handed the job out will hand out the rest
+        return see_through(dataclasses.replace(job, last=(job.first + job.last) // 2), do)
+    raise RunError(_NO_MEMORY)
+
+
+def _hoarder(job: Play, do: Do) -> Failed | None:
+    """The first bot that runs out of memory in these games with every seat to itself."""
+    unexplained = []
+    for entrant, recipe in job.recipes.items():
+        alone = dataclasses.replace(
+            job,
+            recipes={entrant: recipe},
+            paces=job.paces | {entrant: Pace(PYTHON)},
+            tables=[[entrant] * len(table) for table in job.tables],
+        )
+        if isinstance(outcome := _despite_accidents(alone, do), OutOfMemory):
+            if memory_fault(outcome.result):
+                return dataclasses.replace(outcome.result, game=job.first, in_play=False)
+            unexplained.append(Failed(job.first, entrant, _hoarding(recipe.file), in_play=False))
+    # If nobody can play, it is the machine that is short.
+    return unexplained[0] if 0 < len(unexplained) < len(job.recipes) else None
+
+
+def _hoarding(file: str) -> Fault:
+    return Fault("error", "MemoryError: it used up the memory of a worker by itself", file, 1)
 
 
 def _blamed(job: Job, incident: Incident) -> Any:
@@ -103,9 +155,13 @@ def _fault(incident: Incident, file: str) -> Fault:
     place = innermost(incident.stack, (file, 1))
     if incident.timeout:
         return Fault("timeout", _TOO_LONG[incident.activity].format(incident.timeout), *place)
-    if "exit_with_stack" in incident.last_words:
+    if _is_exit(incident):
         return Fault("exit", "it called os._exit", *place)
     return Fault("crash", "it crashed its worker process", *place)
+
+
+def _is_exit(incident: Incident) -> bool:
+    return "exit_with_stack" in incident.last_words
 
 
 def _confirmed(job: Play, failed: Failed, slower: Pace, do: Do) -> Played | Failed:

@@ -2,20 +2,19 @@
 
 import mmap
 import os
+import pickle
+import queue
 import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass
-from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -35,24 +34,13 @@ from simulator.engine.heartbeat import (
     THROW,
 )
 from simulator.workers.jobs import Job, Timeouts
+from simulator.workers.messages import GREETING, Incident, OutOfMemory
 
 _TICK = 0.05
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-
-
-@dataclass(frozen=True)
-class Incident:
-    """The child hung for `timeout` seconds, or else died, while doing this."""
-
-    timeout: float | None
-    activity: int
-    entrant: int
-    table: int
-    game: int
-    span: int
-    throw: tuple[int, ...]
-    stack: tuple[Place, ...]  # empty if it was killed from outside
-    last_words: str
+# Everywhere alike, a bot's sets of text are in one order, and it can print anything.
+_ALIKE = {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8:replace"}
+_ENDED = object()
 
 
 class Supervisor:
@@ -70,9 +58,11 @@ class Supervisor:
             return self._child
 
     def do(self, job: Job, timeouts: Timeouts) -> Any:
-        """The job's result, or an `Incident`."""
-        result = self.start().do(job, timeouts, self._on_compile)
-        if isinstance(result, Incident):
+        """The job's result, or an `Incident` or `OutOfMemory`, after which the child is new."""
+        child = self.start()
+        result = child.do(job, timeouts, self._on_compile)
+        if isinstance(result, Incident | OutOfMemory):
+            child.stop()
             self._child = None
         if isinstance(result, Exception):
             raise result
@@ -94,81 +84,102 @@ class Supervisor:
 
 class _Child:
     def __init__(self) -> None:
-        self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
-        self._connection, theirs = Pipe()
-        with theirs, tempfile.TemporaryFile() as shared:
-            shared.truncate(8 * HEARTBEAT_WORDS)
-            self._watch = np.frombuffer(mmap.mmap(shared.fileno(), 0), np.int64)
-            files = theirs.fileno(), shared.fileno()
-            search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-Pm",
-                    "simulator.workers.child",
-                    *map(str, (*files, os.getpid())),
-                ],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=self._last_words,
-                pass_fds=files,
-                # One hash seed, so that a bot's sets of text are in one order everywhere.
-                env=_ONE_THREAD | os.environ | {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"},
-                start_new_session=True,  # Ctrl-C is for the parent to handle
-            )
+        self._last_words = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._last_words.write(bytes(8 * HEARTBEAT_WORDS))
+        self._watch = np.frombuffer(mmap.mmap(self._last_words.fileno(), 0), np.int64)
+        self._last_words.seek(0, os.SEEK_END)  # Windows moves to the start of a file that it maps
+        search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-Pm", "simulator.workers.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._last_words,
+            env=_ONE_THREAD | os.environ | _ALIKE | {"PYTHONPATH": search_path},
+            # Away from the terminal, on POSIX and on Windows: Ctrl-C is for the parent to handle.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._orders = cast(IO[bytes], self._process.stdin)
+        self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        # Windows cannot wait on a pipe for a limited time, but it can on a queue.
+        reading = self._process.stdout, self._results
+        threading.Thread(target=_collect, args=reading, daemon=True).start()
 
     def do(self, job: Job, timeouts: Timeouts, on_compile: Callable[[], None]) -> Any:
         watch, beats, stalled = self._watch, -1, 0.0
-        try:
-            self._connection.send(job)
-            while not self._connection.poll(_TICK):
-                if self._process.poll() is not None:
-                    raise EOFError
-                if watch[COMPILATIONS]:
-                    on_compile()
-                # Ticks, not the clock: a machine that was asleep is not a bot that hung.
-                stalled = stalled + _TICK if watch[BEATS] == beats else 0.0
-                beats, activity = watch[BEATS], watch[ACTIVITY]
-                limit = timeouts.prepare if activity == PREPARING else timeouts.bot
-                if activity == OWN_WORK:
-                    stalled = 0.0
-                elif stalled >= limit:
-                    return self._incident(limit)
-            return self._connection.recv()
-        except (EOFError, OSError):
-            return self._incident(None)
+        self._send(job)
+        while True:
+            with suppress(queue.Empty):
+                result = self._results.get(timeout=_TICK)
+                return self._incident(None) if result is _ENDED else result
+            if self._process.poll() is not None:
+                return self._incident(None)
+            if watch[COMPILATIONS]:
+                on_compile()
+            # Ticks, not the clock: a machine that was asleep is not a bot that hung.
+            stalled = stalled + _TICK if watch[BEATS] == beats else 0.0
+            beats, activity = watch[BEATS], watch[ACTIVITY]
+            limit = timeouts.prepare if activity == PREPARING else timeouts.bot
+            if activity == OWN_WORK:
+                stalled = 0.0
+            elif stalled >= limit:
+                return self._incident(limit)
 
     @property
     def progress(self) -> int:
         return int(self._watch[PROGRESS])
 
+    def _send(self, job: Job | None) -> None:
+        order = pickle.dumps(job)
+        with suppress(OSError, ValueError):  # if it is dead or stopped, its results end too
+            self._orders.write(order)
+            self._orders.flush()
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self._orders.close()
+
     def _incident(self, timeout: float | None) -> Incident:
         doing = [int(self._watch[word]) for word in (ACTIVITY, ENTRANT, TABLE, GAME, SPAN)]
         throw = tuple(self._watch[THROW:][: doing[-1]].tolist())
         if timeout:
-            self._process.send_signal(signal.SIGUSR1)
-            for _ in range(40):
-                time.sleep(_TICK)
-                if " in main\n" in self._read_last_words():
-                    break
+            # The first way needs the interpreter. The second is safe only when that stands still.
+            for ask_for_stack, seconds in (lambda: self._send(None), 1), (self._hang_up, 5):
+                ask_for_stack()
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(seconds)
         self.stop()
-        said = self._read_last_words()
-        frames = re.findall(r'File "(.+)", line (\d+) in', said)
-        stack = tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
+        self._last_words.seek(8 * HEARTBEAT_WORDS)
+        said = self._last_words.read().decode(errors="replace")
         activity, entrant, table, game, span = doing
+        stack = _stack_in(said)
         return Incident(timeout, activity, entrant, table, game, span, throw, stack, said[-2000:])
 
-    def _read_last_words(self) -> str:
-        return os.pread(self._last_words.fileno(), 1_000_000, 0).decode(errors="replace")
-
     def stop(self) -> None:
-        if self._process.returncode is None:
+        if sys.platform == "win32":
+            self._process.kill()
+        else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
+        self._hang_up()
 
     def __del__(self) -> None:
         self._last_words.close()
+
+
+def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any]) -> None:
+    with pipe, suppress(Exception):
+        any(line == GREETING.lstrip() for line in pipe)
+        while True:
+            results.put(pickle.load(pipe))
+    results.put(_ENDED)
+
+
+def _stack_in(last_words: str) -> tuple[Place, ...]:
+    """Of the main thread, which faulthandler lists last."""
+    frames = re.findall(r'File "(.+)", line (\d+) in', last_words.rpartition("call first):")[2])
+    return tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
 
 
 def _unescaped(file: str) -> str:
