@@ -1,14 +1,20 @@
 """Find bots, handicaps and games by name: in `load`, then in the usual folders, then shipped."""
 
 import copy
+import dataclasses
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from simulator.bots.faults import Fault
-from simulator.bots.sources import Source, is_python, read_source
-from simulator.bots.survey import A_GAME, BotClass
+from simulator.bots.file_names import names_by_file
+from simulator.bots.functions import class_name_for
+from simulator.bots.handins import Handin, source_at
+from simulator.bots.sources import Source
+from simulator.bots.survey import A_GAME, FUNCTIONS, BotClass
 from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.families import FAMILIES, HANDICAPS
@@ -49,34 +55,28 @@ class Found:
     bot: BotClass | Fault
 
 
-def bot_files(path: Path) -> list[Path]:
-    """The file itself, or the bot files in a folder and in its folders."""
-    if path.is_dir():
-        files = sorted(f for f in path.rglob("*") if is_python(f) and f.is_file())
-        return [f for f in files if not any(p[0] in "._" for p in f.relative_to(path).parts)]
-    if not path.is_file():
-        nearby = (other.name for other in path.parent.glob("*.py"))
-        cure = suggestion(path.name, nearby) if any(path.parent.glob("*.py")) else "Check the path."
-        raise InputError(f"there is no file or folder {path}. {cure}")
-    if not is_python(path):
-        raise InputError(f"{path} is not a Python file. A bot's file ends in .py.")
-    return [path]
-
-
 class Catalog:
     def __init__(
-        self, kind: Kind, load: Iterable[Path], survey: Surveyor, notice: Callable[[str], None]
+        self,
+        kind: Kind,
+        loads: Sequence[Sequence[Handin]],
+        survey: Surveyor,
+        notice: Callable[[str], None],
+        by_file: bool = False,
     ) -> None:
-        self.kind, self._survey, self._notice = kind, survey, notice
+        """`loads` has what each path in `load` brought. `by_file` is for `names: file`."""
+        self.kind, self._survey, self._notice, self._by_file = kind, survey, notice, by_file
         self._surveyed: dict[Source, list[BotClass] | Fault] = {}
         self._answers: dict[str, Found] = {}
-        seen: set[Path] = set()
-        self._tiers: list[list[Source]] = []
-        folders = Path("strategies"), Path("games"), SHIPPED_BOTS
-        for files in (load, *(sorted(folder.glob("[!._]*.py")) for folder in folders)):
-            paths = [path for path in dict.fromkeys(f.resolve() for f in files) if path not in seen]
-            seen.update(paths)
-            self._tiers.append([_read(path) for path in paths])
+        seen: dict[Path, Handin] = {}
+        self._loads = [[h for h in load if seen.setdefault(h.path, h) is h] for load in loads]
+        self.handins = list(seen.values())
+        self._tiers = [[handin.source for handin in self.handins if handin.source]]
+        known = set(seen)
+        for folder in Path("strategies"), Path("games"), SHIPPED_BOTS:
+            files = dict.fromkeys(file.resolve() for file in sorted(folder.glob("[!._]*.py")))
+            self._tiers.append([source_at(file) for file in files if file not in known])
+            known.update(files)
 
     def of(self, kind: Kind) -> "Catalog":
         """The same files, searched for something else."""
@@ -93,32 +93,56 @@ class Catalog:
 
     def loaded(self) -> list[Found]:
         """Every bot of the game that `load` brought, with those that failed to import."""
-        sources = self._tiers[0]
-        found = self._bots_in(sources, self.kind.under_all)
-        helpers = {s.path.parent / name for s in sources for name in s.files if name != s.path.name}
-        with_bots = {bot.source.path for bot in found if isinstance(bot.bot, BotClass)}
-        for source in sources:
-            if source.path not in with_bots | helpers and self._has_only_strangers(source):
-                self._notice(f"{source.path} is left out: it has no subclass of {self.kind.bases}.")
-        return _told_apart(
-            b for b in found if b.source.path in with_bots or b.source.path not in helpers
-        )
+        found = self.bots_in(self._tiers[0], self.kind.under_all)
+        helpers = _helpers_among(found)
+        bots = [bot for bot in found if bot.source.path not in helpers]
+        if not self._by_file:
+            return _told_apart(bots)
+        # A broken file is one entrant, however many classes it seems to have.
+        return list({bot.name: bot for bot in map(self._after_its_file, bots)}.values())
+
+    def surveyed(self, source: Source) -> list[BotClass] | Fault | None:
+        """What the file holds, if it has been imported."""
+        return self._surveyed.get(source)
+
+    @cached_property
+    def _file_names(self) -> dict[Path, str]:
+        """Decided without importing, so that it does not matter who is entered."""
+        likely = [source for source in self._tiers[0] if _seems_a_bot(source)]
+        helpers = {source.path for source in likely if not _seems_a_class(source)}
+        paths = {source.path for source in likely} - (helpers & brought_along(likely))
+        return names_by_file(self._loads, paths)
+
+    def _after_its_file(self, bot: Found) -> Found:
+        if not self._by_file or not self.kind.title or bot.source.path not in self._file_names:
+            return bot
+        name = self._file_names[bot.source.path]
+        if isinstance(bot.bot, BotClass) and len(self.bots_in([bot.source])) > 1:
+            name += f".{bot.bot.name}"
+        return dataclasses.replace(bot, name=name)
 
     def available(self) -> list[Found]:
         """Every bot of the game that a bare name could mean, less those that are hidden."""
-        tiers = [_told_apart(self._preferred(self._bots_in(tier))) for tier in self._searched]
+        tiers = [_told_apart(self._preferred(self.bots_in(tier))) for tier in self._searched]
         return list({bot.name: bot for tier in reversed(tiers) for bot in tier}.values())
 
     def find(self, name: str) -> Found:
         if name not in self._answers:
-            self._answers[name] = self._find(name)
+            self._answers[name] = self._by_file_name(name) or self._after_its_file(self._find(name))
         return self._answers[name]
+
+    def _by_file_name(self, name: str) -> Found | None:
+        if not self._by_file or not self.kind.title:
+            return None
+        likely = [s for s in self._tiers[0] if name.startswith(self._file_names[s.path])]
+        bots = map(self._after_its_file, self.bots_in(likely))
+        return next((bot for bot in bots if bot.name == name), None)
 
     def find_own(self, name: str, has_shipped: bool) -> Found | None:
         """A user's game. A broken file hides a shipped game only if it looks like a game itself."""
         found = self._find(name) if any(self._matches(name)) else None
         if found and has_shipped and isinstance(found.bot, Fault):
-            text = found.source.files[found.source.path.name]
+            text = _code(found.source)
             return found if b"RaceGame" in text or b"simulator.games" in text else None
         return found
 
@@ -157,10 +181,14 @@ class Catalog:
 
     def _called(self, name: str, sources: list[Source]) -> list[Found]:
         # Only files that seem to define the name are imported, so a stranger's hang costs nothing.
-        likely = [s for s in sources if folded(name) in map(folded, _guessed_names(s))]
-        return [bot for bot in self._bots_in(likely) if folded(bot.name) == folded(name)]
+        likely = [s for s in sources if folded(name) in map(folded, self._likely_names(s))]
+        return [bot for bot in self.bots_in(likely) if folded(bot.name) == folded(name)]
 
-    def _bots_in(self, sources: list[Source], families: Sequence[str] = ()) -> list[Found]:
+    def _likely_names(self, source: Source) -> list[str]:
+        has_functions = self.kind.title and re.search(rb"(?m)^(def +)?should_roll\b", _code(source))
+        return _guessed_names(source) + [source.path.stem] * bool(has_functions)
+
+    def bots_in(self, sources: list[Source], families: Sequence[str] = ()) -> list[Found]:
         families = families or self.kind.families
         new = [source for source in sources if source not in self._surveyed]
         self._surveyed.update(zip(new, self._survey(new), strict=True))
@@ -170,19 +198,19 @@ class Catalog:
             if isinstance(bots, Fault):
                 found += [Found(name, source, bots) for name in _guessed_names(source)]
             else:
+                bots = [self._for_this_game(bot) for bot in bots]
                 found += [Found(b.name, source, b) for b in bots if b.family in families]
         return found
 
-    def _has_only_strangers(self, source: Source) -> bool:
-        """A file with a game or a handicap is there for that."""
-        found = self._surveyed[source]
-        return not isinstance(found, Fault) and not {A_GAME, HANDICAPS.name} & {
-            c.family for c in found
-        }
+    def _for_this_game(self, bot: BotClass) -> BotClass:
+        if bot.family != FUNCTIONS or not self.kind.title:
+            return bot
+        family = self.kind.under_all[0]
+        return dataclasses.replace(bot, class_name=class_name_for(family), family=family)
 
     def _unknown(self, name: str) -> str:
         for bots in self._surveyed.values():
-            for bot in [] if isinstance(bots, Fault) else bots:
+            for bot in [] if isinstance(bots, Fault) else map(self._for_this_game, bots):
                 if folded(bot.name) == folded(name) and bot.family not in self.kind.families:
                     if bot.family in (A_GAME, HANDICAPS.name) or not self.kind.title:
                         what = bot.family if bot.family in (A_GAME, HANDICAPS.name) else "bot"
@@ -193,11 +221,34 @@ class Catalog:
         return f"no {self.kind.noun} is called `{shortened(name)}`. {suggestion(name, names)}"
 
 
-def _read(path: Path) -> Source:
-    try:
-        return read_source(path)
-    except OSError as error:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}.") from None
+def brought_along(sources: Iterable[Source]) -> set[Path]:
+    """Their helpers and their data."""
+    return {s.path.parent / name for s in sources for name in s.files if name != s.path.name}
+
+
+def _helpers_among(found: list[Found]) -> set[Path]:
+    """A bot class is always a bot. Bare functions and broken files may be another's helpers."""
+    sound = [bot for bot in found if isinstance(bot.bot, BotClass)]
+    classes = {bot.source.path for bot in sound if not bot.bot.is_functions}  # type: ignore[union-attr]
+    helpers: set[Path] = set()
+    # The likeliest bots lay claim first, so two files that import each other are not both lost.
+    for bot in sorted(found, key=lambda b: (b not in sound, not _seems_a_class(b.source))):
+        if bot.source.path not in helpers and (bot in sound or _seems_a_bot(bot.source)):
+            helpers |= brought_along([bot.source]) - classes
+    return helpers
+
+
+def _code(source: Source) -> bytes:
+    return source.files[source.path.name]
+
+
+def _seems_a_class(source: Source) -> bool:
+    return bool(re.search(rb"class +\w+ *\([^)]*Strategy", _code(source)))
+
+
+def _seems_a_bot(source: Source) -> bool:
+    defines = re.search(rb"def +should_roll\b|should_roll *=|simulator\.strategies", _code(source))
+    return bool(defines) or _seems_a_class(source)
 
 
 def _guessed_names(source: Source) -> list[str]:

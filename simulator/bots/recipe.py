@@ -8,6 +8,7 @@ from typing import Any
 
 from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.bots.fresh import own_random_states
+from simulator.bots.functions import class_in
 from simulator.bots.importing import import_source
 from simulator.bots.naming import Call
 from simulator.bots.pickling import pickled, unpickled
@@ -46,7 +47,7 @@ class Recipe:
                 bot: Strategy = self.made()
                 place = place_of(type(bot), "prepare")
                 bot.prepare(copy.deepcopy(rules), players)
-        except InputError:
+        except (InputError, BotFailed):
             raise
         except BaseException as error:
             raise BotFailed(fault_from(error, "prepare", place)) from error
@@ -56,7 +57,7 @@ class Recipe:
         if not self.source:
             return unpickled(self.pickled)
         args, named = copy.deepcopy((self.call.args, self.call.named))
-        return getattr(import_source(self.source), self.call.name)(*args, **named)
+        return class_in(import_source(self.source), self.call.name)(*args, **named)
 
 
 def recipe_of(bot: object) -> Recipe:

@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
+from simulator.bots.archives import legible
 from simulator.bots.faults import BotFailed, fault_from
+from simulator.bots.functions import has_functions
 from simulator.bots.importing import import_source
 from simulator.bots.naming import Call
 from simulator.bots.sources import Source
 from simulator.errors import InputError
-from simulator.games.families import Family, family_of
+from simulator.games.families import HANDICAPS, Family, family_of
 from simulator.games.game import summary_of
 from simulator.games.race_game import RaceGame
 from simulator.games.strategy import Strategy, parameters
 from simulator.words import counted, shortened, snake_case, spelled_as, suggestion
 
 A_GAME = "game"
+FUNCTIONS = "functions"  # bare ones, which take the family of whatever game is played
 _KINDS: dict[str, tuple[str, tuple[type, ...]]] = {
     "int": ("a whole number", (int,)),
     "float": ("a number", (int, float)),
@@ -41,13 +44,18 @@ class Parameter:
 @dataclass(frozen=True)
 class BotClass:
     class_name: str
-    family: str  # or `A_GAME`
+    family: str  # or `A_GAME`, or `FUNCTIONS`
     parameters: dict[str, Parameter]
     summary: str
+    file_name: str = ""  # of bare functions, which have no other
 
     @property
     def name(self) -> str:
-        return snake_case(self.class_name)
+        return self.file_name or snake_case(self.class_name)
+
+    @property
+    def is_functions(self) -> bool:
+        return bool(self.file_name)
 
     def accept(self, call: Call, complete: bool = True) -> Call:
         """The call with its parameters checked and cleanly spelled."""
@@ -97,11 +105,15 @@ def survey(source: Source) -> list[BotClass]:
             and not name.startswith("_")
         ]
         games = [cls for cls in classes if issubclass(cls, RaceGame)]
-        return [BotClass(game.__name__, A_GAME, {}, summary_of(game)) for game in games] + [
+        found = [
             describe(bot, family)
             for bot in classes
             if (family := family_of(bot)) and not _is_only_a_base(bot, family)
         ]
+        if has_functions(module) and all(bot.family == HANDICAPS.name for bot in found):
+            name, summary = legible(source.path.stem), summary_of(module)  # type: ignore[arg-type]
+            found.append(BotClass("should_roll", FUNCTIONS, {}, summary, name))
+        return [BotClass(game.__name__, A_GAME, {}, summary_of(game)) for game in games] + found
     except BaseException as error:
         raise BotFailed(fault_from(error, "import", (str(source.path), 1))) from error
 

@@ -22,11 +22,11 @@ def check(
 ) -> None:
     """Check a bot, a game, a handicap or a config, without running a tournament."""
     if path.is_dir() or is_python(path):
-        from simulator.bots.catalog import bot_files
+        from simulator.bots.handins import handins_at
         from simulator.checking.file_check import check_file
         from simulator.output.progress import Notices
 
-        if not (files := bot_files(path)):
+        if not (files := [h.path for h in handins_at(path) if h.source]):
             raise InputError(f"there is no Python file in {path}.")
         write, notices = partial(print, flush=True), Notices()
         passed = [

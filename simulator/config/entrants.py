@@ -5,12 +5,15 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.catalog import Catalog, Found, Kind, bot_files
+from simulator.bots.archives import is_one_line
+from simulator.bots.catalog import Catalog, Found, Kind
 from simulator.bots.faults import Fault
+from simulator.bots.handins import Handin, handins_at
 from simulator.bots.naming import Call, parse_call
 from simulator.bots.recipe import Recipe, recipe_of
 from simulator.bots.survey import BotClass, describe
@@ -19,7 +22,7 @@ from simulator.config.model import is_all
 from simulator.config.origin import Refusal, at
 from simulator.errors import InputError
 from simulator.games.families import family_of
-from simulator.games.strategy import Strategy
+from simulator.games.strategy import Strategy, parameters
 from simulator.words import snake_case, spelled_as
 
 MOST_ENTRANTS = 500
@@ -34,17 +37,17 @@ class Entrant:
     swept: dict[str, Any] = field(default_factory=dict)  # its values in a sweep
 
 
-def files_to_load(load: list[Any], folder: Path) -> list[Path]:
-    files = []
+def files_to_load(load: list[Any], folder: Path) -> list[list[Handin]]:
+    loads = []
     for index, path in enumerate(load):
         with at("load", index):
-            if not isinstance(path, str | Path) or not str(path).isprintable():
+            if not isinstance(path, str | Path) or not is_one_line(str(path)):
                 raise Refusal(f"`load` takes paths, but found {values.shown(path)}.")
             try:
-                files += bot_files(folder / Path(str(path).replace("\\", "/")).expanduser())
+                loads.append(handins_at(folder / Path(str(path).replace("\\", "/")).expanduser()))
             except (OSError, RuntimeError) as error:
                 raise Refusal(f"cannot load {values.shown(path)}: {error}.") from None
-    return files
+    return loads
 
 
 def entrants_of(entries: list[Any], catalog: Catalog) -> list[Entrant]:
@@ -110,10 +113,26 @@ def _from_python(use: Any, params: Any, kind: Kind) -> list[Entrant]:
             raise Refusal(
                 "`params` go with a class or a name, not with a bot that is already made."
             )
-        return [Entrant(str(Call(snake_case(cls.__name__), *use._called_with)), recipe_of(use))]
+        return [Entrant(str(_as_it_stands(use)), recipe_of(use))]
     bot = describe(cls, family)
     calls = [(bot.accept(call), swept) for call, swept in _sweep(Call(bot.name), params, bot)]
     return [Entrant(str(c), recipe_of(cls(*c.args, **c.named)), swept=swept) for c, swept in calls]
+
+
+def _as_it_stands(bot: Strategy) -> Call:
+    """The call that made it, with any parameter that has been set since."""
+    (args, named), known = bot._called_with, parameters(type(bot))
+    given = dict(zip(known, args, strict=False)) | named
+    first = {name: given.get(name, parameter.default) for name, parameter in known.items()}
+    now = {name: vars(bot)[name] for name in known if name in vars(bot)}
+    changed = [name for name in now if repr(now[name]) != repr(first[name])]
+    if changed and type(bot).__init__ is not Strategy.__init__:  # which may have changed them
+        with suppress(Exception):
+            first |= vars(type(bot)(*args, **named))
+    given |= {name: now[name] for name in changed if repr(now[name]) != repr(first[name])}
+    values = list(given.items())
+    positional = tuple(value for _, value in values[: len(args)])
+    return Call(snake_case(type(bot).__name__), positional, dict(values[len(args) :]))
 
 
 def _sweep(call: Call, params: Any, bot: BotClass | Fault) -> list[tuple[Call, dict[str, Any]]]:
@@ -173,7 +192,7 @@ def span(ends: Mapping[str, Any], most: int) -> list[str]:
 def _renamed(entrants: list[Entrant], name: Any) -> list[Entrant]:
     if name is None:
         return entrants
-    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 200:
+    if not isinstance(name, str) or not name.strip() or not is_one_line(name) or len(name) > 200:
         raise Refusal("`name` must be one line of text, of at most 200 characters.")
     return [dataclasses.replace(e, name=str(Call(str(name), named=e.swept))) for e in entrants]
 

@@ -8,6 +8,7 @@ from typing import Any
 from simulator.bots.catalog import GAME_KIND, HANDICAP_KIND, Catalog, Found, kind_for
 from simulator.bots.faults import Fault
 from simulator.bots.naming import Call
+from simulator.bots.receipts import Receipt, receipts_of
 from simulator.bots.recipe import Recipe, recipe_of
 from simulator.config import values
 from simulator.config.entrants import Entrant, entrants_of, files_to_load
@@ -24,11 +25,19 @@ from simulator.workers.jobs import Describe, Tabulate
 
 class Lookup:
     def __init__(
-        self, game: Any, load: list[Any], folder: Path, crew: Crew, notice: Callable[[str], None]
+        self,
+        game: Any,
+        load: list[Any],
+        folder: Path,
+        crew: Crew,
+        notice: Callable[[str], None],
+        names: str = "class",
     ) -> None:
         """`game` is a name, or a `RaceGame` class or instance. `load` is relative to `folder`."""
         self._crew, self._notice = crew, notice
-        self._games = Catalog(GAME_KIND, files_to_load(load, folder), crew.survey, notice)
+        self._enters_all = False
+        loads = files_to_load(load, folder)
+        self._games = Catalog(GAME_KIND, loads, crew.survey, notice, by_file=names == "file")
         self.handicaps = self._games.of(HANDICAP_KIND)
         self._choose(game)
 
@@ -49,7 +58,17 @@ class Lookup:
         return self._games.available()
 
     def entrants(self, entries: list[Any]) -> list[Entrant]:
+        self._enters_all |= any(map(is_all, entries))
         return entrants_of(entries, self.bots)
+
+    def receipts(self, entrants: list[Entrant], in_use: list[Recipe]) -> list[Receipt]:
+        """What became of each file in `load`. `in_use` plays without being entered."""
+        entered = [(entrant.name, entrant.recipe.source) for entrant in entrants]
+        receipts = list(receipts_of(self.bots, entered, [recipe.source for recipe in in_use]))
+        for receipt in receipts:
+            if receipt.message and self._enters_all:
+                self._notice(f"{receipt.handin.label} is left out: {receipt.message}")
+        return receipts
 
     def one_bot(self, entry: Any) -> Entrant:
         if is_all(entry):

@@ -1,0 +1,65 @@
+"""What became of each file in `load`, so that no hand-in vanishes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from simulator.bots.catalog import Catalog, brought_along
+from simulator.bots.faults import Fault
+from simulator.bots.handins import Handin
+from simulator.bots.sources import Source
+from simulator.bots.survey import A_GAME
+from simulator.games.families import FAMILIES, HANDICAPS
+
+ENTERED, NO_BOT, NOT_READ = "entered", "no_bot", "not_read"
+
+
+class Receipt(NamedTuple):
+    handin: Handin
+    status: str
+    strategy: str | None = None  # the entrant that it gave
+    message: str | None = None  # why it gave none
+    line: int | None = None
+
+
+def receipts_of(
+    catalog: Catalog, entered: Iterable[tuple[str, Source | None]], in_use: Iterable[Source | None]
+) -> Iterator[Receipt]:
+    """`in_use` is what plays without being entered: the game, a handicap, a bot to beat."""
+    entrants = [(name, source) for name, source in entered if source]
+    used = [source for source in in_use if source]
+    accounted_for = {source.path for source in used}
+    accounted_for |= brought_along([*used, *(source for _, source in entrants)])
+    for handin in catalog.handins:
+        if names := [name for name, source in entrants if source.path == handin.path]:
+            yield from (Receipt(handin, ENTERED, name) for name in names)
+        elif handin.path not in accounted_for:
+            yield _unentered(handin, catalog)
+
+
+def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
+    if not (source := handin.source):
+        return Receipt(handin, NO_BOT if handin.is_folder else NOT_READ, None, handin.problem)
+    classes, kind = catalog.surveyed(source), catalog.kind
+    if classes is None or isinstance(classes, Fault) or catalog.bots_in([source], kind.under_all):
+        return Receipt(handin, NOT_READ, None, "`strategies` does not name it.")
+    code, base = source.files[source.path.name], FAMILIES[kind.under_all[0]].base.__name__
+    text = code.decode(errors="replace")
+
+    def no_bot(message: str, pattern: str = "") -> Receipt:
+        found = re.search(pattern, text, re.MULTILINE) if pattern else None
+        return Receipt(
+            handin, NO_BOT, None, message, found and text.count("\n", 0, found.start()) + 1
+        )
+
+    if bots := [cls for cls in classes if cls.family not in (A_GAME, HANDICAPS.name)]:
+        name, other = bots[0].class_name, FAMILIES[bots[0].family].title
+        return no_bot(
+            f"`{name}` plays {other}, not {kind.title}. Subclass {base}.", rf"class {name}\b"
+        )
+    if classes:
+        return no_bot(f"it holds a {classes[0].family}, and no bot.")
+    if not text.strip():
+        return no_bot("the file is empty.")
+    cure = f"Write a subclass of {base}, or a function `should_roll(turn)` at the left margin."
+    return no_bot(f"it has no bot. {cure}", r"^[ \t]*(class \w|def (?i:should_?roll))")
