@@ -28,3 +28,8 @@ def handins_table(receipts: Iterable[Receipt], tables: Mapping[str, pl.DataFrame
             row |= {"status": "ranked"} | {key: standing.get(key) for key in ("rank", "win_rate")}
         rows.append(row)
     return pl.DataFrame(rows, empty("handins").schema)
+
+
+def has_these_handins(tables: Mapping[str, pl.DataFrame], receipts: Iterable[Receipt]) -> bool:
+    """Files that give no entrant can come and go without changing a run's digest."""
+    return handins_table(receipts, tables).equals(tables.get("handins", empty("handins")))

@@ -1,10 +1,10 @@
 """What `load` brings: each file of a folder or a zip, read if it is Python, and none run."""
 
 import dataclasses
-import os
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -158,8 +158,10 @@ class _Walk:
 
 def _counts(entry: Path) -> bool:
     """Not what a system, an editor or a run leaves behind."""
-    if is_python(entry) and not entry.name.startswith("._"):
-        return entry.name != "__init__.py" or b"should_roll" in entry.read_bytes()
-    marks = [("pyvenv.cfg",), ("run.json", "bots")]
-    is_made = any(all(os.path.exists(entry / name) for name in names) for names in marks)
+    is_made = False
+    with suppress(OSError):
+        if is_python(entry) and not entry.name.startswith("._"):
+            return entry.name != "__init__.py" or b"should_roll" in entry.read_bytes()
+        marks = [("pyvenv.cfg",), ("run.json", "bots")]
+        is_made = any(all((entry / name).exists() for name in names) for names in marks)
     return not is_made and not _LITTER.fullmatch(entry.name)
