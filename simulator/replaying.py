@@ -1,11 +1,15 @@
 """Find a game of a stored run again, and have it told."""
 
+import dataclasses
 import tempfile
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simulator.bots.recipe import Recipe
 from simulator.bots.sources import fingerprint
+from simulator.calculations import Bar, no_bar
+from simulator.coaching import Coaching, coaching_for
 from simulator.config.house_rules import BASE
 from simulator.config.model import Config
 from simulator.engine.heartbeat import HANDICAP
@@ -18,59 +22,100 @@ from simulator.tournament.lookup import described, rulebook_for
 from simulator.tournament.schedule import schedule_of
 from simulator.tournament.state import Sitting
 from simulator.workers.crew import Crew, LocalCrew
-from simulator.workers.jobs import Tell, Timeouts
+from simulator.workers.jobs import Failed, Tell, Timeouts
+
+if TYPE_CHECKING:
+    from simulator.storage.stored import Stored
 
 
-def replay(folder: Path, number: int) -> str:
-    """Runs the bots that are stored with the results."""
-    run, recipes = read_run_file(folder), load_bots(folder)
-    config = Config(**run["config"])
-    variants = {BASE: config.rules, **config.compare}
-    names = dict.fromkeys(rules.get("handicap", "none") for rules in variants.values())
-    handicaps = dict(
-        zip((n for n in names if n != "none"), recipes[len(run["entrants"]) :], strict=False)
-    )
-    with LocalCrew(1, Timeouts(config.bot_timeout, config.prepare_timeout), lambda: None) as crew:
-        game = described(recipes[-1], crew) if run.get("own_game") else GAMES[config.game]
-        sitting = _sitting(run, config, game, variants, number)
-        rulebook = rulebook_for(game, crew, lambda name: (name, handicaps.get(name, recipes[0])))
-        rules, players = rulebook.rules(variants[sitting.variant]), len(sitting.entrants)
-        setting = Setting(game, rules, players, run["seed"], sitting.rotate, config.max_turns)
-        seated = [(run["entrants"][n]["name"], recipes[n]) for n in sitting.entrants]
-        story = story_of(setting, seated, sitting.game, crew)
+class Rerun:
+    """A stored run's game, rules and bots, to be played again within `with rerun.crew`."""
+
+    def __init__(self, run: dict[str, Any], recipes: list[Recipe], workers: int = 1) -> None:
+        self.run, self.recipes, self.config = run, recipes, Config(**run["config"])
+        self._variants = {BASE: self.config.rules, **self.config.compare}
+        timeouts = Timeouts(self.config.bot_timeout, self.config.prepare_timeout)
+        self.crew = LocalCrew(workers, timeouts, lambda: None)
+
+    @cached_property
+    def game(self) -> Game:
+        is_own = self.run.get("own_game")
+        return described(self.recipes[-1], self.crew) if is_own else GAMES[self.config.game]
+
+    def setting(self, variant: str, players: int, rotate: bool) -> Setting:
+        run, recipes, config = self.run, self.recipes, self.config
+        names = dict.fromkeys(rules.get("handicap", "none") for rules in self._variants.values())
+        handicaps = dict(
+            zip((n for n in names if n != "none"), recipes[len(run["entrants"]) :], strict=False)
+        )
+        rulebook = rulebook_for(self.game, self.crew, lambda n: (n, handicaps.get(n, recipes[0])))
+        rules = rulebook.rules(self._variants[variant])
+        return Setting(self.game, rules, players, run["seed"], rotate, config.max_turns)
+
+    def sitting(self, number: int) -> Sitting:
+        run, games, faulty = self.run, self.run["games"], self.run["faulty_games"]
+        if games < number <= games + len(faulty):
+            return Sitting(**faulty[number - games - 1])
+        if not 1 <= number <= games:
+            raise InputError(f"there is no game {number:,}: this run has games 1 to {games:,}.")
+        field = [n for n, entrant in enumerate(run["entrants"]) if not entrant["disqualified"]]
+        sampled = {int(size): list(map(tuple, t)) for size, t in run["sampled_tables"].items()}
+        schedule = schedule_of(
+            self.config, self.game, self._variants, run["seed"], len(field), sampled
+        )
+        heat, table, at_table = schedule.locate(number - 1)
+        return Sitting(
+            heat.variant, [field[entrant] for entrant in table], heat.setting.rotate, at_table
+        )
+
+    @property
+    def changed_files(self) -> list[str]:
+        """Those that the rules name, and that are no longer as they were."""
+        files = self.run.get("rule_files", {})
+        return [file for file, then in files.items() if fingerprint(file) != then]
+
+
+def replay(folder: Path, number: int, coach: bool = False, bar: Bar = no_bar) -> str:
+    """Runs the bots that are stored with the results, also of a run that a fault has stopped."""
+    return _replay(Rerun(read_run_file(folder), load_bots(folder)), number, coach, bar)
+
+
+def replay_stored(stored: "Stored", number: int, coach: bool = False) -> str:
+    return _replay(Rerun(stored.run, stored.recipes), number, coach, no_bar)
+
+
+def _replay(rerun: Rerun, number: int, coach: bool, bar: Bar) -> str:
+    with rerun.crew as crew:
+        sitting = rerun.sitting(number)
+        setting = rerun.setting(sitting.variant, len(sitting.entrants), sitting.rotate)
+        coaching = coaching_for(setting, crew, bar) if coach else Coaching()
+        seated = [(rerun.run["entrants"][n]["name"], rerun.recipes[n]) for n in sitting.entrants]
+        story = story_of(setting, seated, sitting.game, crew, coaching.is_possible)
     warnings = (
         f"Warning: the rules name `{file}`, which is gone or has changed, so this may not be "
-        "the game that was played.\n"
-        for file, then in run.get("rule_files", {}).items()
-        if fingerprint(file) != then
+        "the game that was played."
+        for file in rerun.changed_files
     )
-    title = f"Game {number:,} of {game.title}, variant {sitting.variant}"
-    return f"{''.join(warnings)}{title}\n{story}"
+    title = f"Game {number:,} of {setting.game.title}, variant {sitting.variant}"
+    return "\n".join([*warnings, title, *[coaching.note] * coach, story])
 
 
-def story_of(setting: Setting, seated: list[tuple[str, Recipe]], game: int, crew: Crew) -> str:
+def story_of(
+    setting: Setting, seated: list[tuple[str, Recipe]], game: int, crew: Crew, coach: bool = False
+) -> str:
     names, recipes = [name for name, _ in seated], [recipe for _, recipe in seated]
-    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as file:
-        failed = crew.submit(Tell(setting, recipes, names, game, Path(file.name))).result()
-        story = file.read()
-    if failed:
-        culprit = "The handicap" if failed.entrant == HANDICAP else names[failed.entrant]
-        return f"{story}\n\n{culprit} fails here: {failed.fault}"
-    return story
+    story, failed = told(Tell(setting, recipes, names, game, coach=coach), crew)
+    return f"{story}\n\n{failure_in(names, failed)}" if failed else story
 
 
-def _sitting(
-    run: dict[str, Any], config: Config, game: Game, variants: dict[str, Any], number: int
-) -> Sitting:
-    games, faulty = run["games"], run["faulty_games"]
-    if games < number <= games + len(faulty):
-        return Sitting(**faulty[number - games - 1])
-    if not 1 <= number <= games:
-        raise InputError(f"there is no game {number:,}: this run has games 1 to {games:,}.")
-    field = [n for n, entrant in enumerate(run["entrants"]) if not entrant["disqualified"]]
-    sampled = {int(size): list(map(tuple, t)) for size, t in run["sampled_tables"].items()}
-    schedule = schedule_of(config, game, variants, run["seed"], len(field), sampled)
-    heat, table, at_table = schedule.locate(number - 1)
-    return Sitting(
-        heat.variant, [field[entrant] for entrant in table], heat.setting.rotate, at_table
-    )
+def told(job: Tell, crew: Crew) -> tuple[str, Any]:
+    """The job's story, and its result."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        file = Path(folder, "story.txt")
+        result = crew.submit(dataclasses.replace(job, story=file)).result()
+        return file.read_text("utf-8"), result
+
+
+def failure_in(names: list[str], failed: Failed) -> str:
+    culprit = "The handicap" if failed.entrant == HANDICAP else names[failed.entrant]
+    return f"{culprit} fails here: {failed.fault}"

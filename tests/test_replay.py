@@ -96,7 +96,7 @@ def test_a_seed_still_gives_the_games_of_the_first_format():
 def test_a_newer_format_is_refused(folder, simulate):
     shutil.copytree(SAMPLE, "newer")
     run = json.loads(Path("newer/run.json").read_text())
-    Path("newer/run.json").write_text(json.dumps(run | {"format": run["format"] + 1}))
+    Path("newer/run.json").write_text(json.dumps(run | {"format": 99}))
     assert "Upgrade" in simulate("replay", "newer", 1, status=2).stderr
     with pytest.raises(simulator.InputError, match="Upgrade"):
         simulator.load("newer")

@@ -6,15 +6,42 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from simulator.cli.options import GameName, Load, Rules, Seed
+
 Folder = Annotated[Path, Argument(metavar="RESULTS", help="A folder that `run` wrote.")]
+Coach = Annotated[
+    bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")
+]
 
 
-def replay(folder: Folder, game_number: Annotated[str, Argument(help="From 1.")]) -> None:
+def replay(
+    folder: Folder, game_number: Annotated[str, Argument(help="From 1.")], coach: Coach = False
+) -> None:
     """Tell one game roll by roll. This runs the bots that are stored with the results."""
     from simulator import replaying
     from simulator.config.values import whole
+    from simulator.output.exact import share_bar
 
-    print(replaying.replay(folder, whole("GAME_NUMBER", game_number, 1, 10**18)))
+    number = whole("GAME_NUMBER", game_number, 1, 10**18)
+    print(replaying.replay(folder, number, coach, share_bar))
+
+
+def play(
+    name: GameName,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="A rival. Repeatable. By default the game's reference bot."),
+    ] = None,
+    coach: Coach = False,
+    rule: Rules = None,
+    load: Load = None,
+    seed: Seed = None,
+) -> None:
+    """Play against bots yourself, in the terminal."""
+    from simulator.arguments import assignments
+    from simulator.terminal.table import play_against
+
+    play_against(name, against or [], assignments(rule), load, seed, coach)
 
 
 def export(
@@ -54,4 +81,4 @@ def report(
     print(write_report(stored, folder), *pictures, sep="\n")
 
 
-COMMANDS: list[Callable[..., None]] = [replay, report, export]
+COMMANDS: list[Callable[..., None]] = [replay, report, export, play]

@@ -1,13 +1,17 @@
 """Tell one game roll by roll, playing the rules and the bots as ordinary Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from simulator.bots.players import NEW_GAME, PythonPlayer
 from simulator.engine.deals import Deals
-from simulator.engine.heartbeat import BEATS, ENTRANT, HANDICAP, Heartbeat
+from simulator.engine.heartbeat import ENTRANT, HANDICAP, PLAYING, Heartbeat, watching
 from simulator.engine.setting import Setting
+from simulator.games.basic_dice import PIDDLE
+from simulator.games.basic_dice_hands import KEEP_ALL
+from simulator.games.dice import Throw
 from simulator.games.families import NO_POINTS
+from simulator.games.table import KEEP
 from simulator.words import counted
 
 
@@ -20,12 +24,14 @@ def dashed(faces: Sequence[int]) -> str:
 
 
 class Narrator:
-    """A host for the rules. `names` go by slot, and so do `players`, with the handicap last."""
+    """A host for the rules. `names` and `players` go by slot, and a handicap's is `HANDICAP`."""
+
+    person: int | None = None  # the slot of whoever is spoken to as "you"
 
     def __init__(
         self,
         setting: Setting,
-        players: Sequence[PythonPlayer],
+        players: Mapping[int, PythonPlayer],
         names: Sequence[str],
         heartbeat: Heartbeat,
         write: Callable[[str], object],
@@ -34,6 +40,7 @@ class Narrator:
         self._heartbeat, self._write = heartbeat, write
         self._deals = Deals(setting.seed, setting.players, setting.rotate)
         self._dice = setting.game.dice(setting.rules)
+        self._faces: Throw = ()
 
     def narrate(self, game: int, position: Any) -> bool:
         """False if a bot failed; the heartbeat then holds its slot."""
@@ -42,6 +49,7 @@ class Narrator:
         self._turn = position
         position._luck_low, position._luck_high = self._deals.luck_low, self._deals.luck_high
         table = setting.game.table(setting.rules, len(seats), setting.max_turns, position, self)
+        self.table: Any = table
         for seat in seats:
             self._write(f"Seat {seat + 1}: {self._names[self._deals.slot(seat)]}\n")
         try:
@@ -49,10 +57,10 @@ class Narrator:
                 self.ask(seat, NEW_GAME)
             if self.has_handicap(NEW_GAME):
                 self.ask_handicap(NEW_GAME)
-            finished = table.play()
+            self._is_finished = table.play()
         except _Stopped:
             return False
-        if not finished:
+        if not self._is_finished:
             self._write(f"\n\nUnfinished after {counted(table.turns, 'turn')}: nobody wins.")
             return True
         self._write(f"\n\nResult, after {counted(table.turns, 'turn')}:")
@@ -60,31 +68,53 @@ class Narrator:
             self._write(f"\n  {table.places[seat]}. {self._who(seat)}")
             if not setting.game.forfeit:
                 self._write(f", with {table.scores[seat]}")
-        self._write(setting.game.forfeit and f", who {setting.game.forfeit}")
+        if setting.game.forfeit:
+            verb, rest = setting.game.forfeit.split(" ", 1)
+            is_person = self._deals.slot(seat) == self.person
+            self._write(f", who {verb.removesuffix('s') if is_person else verb} {rest}")
         return True
+
+    def place_of(self, slot: int) -> int:
+        """In the last game, or 0 if that was unfinished."""
+        seat = next(seat for seat in range(self.table.players) if self._deals.slot(seat) == slot)
+        return int(self.table.places[seat]) * self._is_finished
 
     def roll(self, turn: int, roll: int, dice: int) -> int:
         rolled = self._dice.roll(self._deals.roll_bits(int(turn), int(roll)), int(dice))
         self._faces = self._dice.shown(rolled, int(dice))
-        self._write(f"\n  rolls {dashed(self._faces)}")
+        is_piddle = not self._setting.game.is_race and roll >= PIDDLE
+        self._write(f"\n  {'rolls' if is_piddle else self._does('rolls')} {dashed(self._faces)}")
         return rolled
 
     def ask(self, seat: int, question: int) -> int:
-        return self._ask(self._deals.slot(seat), question)
+        answer = self._ask(self._deals.slot(seat), question)
+        if question == NEW_GAME:
+            return answer
+        if self._setting.game.is_race or question == KEEP:
+            self.chose(seat, question, answer)
+        elif not answer:
+            self.chose(seat, KEEP, KEEP_ALL)  # in Basic Dice, to stand is to keep all five
+        return answer
+
+    def chose(self, seat: int, question: int, move: int) -> None:
+        """Called after each choice, while the position is still the one that it was made in."""
 
     def has_opinion(self, seat: int, question: int) -> bool:
-        return question in self._players[self._deals.slot(seat)].answer
+        return True  # to leave it to the rules is a choice too
 
     def ask_handicap(self, question: int) -> int:
         return self._ask(HANDICAP, question) - NO_POINTS
 
     def has_handicap(self, question: int) -> bool:
-        return len(self._players) > len(self._names) and question in self._players[HANDICAP].answer
+        return HANDICAP in self._players and question in self._players[HANDICAP].answer
 
     def _ask(self, slot: int, question: int) -> int:
-        self._heartbeat[BEATS] += 1
+        if question not in self._players[slot].answer:
+            return 0
         self._heartbeat[ENTRANT] = slot
-        if (answer := self._players[slot].answer[question]()) < 0:
+        with watching(self._heartbeat, PLAYING):
+            answer = self._players[slot].answer[question]()
+        if answer < 0:
             raise _Stopped
         return answer
 
@@ -98,12 +128,18 @@ class Narrator:
         name = self._names[self._deals.slot(seat)]
         return f"{name} in seat {seat + 1}" if self._names.count(name) > 1 else name
 
+    def _does(self, verb: str) -> str:
+        """As it is said of whoever has the turn."""
+        if self._deals.slot(self.table.seat) != self.person:
+            return verb
+        return "you " + ("catch" if verb == "catches" else verb.removesuffix("s"))
+
     def tell(self, event: str, *values: int) -> None:
         say = self._in_a_race if self._setting.game.is_race else self._in_basic_dice
         self._write(say(event, *values))
 
     def _in_a_race(self, event: str, value: int = 0, seat: int = 0) -> str:
-        turn, throws = self._turn, self._setting.rules._throws
+        turn, throws, does = self._turn, self._setting.rules._throws, self._does
         match event:
             case "turn":
                 return f"\nTurn {value}: {self._who(seat)}, on {turn.score}"
@@ -115,9 +151,10 @@ class Narrator:
                     throws.taken(self._faces),
                 )
                 points = options[value].points
+                total = f"total {turn.total}"
                 if taken[value]:
-                    return f": keeps {dashed(taken[value])} for {points}, total {turn.total}"
-                return ": " + f"takes {points}, " * (len(options) > 1) + f"total {turn.total}"
+                    return f": {does('keeps')} {dashed(taken[value])} for {points}, {total}"
+                return ": " + f"{does('takes')} {points}, " * (len(options) > 1) + total
             case "forced":
                 are_doubles = len(self._faces) == 2 and self._faces[0] == self._faces[1]
                 return f", and {'doubles ' * are_doubles}must roll again"
@@ -126,12 +163,12 @@ class Narrator:
             case "banked":
                 more = value - turn.score - turn.total
                 aid = f", {more:+} by the handicap" * bool(more)
-                return f"\n  banks {turn.total}{aid}: score {value}"
+                return f"\n  {does('banks')} {turn.total}{aid}: score {value}"
             case "bust_settled":
                 more = value - turn.score
                 return f", {more:+} by the handicap: score {value}" * bool(more)
             case "caught":
-                return f", and catches {self._who(value)}"
+                return f", and {does('catches')} {self._who(value)}"
         return _PLAINLY[event]
 
     def _in_basic_dice(self, event: str, value: int = 0, seat: int = 0) -> str:
@@ -146,9 +183,12 @@ class Narrator:
             case "hand":
                 return f": {dashed(turn.dice)} is {turn.count} {turn.face}s"
             case "held":
-                return f", keeps {value} of them"
+                return f", {self._does('keeps')} {value} of them"
+            case "stood":
+                return f", and {self._does('stands')}"
             case "excused":
-                return f"\n{self._who(value)} is excused"
+                is_person = self._deals.slot(value) == self.person
+                return f"\n{self._who(value)} {'are' if is_person else 'is'} excused"
         return _PLAINLY[event]
 
 
@@ -157,5 +197,4 @@ _PLAINLY = {
     "wiped": ", and the whole score is lost",
     "crossed": ", the first across the line",
     "out_of_rolls": ", and no rolls are left",
-    "stood": ", and stands",
 }

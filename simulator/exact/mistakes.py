@@ -22,6 +22,7 @@ from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.basic_dice_hands import HANDS
 
 LEAST_COST = 1e-8
+LISTED_MISTAKES = 10
 
 
 @dataclass(frozen=True)

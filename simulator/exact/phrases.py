@@ -1,6 +1,6 @@
 """Positions and moves as `exact` and `advise` put them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simulator.bots.faults import Fault
@@ -9,6 +9,8 @@ from simulator.exact.race_model import BANK, ROLL, RaceModel, Start
 from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.dice import Throw
 from simulator.games.race import RaceRules
+
+COACH = "    coach: "  # how a story marks a verdict
 
 
 def key_fields(rules: Any) -> tuple[str, ...]:
@@ -51,6 +53,17 @@ def basic_dice_move(dice: tuple[int, ...], keep: int) -> str:
         return "stand"
     kept = tuple(die for place, die in enumerate(dice) if keep >> place & 1)
     return f"keep {_listed(kept)} and roll" if kept else "roll all five"
+
+
+def share(loss: float) -> str:
+    """A chance that is given away, which is never nothing."""
+    return f"{loss:.2%}" if loss >= 0.00005 else "under 0.01%"
+
+
+def tally_of(losses: Sequence[float]) -> str:
+    """Of one player's choices in a game."""
+    best = f"the best move in {losses.count(0):,} of {len(losses):,}"
+    return f"{best}, and {share(sum(losses))} given away in all" if any(losses) else best
 
 
 def _listed(dice: tuple[int, ...]) -> str:

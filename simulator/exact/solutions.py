@@ -14,6 +14,7 @@ from simulator.exact.race_solver import refuse_if_large, solve_race, totals_in_t
 from simulator.exact.store import stored
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.race import RaceRules
+from simulator.games.rules import values_of
 
 VERSION = 2  # raise it when the rules, a solver or a table's layout change
 
@@ -33,7 +34,8 @@ def race_solution(rules: RaceRules, heartbeat: Heartbeat | None = None) -> RaceS
     facts += model.entry, model.least_bank
     if rules._handicap:  # its answers too, since they may come from beyond its own files
         answers: Any = landings.table(totals_in_turn(BestTurn(model)))
-        facts += rules, rules._handicap.digest, hashlib.blake2b(answers.data).digest()
+        others = values_of(rules) | {"head_start": 0}  # a solution covers every start
+        facts += others, rules._handicap.digest, hashlib.blake2b(answers.data).digest()
     fields = stored(
         _key("race", facts), lambda: solve_race(model, landings, told_to(heartbeat))._asdict()
     )

@@ -43,7 +43,7 @@ def _write(index: Path, fields: Fields) -> None:
 
 def _read(index: Path) -> Fields | None:
     try:
-        entry = json.loads(index.read_text())
+        entry = json.loads(index.read_text("utf-8"))
         fields: Fields = entry["numbers"]
         for name in entry["arrays"]:
             fields[name] = np.asarray(np.load(index.with_suffix(f".{name}.npy"), mmap_mode="r"))

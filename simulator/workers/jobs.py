@@ -1,11 +1,12 @@
 """Units of work and their results: plain records, which any worker can do, and do again."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -16,6 +17,10 @@ from simulator.bots.sources import Source
 from simulator.engine.counts import Increase
 from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
+
+if TYPE_CHECKING:
+    from simulator.exact.coach import Decision
+    from simulator.exact.mistakes import Mistake
 
 PRINTED = "    | "  # how a story marks a line that a bot printed
 
@@ -83,6 +88,7 @@ class Played:
     records: NDArray[Any] | None
     seconds: float
     paces: dict[int, Pace] = field(default_factory=dict)  # at which they were played
+    turns: NDArray[Any] | None = None  # a row for each, if they are recorded
 
 
 @dataclass(frozen=True)
@@ -104,14 +110,57 @@ class Tell:
     """
 
     setting: Setting
-    recipes: list[Recipe]
+    recipes: Sequence[Recipe | None]  # None for a person
     names: list[str]
     game: int
-    story: Path
+    story: Path | None = None
+    coach: bool = False  # only under rules that have been solved
 
     @property
     def everyone(self) -> dict[int, Recipe]:
-        return _with_handicap(dict(enumerate(self.recipes)), self.setting)
+        return _with_handicap({n: bot for n, bot in enumerate(self.recipes) if bot}, self.setting)
+
+
+@dataclass(frozen=True)
+class PlayOn(Tell):
+    """Tell a game with a person in it, from the last of these answers until they are next asked.
+
+    Gives that `Prompt`; at the end, their place, or 0 in an unfinished game; or a `Failed`.
+    So no worker ever waits for a person.
+    """
+
+    answers: tuple[int, ...] = ()  # everyone's, so far
+
+
+@dataclass(frozen=True)
+class Prompt:
+    answers: tuple[int, ...]
+    question: int
+    decision: "Decision"
+    standing: str  # how the game stands, in words
+    sequels: dict[int, str]  # by move: what follows from it
+    usual: int  # the dice that are kept by a bot with no `keep`
+    throw: int  # the same for all the questions about one throw
+
+
+@dataclass(frozen=True)
+class Study(Tell):
+    """Watch the first bot from `game` on. Gives its `Habits`, or a `Failed`."""
+
+    games: int = 1
+    seconds: float = math.inf  # that the bots may take, after which it hands in what it has
+
+
+@dataclass
+class Habits:
+    games: int = 0
+    wins: int = 0
+    unfinished: int = 0
+    # By kind of choice: how often it was open, how often it was made, and the chance given away.
+    could: Counter[str] = field(default_factory=Counter)
+    did: Counter[str] = field(default_factory=Counter)
+    lost: dict[str, float] = field(default_factory=dict)
+    mistakes: "list[Mistake]" = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What a worker does with its jobs. It keeps bots and kernels from one job to the next."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from simulator.bots.faults import BotFailed
 from simulator.bots.own_games import describe_game, tabulate_game
@@ -33,7 +34,9 @@ from simulator.workers.jobs import (
     Vet,
 )
 from simulator.workers.playing import Playing
-from simulator.workers.telling import tell
+
+if TYPE_CHECKING:
+    from simulator.workers.telling import Teller
 
 
 class Worker:
@@ -66,11 +69,17 @@ class Worker:
             case Play():
                 return self._playing.play(job)
             case Tell():
-                return tell(job, self._bots, self._heartbeat)
+                return self._teller.tell(job)
             case Solve() | Advise() | Compare():
                 from simulator.workers.calculating import calculate  # tournaments start without it
 
                 return calculate(job, self._heartbeat)
+
+    @cached_property
+    def _teller(self) -> "Teller":
+        from simulator.workers.telling import Teller  # tournaments start without it
+
+        return Teller(self._bots, self._heartbeat)
 
     def _before_scoring(self, throw: Throw | None) -> None:
         heartbeat = self._heartbeat

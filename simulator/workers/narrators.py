@@ -1,0 +1,136 @@
+"""Narrators that do more than tell: one judges every choice, and one has a person at its table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from simulator.bots.players import NEW_GAME, PythonPlayer
+from simulator.engine.heartbeat import Heartbeat
+from simulator.engine.narrator import Narrator
+from simulator.exact.coach import Coach
+from simulator.exact.phrases import COACH, tally_of
+from simulator.games.basic_dice_hands import counts_toward
+from simulator.games.table import KEEP
+from simulator.words import counted
+from simulator.workers.jobs import PlayOn, Prompt, Tell
+
+
+class Commentator(Narrator):
+    """A verdict goes below the line that its choice was made on."""
+
+    def __init__(
+        self,
+        job: Tell,
+        players: Mapping[int, PythonPlayer],
+        heartbeat: Heartbeat,
+        write: Callable[[str], object],
+        coach: Coach,
+    ) -> None:
+        super().__init__(job.setting, players, job.names, heartbeat, self._after_verdicts)
+        self._coach, self._to_story, self._verdicts = coach, write, ""
+        self._losses = defaultdict[int, list[float]](list)  # by seat
+
+    def narrate(self, game: int, position: Any) -> bool:
+        is_sound = super().narrate(game, position)
+        self._to_story(self._verdicts)
+        if is_sound and self._losses:
+            self._to_story("\n\nTheir choices:")
+            for seat, losses in sorted(self._losses.items()):
+                self._to_story(f"\n  {self._who(seat)}: {tally_of(losses)}")
+        return is_sound
+
+    def chose(self, seat: int, question: int, move: int) -> None:
+        decision = self._coach(self._turn, question, self._faces)
+        if decision.chances:
+            self._verdicts += f"\n{COACH}{decision.verdict(move)}"
+            self._losses[seat].append(decision.loss(move))
+
+    def _after_verdicts(self, text: str) -> None:
+        if text.startswith("\n"):
+            text, self._verdicts = self._verdicts + text, ""
+        self._to_story(text)
+
+
+class _PersonAsked(Exception):
+    pass
+
+
+class Compere(Narrator):
+    """Goes through the game again in silence, by the answers so far, and then plays on aloud.
+
+    The bots are not asked again about the first `heard` answers. They are about the rest, which
+    brings bots that a new worker has just made to the state in which the game left them.
+    """
+
+    def __init__(
+        self,
+        job: PlayOn,
+        players: Mapping[int, PythonPlayer],
+        heartbeat: Heartbeat,
+        write: Callable[[str], object],
+        coach: Coach,
+        heard: int,
+    ) -> None:
+        super().__init__(job.setting, players, job.names, heartbeat, self._if_new)
+        self._job, self._to_story, self._coach, self._heard = job, write, coach, heard
+        self._answers: list[int] = []
+        self.person = job.recipes.index(None)
+
+    def play_on(self, position: Any) -> Prompt | int | None:
+        """See `PlayOn`. None if a bot failed."""
+        try:
+            if not self.narrate(self._job.game, position):
+                return None
+        except _PersonAsked as asked:
+            return self._prompt(*asked.args)
+        return self.place_of(self._job.recipes.index(None))
+
+    def _if_new(self, text: str) -> None:
+        if len(self._answers) >= len(self._job.answers):
+            self._to_story(text)
+
+    def _ask(self, slot: int, question: int) -> int:
+        number, given = len(self._answers), self._job.answers
+        if slot == self.person:
+            if question == NEW_GAME:
+                return 0
+            if number >= len(given):
+                raise _PersonAsked(question)
+        elif number >= self._heard:
+            answer = super()._ask(slot, question)
+        self._answers.append(given[number] if number < len(given) else answer)
+        return self._answers[-1]
+
+    def _prompt(self, question: int) -> Prompt:
+        turn, answers = self._turn, tuple(self._answers)
+        decision = self._coach(turn, question, self._faces)
+        if self._setting.game.is_race:
+            sequels = self._sequels() if question == KEEP else {}
+            return Prompt(answers, question, decision, self._scores(), sequels, 0, turn._address)
+        wild = self._setting.rules.ones_wild
+        usual = sum(counts_toward(die, turn.face, wild) << n for n, die in enumerate(turn.dice))
+        return Prompt(answers, question, decision, self._hand_to_beat(), {}, usual, turn._address)
+
+    def _scores(self) -> str:
+        turn, table = self._turn, self.table
+        rivals = (seat for seat in range(table.players) if seat != table.seat)
+        scores = ", ".join(f"{self._who(seat)} {table.scores[seat]}" for seat in rivals)
+        own = f"{turn.score} + {turn.total} = " * bool(turn.total) + str(turn.score + turn.total)
+        return f"you {own}, {scores}; {turn.need} to {'catch up' if turn.chasing else 'finish'}"
+
+    def _sequels(self) -> dict[int, str]:
+        throws = self._setting.rules._throws
+        return {
+            move: f"hot dice: all {option.dice_left} again"
+            if option.hot_dice
+            else f"{option.dice_left or 'no'} {'die' if option.dice_left == 1 else 'dice'} left"
+            for move, option in enumerate(throws.options[throws.offered(self._faces)])
+        }
+
+    def _hand_to_beat(self) -> str:
+        turn = self._turn
+        left = f"{counted(turn.rolls_allowed - turn.rolls, 'roll')} left"
+        if turn.is_lead:
+            return f"you lead; {left}"
+        best = f"{turn.best_count} {turn.best_face}s in {counted(turn.best_rolls, 'roll')}"
+        return f"{'you beat' if turn.beats_best else 'to beat:'} {best}; {left}"
