@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from simulator.games.pig import PigStrategy, PigTurn
     from simulator.games.race import Handicap, RaceStrategy, RaceTurn
     from simulator.games.race_game import WIPE, Keep, RaceGame
-    from simulator.questions import advise, duel, odds, solve, tune
+    from simulator.questions import advise, balance, duel, odds, solve, tune
     from simulator.results import Results
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "RunError",
     "__version__",
     "advise",
+    "balance",
     "duel",
     "load",
     "odds",

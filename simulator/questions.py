@@ -6,7 +6,8 @@ process, and `quiet` leaves out progress and notices. All raise `InputError` for
 `RunError` if a bot fails.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -14,17 +15,30 @@ from simulator import calculations
 from simulator.arguments import Paths, match_of
 from simulator.config.values import shown
 from simulator.duels.arena import Arena
+from simulator.duels.balance import Balanced
+from simulator.duels.balance import balance as find_fairest
 from simulator.duels.duel import duel as play_duel
 from simulator.duels.evidence import margin_of
+from simulator.duels.seats import Seats
 from simulator.duels.space import Space
 from simulator.duels.tune import tune as find_best
 from simulator.errors import InputError
-from simulator.output.answers import Advice, Chances, Choice, Solution, Tuning, Verdict
-from simulator.output.duels import duel_text, status_line, tune_text
+from simulator.output.answers import (
+    Advice,
+    Chances,
+    Choice,
+    HeadStart,
+    HeadStarts,
+    Solution,
+    Tuning,
+    Verdict,
+)
+from simulator.output.duels import balance_text, duel_text, status_line, tune_text
 from simulator.output.exact import advice_text, odds_text, share_bar, solution_text, typed_fields
 from simulator.output.progress import observer_for
 
 MARGIN = 0.001
+SIZES = 2, 3, 4
 Rules = Mapping[str, Any] | None
 Whole = int | str | None
 
@@ -49,7 +63,7 @@ def duel(
     ):
         arena, bot = Arena(match, match.sound_bot(b), observer, show), match.sound_bot(a)
         found = play_duel(arena, bot, gap)
-    arena.warn_of_unfinished()
+    arena.warn_of_unfinished("half a win")
     text = duel_text(bot.name, arena.rival.name, found, gap)
     return Verdict(text, found.verdict, found.games, **asdict(found.rate))
 
@@ -79,9 +93,51 @@ def tune(
         arena = Arena(match, match.sound_bot(against), observer, show)
         space = Space(match.lookup, bot, params)
         found = find_best(arena, space, gap)
-    arena.warn_of_unfinished()
+    arena.warn_of_unfinished("half a win")
     text = tune_text(found, arena.rival.name, space.size, gap)
     return Tuning(text, found.best, **asdict(found.rate))
+
+
+def balance(
+    game: Any,
+    *,
+    players: int | str | Iterable[int] = SIZES,
+    bot: Any = None,
+    margin: float | str = MARGIN,
+    rules: Rules = None,
+    load: Paths = None,
+    seed: Whole = None,
+    workers: Whole = None,
+    quiet: bool = False,
+) -> HeadStarts:
+    """Find the starting scores that make a race's seats fairest: one answer for each table size.
+
+    `bot` plays every seat, and is by default the game's reference bot.
+    """
+    gap, observer = margin_of(margin), observer_for(quiet)
+    keys = {"players": _sizes(players), "seed": seed, "workers": workers}
+    with status_line(quiet) as show, match_of(game, rules, load, observer, **keys) as match:
+        if not match.game.is_race:
+            raise InputError(
+                f"{match.game.title} has no scores, so there is no head start to find. Nor does it "
+                "need one: the dice choose who leads each round, so no seat has an edge."
+            )
+        player = match.sound_bot(match.game.reference_bot if bot is None else bot)
+        seats = Seats(match, player, observer, show)
+        found = [find_fairest(seats, match.rules, size, gap) for size in match.config.players]
+    seats.warn_of_unfinished("no seat's win")
+
+    def answer(one: Balanced) -> HeadStart:
+        text = balance_text(match.game, match.rules, player.name, [one])
+        return HeadStart(text, len(one.starts), list(one.starts), one.before.value, *one.after)
+
+    return HeadStarts(balance_text(match.game, match.rules, player.name, found), map(answer, found))
+
+
+def _sizes(players: Any) -> Any:
+    if isinstance(players, str):
+        return [size for size in re.split(r"[,\s]+", players.strip("[] ")) if size]
+    return list(players) if isinstance(players, Iterable) else players
 
 
 def solve(

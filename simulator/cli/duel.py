@@ -66,4 +66,35 @@ def tune(
     print(printed(answer, as_json))
 
 
-COMMANDS: list[Callable[..., None]] = [duel, tune]
+def balance(
+    name: GameName,
+    players: Annotated[str, Option(metavar="N,N", help="The table sizes.")] = "2,3,4",
+    bot: Annotated[
+        str | None,
+        Option("--bot", metavar="BOT", help="Plays every seat; by default the reference bot."),
+    ] = None,
+    margin: Margin = _MARGIN,
+    rule: Rules = None,
+    load: Load = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the starting scores that make the seats fairest."""
+    from simulator import questions
+    from simulator.arguments import assignments
+
+    answer = questions.balance(
+        name,
+        players=players,
+        bot=bot,
+        margin=margin,
+        rules=assignments(rule),
+        load=load,
+        seed=seed,
+        workers=workers,
+    )
+    print(printed(answer, as_json))
+
+
+COMMANDS: list[Callable[..., None]] = [duel, tune, balance]

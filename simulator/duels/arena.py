@@ -1,6 +1,7 @@
 """Where bots meet one rival, in both seats of each deal."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,47 @@ from simulator.workers.jobs import Failed, Play
 SEATS = 2
 
 
-class Arena:
+class Venue:
+    """Plays a match's games outside a tournament, and keeps count of them."""
+
+    def __init__(self, match: Match, observer: Observer, show: Callable[[str], None]) -> None:
+        self._match, self._observer, self._show = match, observer, show
+        seed, max_turns = seed_of(match.config), match.config.max_turns
+        self._setting = Setting(match.game, match.rules, SEATS, seed, False, max_turns)
+        self._paces: dict[object, Pace] = {}  # of all who are vetted, by recipe
+        self.games = self.unfinished = 0
+
+    def warn_of_unfinished(self, counted_as: str) -> None:
+        if self.unfinished:
+            self._observer.notice(
+                f"Warning: {self.unfinished:,} of {self.games:,} games were unfinished after "
+                f"{self._setting.max_turns:,} turns. Each counts as {counted_as}."
+            )
+
+    def _ready(self, entrants: Sequence[Entrant]) -> None:
+        if self._match.config.seed is None:
+            self._observer.notice(f"The seed is {self._setting.seed}.")
+        if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._paces]:
+            standing = vetted(self._match.plan(new), self._match.crew, Observer(), compile=True)
+        for number, entrant in enumerate(new):
+            if number in standing.faults:
+                raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
+            self._learn(entrant, standing.paces[number])
+
+    def _pace(self, entrant: Entrant) -> Pace:
+        return self._paces[entrant.recipe.identity]
+
+    def _learn(self, entrant: Entrant, pace: Pace) -> None:
+        known = self._paces.setdefault(entrant.recipe.identity, pace)
+        self._paces[entrant.recipe.identity] = pace = max(known, pace, key=lambda p: p.slowness)
+        explain_slow_bots(self._match.plan([entrant]), {0: pace}, self._observer)
+
+    def _count(self, games: int, status: str) -> None:
+        self.games += games
+        self._show(f"{self.games:,} games: {status}")
+
+
+class Arena(Venue):
     """No deal is played twice, so every call of `play` has fresh dice."""
 
     def __init__(
@@ -32,18 +73,13 @@ class Arena:
         observer: Observer,
         show: Callable[[str], None] = lambda status: None,
     ) -> None:
-        self._match, self.rival, self._observer, self._show = match, rival, observer, show
-        seed, max_turns = seed_of(match.config), match.config.max_turns
-        self._setting = Setting(match.game, match.rules, SEATS, seed, True, max_turns, True)
-        self._paces: dict[object, Pace] = {}  # of all who are vetted, by recipe
-        self._next_game = 0
-        self.games = self.unfinished = 0
+        super().__init__(match, observer, show)
+        self._setting = replace(self._setting, rotate=True, record=True)
+        self.rival, self._next_game = rival, 0
 
     def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
         """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
-        if self._match.config.seed is None:
-            self._observer.notice(f"The seed is {self._setting.seed}.")
-        self._vet([*bots, self.rival])
+        self._ready([*bots, self.rival])
         outcomes, each = np.zeros((len(bots), SEATS * deals), np.int8), SEATS * deals
 
         def job_for(first: int, stop: int) -> Play:
@@ -64,36 +100,15 @@ class Arena:
             outcomes.ravel()[first : first + played.games] = _outcomes(played.records)
             for number, entrant in enumerate((bots[first // each], self.rival)):
                 self._learn(entrant, played.paces[number])
-            self.games += played.games
-            self._show(f"{self.games:,} games: {status}")
+            self._count(played.games, status)
         self._next_game += each
         self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
         return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
 
-    def warn_of_unfinished(self) -> None:
-        if self.unfinished:
-            self._observer.notice(
-                f"Warning: {self.unfinished:,} of {self.games:,} games were unfinished after "
-                f"{self._setting.max_turns:,} turns. Each counts as half a win."
-            )
-
     def _job(self, bot: Entrant, first: int, games: int) -> Play:
         recipes, last = {0: bot.recipe, 1: self.rival.recipe}, first + games
-        paces = {number: self._paces[recipe.identity] for number, recipe in recipes.items()}
+        paces = {0: self._pace(bot), 1: self._pace(self.rival)}
         return Play(self._setting, SEATS, recipes, paces, [(0, 1)], last, first, last, JOB_SECONDS)
-
-    def _vet(self, entrants: Sequence[Entrant]) -> None:
-        if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._paces]:
-            standing = vetted(self._match.plan(new), self._match.crew, Observer(), compile=True)
-        for number, entrant in enumerate(new):
-            if number in standing.faults:
-                raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
-            self._learn(entrant, standing.paces[number])
-
-    def _learn(self, entrant: Entrant, pace: Pace) -> None:
-        known = self._paces.setdefault(entrant.recipe.identity, pace)
-        self._paces[entrant.recipe.identity] = pace = max(known, pace, key=lambda p: p.slowness)
-        explain_slow_bots(self._match.plan([entrant]), {0: pace}, self._observer)
 
 
 def _outcomes(records: NDArray[Any]) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections.abc import Iterable
 from dataclasses import InitVar, asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,27 @@ class Tuning(Answer):
     win_rate: float
     low: float
     high: float
+
+
+@dataclass(frozen=True, repr=False)
+class HeadStart(Answer):
+    players: int
+    head_start: list[int]
+    seat_gap_before: float
+    seat_gap: float
+    low: float
+    high: float
+
+
+class HeadStarts(Shown, list[HeadStart]):
+    """One for each table size, smallest first."""
+
+    def __init__(self, text: str, sizes: Iterable[HeadStart]) -> None:
+        super().__init__(sizes)
+        self._shown = text
+
+    def __repr__(self) -> str:
+        return self._shown
 
 
 @dataclass(frozen=True, repr=False)

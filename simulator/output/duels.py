@@ -1,16 +1,22 @@
-"""What `duel` and `tune` show."""
+"""What `duel`, `tune` and `balance` show."""
 
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+import yaml
 from tqdm import tqdm
 
+from simulator.duels.balance import Balanced
 from simulator.duels.duel import Duel
 from simulator.duels.evidence import WinRate
 from simulator.duels.tune import Tuned
+from simulator.games import Game
+from simulator.games.rules import Rule
+from simulator.output.columns import columns
 from simulator.words import counted
 
 
@@ -51,6 +57,52 @@ def tune_text(tuned: Tuned, rival: str, size: int, margin: float) -> str:
         finding = f"{tuned.name} is the best found, in {tuned.tried:,} of {size:,} candidates."
     games = f"{tuned.fresh_games:,} fresh games"
     return f"{finding}\nAgainst {rival} it wins {_rate(tuned.rate, games)}."
+
+
+def balance_text(game: Game, rules: Any, bot: str, sizes: Sequence[Balanced]) -> str:
+    rows = [["players", "starting scores", "gap before", "gap after", "95% interval", "games"]]
+    rows += [
+        [
+            str(len(size.starts)),
+            str(list(size.starts)),
+            f"{100 * size.before.value:.2f}",
+            f"{100 * size.after.value:.2f}",
+            f"{100 * size.after.low:.2f} to {100 * size.after.high:.2f}",
+            f"{size.fresh_games:,}",
+        ]
+        for size in sizes
+    ]
+    lines = [f"The fairest starting scores for {game.title}, with {bot} in every seat:", ""]
+    lines += [*columns(rows, "><>>>>"), ""]
+    lines += ["The gap is the best seat's win rate less the worst's, in points, on fresh deals."]
+    for size in sizes:
+        lines += ["", *_advice(game, rules, size)]
+    return "\n".join(lines)
+
+
+def _advice(game: Game, rules: Any, size: Balanced) -> list[str]:
+    players = len(size.starts)
+    if size.starts == size.given and not any(size.starts):
+        return [f"For {players} players, no head start is clearly fairer than none."]
+    if any(size.given) and size.before.value <= size.after.value:
+        return [f"For {players} players, keep the present starting scores, {list(size.given)}."]
+    changed = _changed(game.house_rules, rules)
+    changed["head_start"] = size.starts
+    line = yaml.safe_dump(changed, default_flow_style=True, sort_keys=False, width=math.inf)
+    advice = f"For {players} players, and no other number, put these lines in the config:"
+    return [advice, f"players: {players}", f"rules: {line.strip()}"]
+
+
+def _changed(house_rules: Mapping[str, Rule], rules: Any) -> dict[str, Any]:
+    """Those that are not at their defaults, since the answer holds only under them."""
+    changed = {}
+    for name, rule in house_rules.items():
+        value = getattr(rules, name)
+        if rule.members and (members := _changed(rule.members, value)):
+            changed[name] = members
+        elif not rule.members and value != rule.default:
+            changed[name] = str(value) if isinstance(value, str) else value
+    return changed
 
 
 def _within(margin: float) -> str:
