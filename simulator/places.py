@@ -16,11 +16,14 @@ BUNDLED_CONFIGS = _BUNDLE / "configs"
 
 def cache_folder(name: str) -> Path:
     """A writable folder for files that only save time."""
-    root = os.environ.get("SIMULATOR_CACHE") or platformdirs.user_cache_dir("dice-simulator")
-    folder = Path(root, name)
+    usual = platformdirs.user_cache_dir("dice-simulator", appauthor=False)
+    folder = Path(os.environ.get("SIMULATOR_CACHE") or usual, name)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not by `tempfile`, which on Windows answers a refusal by trying billions of names.
+        trial = folder / f".{os.urandom(8).hex()}"
+        trial.touch()
+        trial.unlink()
     except OSError:
         folder = Path(_scratch().name, name)
         folder.mkdir(exist_ok=True)
@@ -29,4 +32,4 @@ def cache_folder(name: str) -> Path:
 
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="dice-simulator-")
+    return tempfile.TemporaryDirectory(prefix="dice-simulator-", ignore_cleanup_errors=True)

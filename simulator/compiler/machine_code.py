@@ -3,7 +3,9 @@
 The cache is keyed by the assembly itself, so no edit and no setting can leave stale code in it.
 """
 
+import ctypes
 import hashlib
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -42,6 +44,11 @@ def _new_machine() -> Any:
 
 @cache
 def _engine() -> Any:
+    if sys.platform == "win32":
+        # Several of a process's libraries have these, and only Python's rounds as Python does.
+        library = ctypes.CDLL("ucrtbase")
+        for name in ("exp", "log", "sqrt", "floor", "fmod", "pow"):
+            llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())
 
 
