@@ -3,6 +3,7 @@
 import copy
 import enum
 import io
+import itertools
 import pickle
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -155,6 +156,22 @@ def _functions_from_memo() -> Iterator[None]:
         yield
     finally:
         vars(copy).update(_atomic_types=atoms, _deepcopy_dispatch=ways)
+
+
+class Restartable(Iterator[Any]):
+    """An iterator that can be copied, as those of `itertools` could be until Python 3.14."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        (self._rest,) = itertools.tee(items, 1)
+
+    def __next__(self) -> Any:
+        return next(self._rest)
+
+    def __deepcopy__(self, memo: Memo) -> "Restartable":
+        return Restartable(copy.copy(self._rest))
+
+    def __reduce__(self) -> Any:
+        return Restartable, ((),)  # for `Contents`, to which it holds nothing
 
 
 def _marking(write: Callable[..., Any]) -> Callable[..., Any]:

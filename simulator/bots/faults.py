@@ -25,7 +25,11 @@ class Fault:
     line: int
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}: {self.message}"
+        return said_at((self.file, self.line), self.message)
+
+
+def said_at(place: Place, text: str) -> str:
+    return f"{place[0]}, line {place[1]}: {text}"
 
 
 class BotFailed(Exception):

@@ -6,6 +6,7 @@ shows otherwise they are reset for each game from then on, and the games so far 
 
 import copy
 import dataclasses
+import itertools
 import pickle
 import random
 import re
@@ -20,6 +21,7 @@ import numpy as np
 from simulator.bots.copying import (
     Contents,
     Memo,
+    Restartable,
     deep_copy,
     is_numeric,
     marking_writes,
@@ -30,6 +32,7 @@ from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
+_ENDLESS = itertools.cycle, itertools.count, itertools.repeat
 _IMMUTABLE = (
     ModuleType,
     int,
@@ -45,13 +48,16 @@ _IMMUTABLE = (
 
 
 class FreshBot:
-    """`bot` is a private copy: `prepared` itself is never changed. Raises `BotFailed`."""
+    """`bot` is a private copy: play never changes `prepared`. Raises `BotFailed`."""
 
     def __init__(self, prepared: Strategy, trusting: bool = True) -> None:
         self._prepared = prepared
         self._seeds_random = self._seeds_numpy = not trusting
         self._trusting = trusting
         self._written: set[int] = set()  # the ids of prepared tables that play has changed
+        for name, value in vars(prepared).items():
+            if isinstance(value, _ENDLESS) and not Contents(value, ()).can_be_copied:
+                vars(prepared)[name] = Restartable(value)
         try:
             self._start_over()
         except Exception as error:

@@ -2,12 +2,13 @@
 
 import ast
 import copy
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from types import CodeType
 
 from simulator.bots.writes import last_name, stored
-from simulator.compiler.syntax import syntax_of
+from simulator.compiler.syntax import Definition, syntax_of
 
 
 def caches(codes: Iterable[CodeType]) -> tuple[set[str], set[str]]:
@@ -143,3 +144,69 @@ def _follows_from(
 
     used_later = {n.id for part in later for n in ast.walk(part) if isinstance(n, ast.Name)}
     return not any(map(takes_more, work)) and used_later.isdisjoint(inside)
+
+
+def filling_lines(tree: Definition) -> set[int]:
+    """Where a function seems to fill a cache, or to set something up on its first call.
+
+    This is a guess, and far freer than `caches`: it is fit only to hold back a warning.
+    """
+    lines: set[int] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.If(test=test, body=body) if _tests_for_nothing(test):
+                steps = [step for part in body for step in ast.walk(part)]
+                if not any(_inputs(step, tree) for step in (test, *body)):
+                    lines |= {step.lineno for step in steps if hasattr(step, "lineno")}
+            case ast.Assign(targets=[*_, ast.Subscript(value=memo, slice=key)], value=value):
+                if _is_looked_up(memo, tree) and _is_entry(memo, key, value, tree):
+                    lines.add(node.targets[-1].lineno)
+            case ast.Call(ast.Attribute(value=memo, attr="setdefault"), [key, value]):
+                is_changed = isinstance(value, ast.List | ast.Dict | ast.Set | ast.Constant)
+                if not is_changed and _is_entry(memo, key, value, tree):
+                    lines.add(node.lineno)
+    return lines
+
+
+def _tests_for_nothing(test: ast.expr) -> bool:
+    return bool(re.fullmatch(r"not [^ ]+(, '\w+'\))?|.+ is None|len\(.+\) == 0", ast.unparse(test)))
+
+
+def _is_looked_up(memo: ast.expr, tree: Definition) -> bool:
+    name = re.escape(ast.unparse(memo))
+    return bool(
+        re.search(
+            rf" in {name}(?![\w\[])|{name}\.get\(|{name}\[.*\] (is|<|==) |KeyError",
+            ast.unparse(tree),
+        )
+    )
+
+
+def _is_entry(memo: ast.expr, key: ast.expr, value: ast.expr, tree: Definition) -> bool:
+    """Whether the value is worked out from the key, and is neither a count nor a mere mark."""
+    known = _inputs(key, tree) | _inputs(memo, tree)
+    known |= {name.partition(".")[0] for name in known}  # `turn` may be handed on whole
+    is_count = ast.unparse(memo) in map(ast.unparse, ast.walk(value))
+    return _inputs(value, tree) <= known and not is_count and ast.unparse(value) != "True"
+
+
+def _inputs(node: ast.AST, tree: Definition) -> set[str]:
+    """What it takes from the call: arguments, their fields, and chance."""
+    given = {one.arg for one in ast.walk(tree.args) if isinstance(one, ast.arg)} - {"self", "cls"}
+    steps = [step for step in ast.walk(tree) if isinstance(step, ast.Assign | ast.AugAssign)]
+    found, waiting = set[str](), [node]
+    for part in waiting:
+        match part:
+            case ast.Attribute(attr="rules" | "players"):
+                pass
+            case ast.Attribute(value=ast.Name(id=name)) if name in given:
+                found.add(ast.unparse(part))
+            case _ if last_name(part) in (*given, "random"):
+                found.add(last_name(part))
+            case ast.Name(id=name):
+                waiting += [
+                    s.value for s in steps if name in stored([s]) and s.value not in waiting
+                ]
+            case _:
+                waiting += ast.iter_child_nodes(part)
+    return found

@@ -5,92 +5,29 @@ number. So every answer from Python is checked, and one that passes holds for go
 """
 
 import ctypes
-import hashlib
 import random
 import sys
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cached_property
-from types import CellType, FrameType
+from types import FrameType
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from simulator.bots.faults import Place, is_users, place_of
-from simulator.bots.memos import caches
-from simulator.bots.reach import Doubt, Held, Reach
-from simulator.bots.suspects import GLOBAL_GENERATORS
-from simulator.bots.writes import LOCAL, Write, writes_of
+from simulator.bots.reach import Doubt, Reach, keeps_state
+from simulator.bots.snapshots import Snapshot, Watched, differ
+from simulator.bots.suspects import GLOBAL_GENERATORS, Cause
+from simulator.bots.writes import LOCAL
 
 _SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
 _UNCHANGING = (int, float, str, tuple, frozenset, Fraction, np.number, np.bool_)
-_PYTHONS_OWN = ("__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__")
 
 
 class Impure(Exception):
     def __init__(self, doubt: Doubt) -> None:
         self.doubt = doubt
-
-
-class _Watched:
-    """`live == self.copy` for as long as it has not changed."""
-
-    def __init__(self, held: Held, read: Callable[[], Any] | None = None, size: int = 0) -> None:
-        self.label, self.value = held
-        is_namespace = self.label.endswith(".") and not isinstance(self.value, dict)
-        self.live: Any = (
-            _Reading(read) if read else vars(self.value) if is_namespace else self.value
-        )
-        self.copy = self.live.copy()
-        self.size = size if read else len(self.copy)
-
-    def has_changed(self) -> bool:
-        if self.label.endswith("."):
-            for name in self.live.keys() - self.copy.keys():
-                member = getattr(type(self.value), name, None)
-                is_cached = isinstance(member, cached_property)
-                if name in _PYTHONS_OWN or (
-                    is_cached and not isinstance(self.live[name], Iterator)
-                ):
-                    self.copy[name] = self.live[name]
-        return _differ([self.live], [self.copy])
-
-    def what_changed(self) -> str:
-        if not self.label.endswith("."):
-            return self.label
-        names = (
-            n
-            for n in {**self.live, **self.copy}
-            if self.live.get(n, self) is not self.copy.get(n, self)
-        )
-        return (self.label + next(names, "")).strip(".")
-
-    def restore(self) -> None:
-        live, copy, value = self.live, self.copy, self.value
-        if isinstance(value, type):
-            for name in live.keys() - copy.keys():
-                delattr(value, name)
-            for name in (name for name in copy if live.get(name, self) is not copy[name]):
-                setattr(value, name, copy[name])
-        elif isinstance(value, CellType):
-            value.cell_contents = copy[0]
-        elif isinstance(value, np.ndarray) and isinstance(copy, bytes):
-            value[...] = np.frombuffer(copy, value.dtype).reshape(value.shape)
-        elif not isinstance(live, _Reading):
-            live.clear()
-            (live.update if isinstance(live, dict | set) else live.extend)(copy)
-
-
-class _Reading:
-    """Compares equal to what `read` gives now."""
-
-    def __init__(self, read: Callable[[], Any]) -> None:
-        self.copy = read
-
-    def __eq__(self, earlier: object) -> bool:
-        return bool(self.copy() == earlier)
 
 
 class Purity:
@@ -102,42 +39,23 @@ class Purity:
         self.reach = reach = Reach(bot, methods, self._place)
         if reach.doubt:
             raise Impure(reach.doubt)
-        memos, indexed = caches(reach.codes.values())
-        writes = [
-            (write, code.co_filename)
-            for code in reach.codes.values()
-            for write in writes_of(code)
-            if _last_name(write.target) not in memos
-        ]
-        self._writes: dict[Place, list[Write]] = {}
-        for write, file in writes:
-            self._writes.setdefault((file, write.line), []).append(write)
-        self.lasting_writes = [(w.target, (file, w.line)) for w, file in writes if w.owner != LOCAL]
-        watched = {
-            id(held.value): _watched(held)
-            for held in reach.held
-            if not _is_cache(held, memos, indexed)
-        }
-        self._all = [*watched.values(), *map(self._by_its_pickle, reach.opaque)]
-        self._all += [
-            _Watched(held, _attributes(held.value, n), len(n)) for held, n in reach.slotted
+        self._snapshot = snapshot = Snapshot(reach, self._place)
+        for held in snapshot.unseen:
+            raise Impure(Doubt(f"may keep state, in `{held.label}`", self._place))
+        self._writes, self._has_caches = snapshot.writes, snapshot.has_caches
+        self.lasting_writes = [
+            (write.target, place)
+            for place, writes in self._writes.items()
+            for write in writes
+            if write.owner != LOCAL
         ]
         self._quick, room = [], _MOST_AT_ONCE
-        for one in sorted(self._all, key=lambda one: not one.label.endswith(".")):
+        for one in sorted(self._snapshot.watched, key=lambda one: not one.label.endswith(".")):
             is_namespace = one.label.endswith(".")
             if room > 0 and (one.size <= _SMALL or is_namespace):
                 self._quick.append(one)
                 room -= one.size + 1
-        self._has_caches = reach.has_caches or any(
-            _is_cache(held, memos, indexed) for held in reach.held
-        )
-        self._sees_all = len(self._quick) == len(self._all) and not self._has_caches
-
-    def _by_its_pickle(self, held: Held) -> _Watched:
-        try:
-            return _Watched(held, lambda: _digest(held.value), sys.maxsize)
-        except Exception:
-            raise Impure(Doubt(f"may keep state, in `{held.label}`", self._place)) from None
+        self._sees_all = len(self._quick) == len(self._snapshot.watched) and not self._has_caches
 
     def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
         """The same question, which now raises `Impure` for an answer that must not be kept."""
@@ -153,7 +71,7 @@ class Purity:
 
         def checked(bot: Any, turn: Any) -> int:
             answer = ask(bot, turn)
-            if _differ(live, copies):
+            if differ(live, copies):
                 self._audit(quick)
             return answer
 
@@ -161,21 +79,15 @@ class Purity:
 
     def audit(self) -> None:
         """Look at everything, large tables too. No answer may be relied on before this."""
-        self._audit(self._all)
+        self._audit(self._snapshot.watched)
 
-    def _audit(self, watched: list[_Watched]) -> None:
-        if changed := next((one.what_changed() for one in watched if one.has_changed()), ""):
-            named = (
-                place
-                for place, writes in self._writes.items()
-                if _last_name(changed) in (_last_name(write.target) for write in writes)
-            )
-            place = next(named, self.reach.names.get(_last_name(changed), self._place))
-            raise Impure(Doubt(f"keeps state, in `{changed}`", place))
+    def _audit(self, watched: list[Watched]) -> None:
+        for changed in (label for one in watched for label in one.changes()):
+            raise Impure(keeps_state(changed, self._snapshot.place_of(changed)))
 
     def restore(self) -> None:
         """Undo what an impure answer did to its module or its class."""
-        for one in self._all:
+        for one in self._snapshot.watched:
             if one.has_changed():
                 one.restore()
 
@@ -188,7 +100,7 @@ class Purity:
             place = frame.f_code.co_filename, frame.f_lineno
             for write in self._writes.get(place, ()) if event == "line" else ():
                 if not self._is_passing(frame.f_locals.get(write.variable, self)):
-                    met.append(Doubt(f"keeps state, in `{write.target or 'a table'}`", place))
+                    met.append(keeps_state(write.target or "a table", place))
             return trace if place[0] in files else None
 
         def traced(bot: Any, turn: Any) -> int:
@@ -221,7 +133,7 @@ class Purity:
             answer = ask(bot, turn)
             if state() != before:
                 place = _first_line(lambda: ask(bot, turn), state) or self._place
-                raise Impure(Doubt("draws random numbers", place))
+                raise Impure(Doubt("draws random numbers", place, Cause.CHANCE))
             return answer
 
         return undrawn
@@ -250,40 +162,3 @@ def _numpys_state() -> Any:
     if type(generator) is not np.random.MT19937:
         return generator.state
     return ctypes.string_at(generator.ctypes.state_address, 625 * 4)  # its words, and its place
-
-
-def _last_name(label: str) -> str:
-    return label.rpartition(".")[2]
-
-
-def _is_cache(held: Held, memos: set[str], indexed: set[str]) -> bool:
-    """A `defaultdict` that is only indexed grows, but always gives the same."""
-    name = _last_name(held.label)
-    is_default = isinstance(held.value, defaultdict) and name in indexed
-    return is_default or (isinstance(held.value, dict) and name in memos)
-
-
-def _watched(held: Held) -> _Watched:
-    value = held.value
-    if isinstance(value, np.ndarray):
-        return _Watched(
-            held, value.tolist if value.dtype == object else value.tobytes, value.size // 8
-        )
-    if isinstance(value, CellType):
-        return _Watched(held, _attributes(value, ["cell_contents"]), 1)
-    return _Watched(held)
-
-
-def _attributes(holder: Any, names: list[str]) -> Callable[[], list[Any]]:
-    return lambda: [getattr(holder, name, None) for name in names]
-
-
-def _digest(value: Any) -> bytes:
-    return hashlib.blake2b(cloudpickle.dumps(value)).digest()
-
-
-def _differ(live: list[Any], copies: list[Any]) -> bool:
-    try:
-        return live != copies
-    except Exception:  # an array or a frame was replaced; those have no plain ==
-        return True

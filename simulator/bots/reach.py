@@ -25,7 +25,7 @@ import numpy as np
 
 from simulator.bots import suspects
 from simulator.bots.faults import Place, is_hosts, is_users
-from simulator.bots.suspects import home_of, is_own
+from simulator.bots.suspects import Cause, Suspicion, home_of, is_own
 from simulator.compiler.syntax import nested_code
 from simulator.games.rules import Rules
 
@@ -42,6 +42,15 @@ class Doubt(NamedTuple):
 
     what: str  # such as "keeps state, in `self.n`"
     place: Place
+    cause: Cause = Cause.OTHER
+
+
+def keeps_state(label: str, place: Place) -> Doubt:
+    return _doubt_of(suspects.KEEPS_STATE, label, place)
+
+
+def _doubt_of(suspicion: Suspicion, label: str, place: Place) -> Doubt:
+    return Doubt(f"{suspicion[0]} `{label}`", place, suspicion[1])
 
 
 class Held(NamedTuple):
@@ -83,9 +92,9 @@ class Reach:
     def has_met(self, value: Any) -> bool:
         return id(value) in self._seen
 
-    def _doubt(self, what: str | None, label: str, place: Place) -> None:
-        if what and not self.doubt:
-            self.doubt = Doubt(f"{what} `{label}`", place)
+    def _doubt(self, suspicion: Suspicion | None, label: str, place: Place) -> None:
+        if suspicion and not self.doubt:
+            self.doubt = _doubt_of(suspicion, label, place)
 
     def _follow_names(self, otherwise: Place) -> bool:
         """Whether that has found anything new."""

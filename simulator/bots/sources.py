@@ -112,3 +112,12 @@ def _modules(folder: Path, dotted: str) -> Iterator[Path]:
         candidates = folder / f"{part}.py", folder / part / "__init__.py"
         yield from (file for file in candidates if file.is_file())
         folder /= part
+
+
+def parsed(code: bytes | str) -> ast.Module:
+    """Empty, for a broken file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])

@@ -5,6 +5,7 @@ import random
 import re
 import sys
 from collections.abc import Iterator
+from enum import Enum
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -12,9 +13,19 @@ import numpy as np
 
 from simulator.bots.faults import is_users
 
-DRAWS, OUTSIDE = "draws random numbers, from", "may depend on the world outside, through"
-_CLOCK = "reads the clock, with"
-_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+
+class Cause(Enum):
+    """The kind of a doubt about a bot, on which the cure depends."""
+
+    STATE, CHANCE, OWN_STREAM, RIVALS, FIELDS, OTHER = range(6)
+
+
+Suspicion = tuple[str, Cause]  # the words go before the suspect's name
+DRAWS = "draws random numbers, from", Cause.CHANCE
+KEEPS_STATE = "keeps state, in", Cause.STATE
+OUTSIDE = "may depend on the world outside, through", Cause.OTHER
+_CLOCK = "reads the clock, with", Cause.OTHER
+GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 # Draws from these show in their state, so a bot may name them.
 GLOBAL_GENERATORS = vars(random)["_inst"], vars(np.random.mtrand)["_rand"]
 _BY_MODULE = {
@@ -87,18 +98,18 @@ def generators_of(value: Any) -> list[bool]:
     return [home.partition(".")[0] == "random", home.startswith("numpy.random")]
 
 
-def suspicion(value: Any) -> str:
-    """What it would do to a bot that used it, or nothing."""
-    if isinstance(value, _GENERATORS):
-        return "" if any(value is known for known in GLOBAL_GENERATORS) else DRAWS
+def suspicion(value: Any) -> Suspicion | None:
+    """What it would do to a bot that used it."""
+    if isinstance(value, GENERATORS):
+        return None if any(value is known for known in GLOBAL_GENERATORS) else DRAWS
     if isinstance(value, Iterator):
-        return "" if value in (sys.stdout, sys.stderr) or is_own(value) else "keeps state, in"
+        return None if value in (sys.stdout, sys.stderr) or is_own(value) else KEEPS_STATE
     if (
         not _is_code(value)
         or is_own(value)
         or (name := getattr(value, "__name__", "")) in ("sleep", "_exit")
     ):
-        return ""
+        return None
     if is_from_a_library(value):
-        return DRAWS if OF_CHANCE.search(name) else ""
-    return _BY_NAME.get(name) or _BY_MODULE.get(home_of(value).partition(".")[0], "")
+        return DRAWS if OF_CHANCE.search(name) else None
+    return _BY_NAME.get(name) or _BY_MODULE.get(home_of(value).partition(".")[0])
