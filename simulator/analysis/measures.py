@@ -54,12 +54,20 @@ class Measures:
         """The games whose drama is known: the finished ones, if this is a race."""
         return int(self.counts.drama[:, count.DECIDED].sum())
 
+    def _mean(self, sums: NDArray[Any], games: NDArray[Any]) -> Estimate:
+        """Over some of the games, by block. It is NaN if there are none."""
+        total = games.sum() or np.nan
+        shares = games[: self._blocks] / total
+        return Estimate.of(sums[: self._blocks], total, shares, self.heat.deals)
+
     def _per_decided_game(self, column: int) -> Estimate:
-        drama = self.counts.drama[: self._blocks]
-        games = self.decided or np.nan
-        return Estimate.of(
-            drama[:, column], games, drama[:, count.DECIDED] / games, self.heat.deals
-        )
+        return self._mean(self.counts.drama[:, column], self.counts.drama[:, count.DECIDED])
+
+    @property
+    def first_seat_last(self) -> Estimate | None:
+        """In a game that is played to find a loser."""
+        forfeits = self.counts.forfeits
+        return self._mean(forfeits[:, 1], forfeits.sum(axis=1)) if forfeits.any() else None
 
     @property
     def comebacks(self) -> Estimate:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from simulator.bots.faults import Fault, fault_from, place_of
 from simulator.bots.fresh import FreshBot
 from simulator.games.families import Family, family_of
+from simulator.games.race_turn import RaceTurn, log_of
 from simulator.games.strategy import Strategy
 from simulator.games.turn import Turn
 
@@ -75,7 +76,10 @@ class PythonPlayer(Player):
         self.fresh = FreshBot(bot, trusting)
         self.error: BaseException | None = None
         self._failed_in = ""
-        view: Any = type(family.turn.__name__, (family.turn,), {"rules": copy.deepcopy(rules)})
+        members = {"rules": copy.deepcopy(rules)}
+        if isinstance(position, RaceTurn):
+            members["_log"] = log_of(position)
+        view: Any = type(family.turn.__name__, (family.turn,), members)
         self.answer = {
             number: self._guarded(question.ask, question.method, view.from_buffer_copy, position)
             for number, question in family.questions_for(type(bot)).items()

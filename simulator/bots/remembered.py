@@ -1,6 +1,7 @@
 """A pure bot in a seat: Python is asked once about each position, and play goes by its answers."""
 
 import copy
+import functools
 import inspect
 import sys
 import time
@@ -15,10 +16,11 @@ from simulator.bots.muting import is_printing
 from simulator.bots.players import FAILED, REMEMBERED, Player, family_for
 from simulator.bots.purity import Impure, Purity
 from simulator.bots.reach import Doubt
-from simulator.games.families import Question
-from simulator.games.race import RaceRules
+from simulator.games.families import HANDICAPS, Question
+from simulator.games.race_turn import RaceRules, RaceTurn
 from simulator.games.strategy import Strategy
-from simulator.games.turn import Turn, words_of
+from simulator.games.throws import Option, option_class
+from simulator.games.turn import Turn, blank, words_of
 
 LUCK = {"_address", "_luck_low", "_luck_high", "_draws", "_reads"}  # no two decisions share these
 _MANY_ANSWERS = 3_000_000
@@ -64,6 +66,7 @@ class RememberedPlayer(Player):
             self._bot, [question.method for question in questions.values()] or ["prepare"]
         )
         self.doubt: Doubt | None = None
+        self.needs_python = False  # its doubt is only that it reads what lanes do not keep
         self.error: BaseException | None = None
         self.places: dict[str, Place] = {}  # where each field is first read
         self._failed_in, self._asked, self._audited, self._has_unkept = "", 0, 0, False
@@ -125,6 +128,8 @@ class RememberedPlayer(Player):
             self._asked = asked = self._asked + 1
             try:
                 given = ask(bot, turn)
+                if self.needs_python:  # and has caught what that raised
+                    return FAILED
                 if (pattern := patterns.get(seen[0])) is None:
                     pattern = patterns[seen[0]] = self._new_pattern(number, seen[0])
                 if (asked <= _FIRST_REPEATED or not asked % _THEN_EVERY) and pattern != UNKEPT:
@@ -148,8 +153,7 @@ class RememberedPlayer(Player):
             index, bit, kind = span[0], 1 << span[0], type(getattr(position, name))
 
             def first_read(_: Any) -> Any:
-                stack = [(frame.filename, frame.lineno or 1) for frame in traceback.extract_stack()]
-                places.setdefault(name, innermost(stack, place_of(type(self._bot), "should_roll")))
+                places.setdefault(name, self._place_in_bot())
                 read = {int: number, bool: switch}.get(kind, several)
                 setattr(spy, name, property(read, write))
                 return read(_)
@@ -173,7 +177,7 @@ class RememberedPlayer(Player):
 
         def set_attribute(turn: Any, name: str, value: Any) -> None:
             if name != "_draws":
-                setattr(view(), name, value)  # for its refusal
+                setattr(blank(view), name, value)  # for its refusal
             object.__setattr__(turn, name, value)
 
         def shown(turn: Any) -> str:
@@ -188,8 +192,41 @@ class RememberedPlayer(Player):
         fields = {name: field(name, span) for name, span in self._words.items()}
         own = {"__class__": view, "__setattr__": set_attribute, "__slots__": (), "__hash__": None}
         own |= {"__repr__": shown, "rules": self._rules}
+        if issubclass(view, RaceTurn):
+            own |= self._race_members()
         spy = type(view.__name__, (), inherited | fields | own)
         return spy()
+
+    def _race_members(self) -> dict[str, Any]:
+        """Options that ask for the throw only when their `dice` are read, and what is not kept."""
+        offers, in_hand = self._rules._throws.options, list[Any]()
+
+        def dice(option: Option) -> Any:
+            return next(one for one in RaceTurn._options(in_hand[0]) if one == option).dice
+
+        @functools.cache
+        def watched(offer: int) -> tuple[Option, ...]:
+            return tuple(option_class(o.must_roll, asks_throw)(*o) for o in offers[offer])
+
+        def options(turn: Any) -> tuple[Option, ...]:
+            in_hand[:] = [turn]
+            return watched(turn._offer)
+
+        def unkept(name: str) -> property:
+            def refuse(_: Any) -> None:
+                self.needs_python = True
+                self.doubt = Doubt(f"reads `turn.{name}`", self._place_in_bot())
+                raise Impure(self.doubt)
+
+            return property(refuse)
+
+        asks_throw = property(dice)
+        names = ["history", "throw"] if self._family is HANDICAPS else ["history"]
+        return {"_options": options} | {name: unkept(name) for name in names}
+
+    def _place_in_bot(self) -> Place:
+        stack = [(frame.filename, frame.lineno or 1) for frame in traceback.extract_stack()]
+        return innermost(stack, place_of(type(self._bot), "should_roll"))
 
     def _new_pattern(self, number: int, mask: int) -> int:
         names = {name for name, words in self._words.items() if mask >> words[0] & 1}
@@ -212,6 +249,8 @@ class RememberedPlayer(Player):
         if name in ("score", "best_rival", "need", "total", "_rivals"):
             usual_turn = int(self._rules._throws.usual_run[0])
             return int(2 * self._rules.finish_line + 16 * usual_turn).bit_length()
+        if name == "_throw":
+            return int(self._rules._throws.thrown.max()).bit_length()
         if name == "_offer":
             return int(self._rules._throws.choices).bit_length()
         is_switch = isinstance(getattr(self._position, name), bool)

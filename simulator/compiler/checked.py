@@ -92,6 +92,8 @@ class Checked(Translator):
         file = function.__code__.co_filename
         if not (self.context.is_users(file) or self.context.is_host(file)):
             self.refuse(f"`{function.__name__}` does not compile; {IN_PREPARE}")
+        if reason := vars(function).get("why_not_compiled"):
+            self.refuse(reason)
         if vars(function).get("is_unchecked"):  # from integers to an integer, as trusted code
             return self._subroutine(function, (), [self.number(arg).bits for arg in args])
         return super().inline(function, args, named)

@@ -42,8 +42,12 @@ class Containers(Objects):
         return super().truth(self.length(value) if has_length else value)
 
     def require_plain(self, holder: Any, name: str) -> None:
-        if not (isinstance(holder, Record) and name in holder.records.kinds):
+        if not isinstance(holder, Record):
             super().require_plain(holder, name)
+        elif name not in holder.records.kinds:
+            self.refuse(
+                f"`.{name}` of an option does not compile; {', '.join(holder.records.kinds)} do"
+            )
 
     def field(self, holder: Any, name: str, value: Any) -> Any:
         if isinstance(holder, Record):

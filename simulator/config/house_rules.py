@@ -176,16 +176,8 @@ class Rulebook:
         return name
 
     def _race_rules(self, values: dict[str, Any]) -> RaceRules:
-        throws = self._throws(values)
-        is_hot = bool(throws.hot_dice.any())
-        always = {"dice": throws.dice.most, "faces": throws.dice.faces, "hot_dice": is_hot}
-        rules = RaceRules.of(
-            f"{self.game.title.replace(' ', '')}Rules",
-            values,
-            **{name: value for name, value in always.items() if name not in values},
-            _throws=throws,
-            _handicap=self._handicaps.get(values["handicap"]),
-        )
+        handicap = self._handicaps.get(values["handicap"])
+        rules = RaceRules._of(self.game.title, values, self._throws(values), handicap)
         _require_a_bank(rules, self.game)
         return rules
 

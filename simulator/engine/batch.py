@@ -39,7 +39,7 @@ LARGEST_SCORE = 2**30
 NUMBER, ORDER, KEY_LOW, KEY_HIGH, NEED, CLOSING, RIVAL, ENDED, DRAMA, SCORES = range(10)
 # What each turn has. `WORD` is its total above its game, and negative in a lane with no turn.
 # `STATE` is its dice, and above them the gap that its total must close to lead.
-WORD, STATE, ROLLS, OFFER, CELL, FOUND = range(6)
+WORD, STATE, ROLLS, ROLL, OFFER, CELL, FOUND = range(7)
 GAME_BITS, DICE_LEFT, HOT_DICE, GAP_SHIFT = BATCH - 1, 15, 16, 8
 # What is known of each player, and of each of its questions.
 FIRST_STATE, STATES, STATE_WORDS = range(3)
@@ -65,6 +65,7 @@ class Batch:
         self.line = -(-rules.finish_line // self.unit)
         self.games = np.zeros((SCORES + MAX_PLAYERS, ROOM), np.int32)
         self.luck = np.zeros((BATCH, 2), np.int64)  # by number: the key, if any player may want it
+        self.thrown = rules._throws.thrown
         self.missing = np.zeros(ROOM, np.int32)
         self.grids = np.zeros((HANDICAP_SLOT + 1, 2, 3), np.int64)
         self.axes = np.zeros((HANDICAP_SLOT + 1, 2, len(FIELDS), 2), np.int32)
@@ -202,6 +203,7 @@ class Batch:
                 turn.rolls, turn._offer = rolls or turns[ROLLS, lane], turns[OFFER, lane]
             if reads_all:
                 self.show_the_rest(game, question)
+                turn._throw = self.thrown[turns[ROLL, lane]]
             answer = call(function, states + state_bytes * games[NUMBER, game], turn)
             if answer < 0:
                 host.fail(answer)

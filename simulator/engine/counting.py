@@ -22,6 +22,7 @@ class Counter:
         self.band = band_width(setting.rules) if setting.mapped_games else 1
         self.records = records.reshape(-1)
         self.drama, self.counts_drama = counts.drama, setting.drama
+        self.forfeits, self.has_forfeit = counts.forfeits, bool(setting.game.forfeit)
 
     def count_turns(self, entrant: int, outcome: int, rolls: int, turns: int) -> None:
         self.turn_lengths[entrant, outcome, min(rolls, LONGEST_TURN)] += turns
@@ -41,6 +42,8 @@ class Counter:
             self.count_places(table, block)
             if self.counts_drama:
                 self.count_drama(table, block)
+            if self.has_forfeit:
+                self.forfeits[block, int(table.places[table.first_seat] == table.players)] += 1
         else:
             self.totals[block, count.GAMES] += 1
             self.totals[block, count.UNFINISHED] += 1

@@ -42,6 +42,7 @@ def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
         (entrants, BANDS, BANDS, 2),
         (entrants,),
         (BLOCKS, MARGINS + 1),
+        (BLOCKS, 2),
     ]
 
 
@@ -74,6 +75,7 @@ class Counts:
             self.banks,  # how many and their points, by the band of the score and the best rival's
             self.later_rolls,  # those after the longest turn that is counted as such
             self.drama,
+            self.forfeits,  # in a game with one: those paid by another, and by the first seat
         ) = (part.reshape(shape) for part, shape in parts)
 
     def take(self) -> Increase:

@@ -17,7 +17,7 @@ from simulator.compiler.program import CompiledMethod
 from simulator.compiler.trusted import WIDTH
 from simulator.engine.batch import BATCH
 from simulator.engine.counting import Counter
-from simulator.engine.counts import R_SCORES, Counts
+from simulator.engine.counts import R_SCORES, TURN_COLUMNS, Counts
 from simulator.engine.grids import Grid
 from simulator.engine.heartbeat import PLAYING, Heartbeat, watching
 from simulator.engine.lanes import Lanes
@@ -30,6 +30,7 @@ from simulator.games.turn import Turn
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
 _SLICE_SECONDS = 0.02
 _LARGEST_SLICE = 1 << 16
+_JOB_TURNS = 200_000  # that are recorded before they are handed in
 _STATE_WORDS = 1 << 13  # of one slot, in all the games of a batch
 
 
@@ -62,8 +63,7 @@ class Engine:
         self._setting, self._heartbeat, self._on_compile = setting, heartbeat, on_compile
         self._budget, self._share = budget, budget.size * 2 // 3 // (entrants + 1)
         self.counts = Counts(entrants, setting.max_turns)
-        self.records: list[NDArray[Any]] = []
-        self.seconds = 0.0  # spent in play
+        self.begin_job()
         rules, players = setting.rules, setting.players
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
         self._host = Host(setting, position, Counter(setting, self.counts, self._rows), heartbeat)
@@ -73,8 +73,19 @@ class Engine:
         self._states = np.zeros((players, 0), np.int64)
         self._uses_lanes, self._has_lanes = (
             False,
-            setting.game.is_race and suits_lanes(rules._throws),
+            setting.game.is_race and suits_lanes(rules._throws) and not setting.record_turns,
         )
+        room = (_JOB_TURNS + setting.max_turns) * setting.record_turns
+        self._scalar = Scalar(self._table, np.zeros((room, len(TURN_COLUMNS)), np.int64))
+
+    def begin_job(self) -> None:
+        self.records: list[NDArray[Any]] = []
+        self.turns: list[NDArray[Any]] = []
+        self.seconds = 0.0  # spent in play
+        self._recorded = 0  # turns
+
+    def has_room(self, until: float) -> bool:
+        return self.seconds < until and self._recorded < _JOB_TURNS
 
     def seat(self, players: Sequence[Seated], entrants: Sequence[int], lanes: bool) -> None:
         """After the entrants' players comes the handicap, if there is one."""
@@ -87,9 +98,9 @@ class Engine:
         self._uses_lanes = lanes and self._has_lanes and PYTHON not in ways
 
     def play(self, first: int, last: int, until: float) -> int:
-        """Play and count games until `seconds` reaches `until`. Returns the first not played."""
+        """Play and count games while it has room. Returns the first not played."""
         everyone = self._seated.values()
-        while first < last and self.seconds < until:
+        while first < last and self.has_room(until):
             size = min(*(seated.slice for seated in everyone), last - first)
             kernel, more = (
                 (self._in_lanes, [self._fit_lanes()])
@@ -97,12 +108,15 @@ class Engine:
                 else (self._one_by_one, [])
             )
             began = time.perf_counter()
-            if self._call(kernel, first, first + size, *more) < 0:
+            if (size := self._call(kernel, first, first + size, *more)) < 0:
                 raise PlayerFailed(int(self._host.last_failure[0]))
             took = time.perf_counter() - began
             self.seconds += took
             if self._setting.record:
                 self.records.append(self._rows[:size].copy())
+            if self._setting.record_turns:
+                self.turns.append(self._scalar.turns[: self._scalar.recorded[0]].copy())
+                self._recorded += len(self.turns[-1])
             first += size
             for seated in everyone:
                 if took < _SLICE_SECONDS:
@@ -162,7 +176,7 @@ class Engine:
 
     @cached_property
     def _one_by_one(self) -> CompiledMethod:
-        return CompiledMethod(Scalar(self._table).play, self._on_compile)
+        return CompiledMethod(self._scalar.play, self._on_compile)
 
     @cached_property
     def _lanes(self) -> Lanes:

@@ -72,7 +72,7 @@ class Grid:
                 self.cells = np.zeros(size, np.uint8)
                 self.axes[TOTAL, LENGTH] = min(wanted.get(TOTAL, ENDLESS), lengths["exact_gap"])
                 self.cells[:FIRST_CELL] = 0 if is_packed else range(FIRST_CELL)
-                self.covers = mask_of(RaceTurn, reads | {"players"})
+                self.covers = mask_of(RaceTurn, reads - {"_throw"} | {"players"})
                 self.place = self.cells.ctypes.data, self.covers, is_packed
                 return
 

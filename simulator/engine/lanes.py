@@ -76,7 +76,7 @@ class Lanes:
                     self.close_ranks()
             start += size
         self.tally.hand_in()
-        return 0
+        return last - first
 
     def deal(self, first: int, count: int) -> None:
         batch, games, deals = self.batch, self.batch.games, self.host.deals

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.bots.players import CALLS, NEW_GAME
 from simulator.compiler.intrinsics import call
@@ -74,13 +75,18 @@ class Host:
 
 
 class Scalar:
-    def __init__(self, table: Any) -> None:
-        self.table = table
+    def __init__(self, table: Any, turns: NDArray[Any]) -> None:
+        """`turns` is where they are recorded, unless it has no rows."""
+        self.table, self.turns, self.records_turns = table, turns, bool(len(turns))
+        self.recorded = np.zeros(1, np.int64)
 
     def play(self, first: int, last: int) -> int:
+        """Returns how many games it played: fewer, if the next might not fit into `turns`."""
         table, host = self.table, self.table.host
-        host.heartbeat[SPAN] = 1
+        host.heartbeat[SPAN], self.recorded[0] = 1, 0
         for game in range(first, last):
+            if self.records_turns and self.recorded[0] + table.max_turns > len(self.turns):
+                return game - first
             host.heartbeat[GAME] = game
             host.deals.open(game)
             table.turn._luck_low, table.turn._luck_high = host.deals.luck_low, host.deals.luck_high
@@ -90,4 +96,14 @@ class Scalar:
             if host.has_handicap(NEW_GAME):
                 host.ask_handicap(NEW_GAME)
             host.counter.count_game(table, game - first, table.play())
-        return 0
+            if self.records_turns:
+                self.record_turns()
+        return last - first
+
+    def record_turns(self) -> None:
+        for turn in range(self.table.turns):
+            past, row = self.table.log[turn], self.turns[self.recorded[0] + turn]
+            row[0], row[1] = turn + 1, self.table.host.entrant(past[0])
+            for column in range(len(past)):
+                row[2 + column] = past[column]
+        self.recorded[0] += self.table.turns

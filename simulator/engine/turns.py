@@ -41,6 +41,7 @@ from simulator.engine.batch import (
     NUMBER,
     OFFER,
     ORDER,
+    ROLL,
     ROLLS,
     ROOM,
     SCORES,
@@ -67,7 +68,7 @@ from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 from simulator.games.throws import WIPES, Throws
 
 # What a turn has besides: while it rolls, and once it has ended.
-LOW, HIGH, ROLL_ROW, KEEP_ROW, ROLL = range(FOUND + 1, FOUND + 6)
+LOW, HIGH, ROLL_ROW, KEEP_ROW, EFFECT = range(FOUND + 1, FOUND + 6)
 GAIN, END, GAME = range(FOUND + 1, FOUND + 4)
 LARGEST_TOTAL = 2 ** (30 - TOTAL_SHIFT)
 _NO_TURN = _NOT_IN_YET = -(2**31)  # as a `WORD`; and in a `STATE`, for a score of 0
@@ -119,7 +120,7 @@ class Turns:
         self.is_small &= not (throws.sets_aside or self.has_choices)
         self.effect_bytes = np.resize(small.astype(np.uint8), 8 * WIDTH).view(np.int32)
         self.verdicts, self.listed = np.zeros(ROOM, np.uint8), np.zeros(ROOM, np.int32)
-        self.rolling, self.ended = np.zeros((2, ROLL + 1, ROOM), np.int32)
+        self.rolling, self.ended = np.zeros((2, EFFECT + 1, ROOM), np.int32)
 
     def play(self, slot: int) -> None:
         """In the games in which this slot has the turn."""
@@ -219,7 +220,7 @@ class Turns:
                 )
 
     def choose(self, slot: int, count: int, rolls: int) -> None:
-        """Put the number of an option's effect in place of each roll."""
+        """Find the number of each turn's `EFFECT`."""
         batch, rolling = self.batch, self.rolling
         axes, stride = (
             batch.cell_axes(slot, KEEP, spread(rolls)),
@@ -237,20 +238,21 @@ class Turns:
         batch.look_up(slot, KEEP, rolling, 0, count, rolls)
         for lane in range(0, count, WIDTH):
             first = gather(self.first_effects, rolling[OFFER], lane)
-            store(rolling[ROLL], lane, first + load(rolling[FOUND], lane) - 1)
+            store(rolling[EFFECT], lane, first + load(rolling[FOUND], lane) - 1)
 
     def score(self, slot: int, count: int, rolls: int, keeps: bool) -> None:
         """Take each roll's effect, and find the cell that says what follows."""
         batch, rolling, largest = self.batch, self.rolling, spread(0)
         axes, effects = batch.cell_axes(slot, SHOULD_ROLL, spread(rolls)), self.effects
+        numbers = rolling[EFFECT]
         if not (self.has_choices and keeps):
-            effects = self.usual_effects
+            effects, numbers = self.usual_effects, rolling[ROLL]
         in_bytes = load(self.effect_bytes, 0), load(self.effect_bytes, WIDTH)
         for lane in range(0, count, WIDTH):
             if self.is_small:
                 effect = small_effect(in_bytes, load(rolling[ROLL], lane))
             else:
-                effect = gather(effects, rolling[ROLL], lane)
+                effect = gather(effects, numbers, lane)
             state = load(rolling[STATE], lane)
             word = load(rolling[WORD], lane) + (effect & ~GAME_BITS)
             total, fixed = word >> TOTAL_SHIFT, effect >> _FIXED_SHIFT & 7

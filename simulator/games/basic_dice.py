@@ -1,24 +1,29 @@
 """Basic Dice: the high hand of each round is excused, and the last player left buys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from simulator.errors import InputError
 from simulator.games.basic_dice_hands import (
     DICE,
+    HANDS,
     KEEP_ALL,
     OUTCOMES,
+    as_nibbles,
     counts_toward,
+    hand_of,
     hand_tables,
     strength,
 )
 from simulator.games.dice import turn_address
-from simulator.games.rules import Range
+from simulator.games.positions import count_of, require_agreement, require_known, require_rules
+from simulator.games.rules import Range, rules_of
 from simulator.games.strategy import Strategy
 from simulator.games.table import KEEP, MAX_PLAYERS, SHOULD_ROLL, Host, Table
-from simulator.games.turn import Turn, with_fields
+from simulator.games.turn import Turn, public_fields, with_fields
 
 STOOD, OUT_OF_ROLLS = range(2)
 PIDDLE = 16  # the roll number at which a turn's piddle dice begin
@@ -49,6 +54,30 @@ class BasicDiceTurn(Turn):
     players_after: int
     players_left: int
     _dice: int
+
+    def __init__(self, *, rules: Mapping[str, Any] | None = None, **fields: Any) -> None:
+        """A position for a unit test. It needs `dice`; `rules` are changes to the house rules."""
+        require_known("field of the position", fields, public_fields(self))
+        require_rules(rules or {}, rules_of(BasicDiceRules()))
+        vars(self)["rules"] = BasicDiceRules(**rules or {})
+        if (dice := tuple(sorted(fields.pop("dice", ())))) not in HANDS:
+            raise InputError("give five dice from 1 to 6, as in `dice=(1, 5, 5, 2, 3)`.")
+        (count, face), most = hand_of(dice, self.rules.ones_wild), self.rules.max_rolls
+        best_count, best_face = (
+            count_of(fields, "best_count", 0, DICE),
+            count_of(fields, "best_face", 0, 6),
+        )
+        if bool(best_count) != bool(best_face):
+            raise InputError("a hand to beat needs both `best_count` and `best_face`.")
+        allowed = count_of(fields, "rolls_allowed", count_of(fields, "best_rolls", 0) or most, most)
+        players = count_of(fields, "players", 2, MAX_PLAYERS)
+        self._set(_dice=as_nibbles(dice), count=count, face=face, players=players)
+        self._set(rolls=count_of(fields, "rolls", 1, allowed), rolls_allowed=allowed)
+        self._set(best_count=best_count, best_face=best_face)
+        self._set(best_rolls=best_count and count_of(fields, "best_rolls", allowed, allowed))
+        self._set(players_after=count_of(fields, "players_after", 0 if best_count else players - 1))
+        self._set(players_left=count_of(fields, "players_left", players, MAX_PLAYERS))
+        require_agreement(self, fields)
 
     @property
     def dice(self) -> tuple[int, int, int, int, int]:

@@ -59,7 +59,7 @@ def _as_bit(answer: object) -> int:
         return 1
     if answer is False:
         return 0
-    if isinstance(answer, np.bool_):
+    if isinstance(answer, (np.bool_, int, np.integer)) and (answer == 0 or answer == 1):
         return int(answer)
     raise IllegalAnswer(answer, "True or False")
 
@@ -69,7 +69,7 @@ def _should_roll(bot: Any, turn: Turn) -> int:
 
 
 def _keep_option(bot: Any, turn: RaceTurn) -> int:
-    options = turn.rules._throws.options[turn._offer]
+    options = turn._options()
     answer = bot.keep(turn, options)
     if isinstance(answer, Option) and answer in options:
         return options.index(answer)

@@ -10,6 +10,7 @@ from simulator.games.basic_dice_hands import DICE, FACES
 from simulator.games.dice import Dice
 from simulator.games.race import Race, RaceTurn
 from simulator.games.race_game import RaceGame
+from simulator.games.race_turn import OUTCOMES
 from simulator.games.rules import Rule, rules_of
 from simulator.games.table import Table
 from simulator.games.turn import Turn
@@ -48,7 +49,7 @@ class Game:
     @property
     def outcomes(self) -> tuple[str, ...]:
         """How a turn can end."""
-        return ("banked", "bust", "wiped") if self.is_race else ("stood", "out_of_rolls")
+        return OUTCOMES if self.is_race else ("stood", "out_of_rolls")
 
     @property
     def first_seat(self) -> str:

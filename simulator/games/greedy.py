@@ -88,6 +88,8 @@ def without(dice: tuple[int, ...], taken: tuple[int, ...]) -> tuple[int, ...]:
 class GreedyTurn(RaceTurn):
     """The position in which a Greedy bot decides."""
 
+    _game = Greedy
+
 
 class GreedyStrategy(Strategy):
     """Subclass this to write a Greedy bot."""

@@ -33,6 +33,8 @@ class Pig(RaceGame):
 class PigTurn(RaceTurn):
     """The position in which a Pig bot decides."""
 
+    _game = Pig
+
 
 class PigStrategy(Strategy):
     """Subclass this to write a Pig bot."""

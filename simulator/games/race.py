@@ -1,78 +1,21 @@
 """A race to a finish line, with its catch-up rule and its handicap. Its dice are in `Throws`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from simulator.games.race_game import CatchUp
-from simulator.games.rules import Rules
+from simulator.games.race_turn import OUTCOMES, log_of
+from simulator.games.race_turn import RaceRules as RaceRules
+from simulator.games.race_turn import RaceTurn as RaceTurn
 from simulator.games.strategy import Strategy
-from simulator.games.table import KEEP, MAX_PLAYERS, ON_BANK, ON_BUST, SHOULD_ROLL, Host, Table
-from simulator.games.throws import BUSTS, WIPES, Option, Throws
-from simulator.games.turn import Turn, with_fields
+from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL, Host, Table
+from simulator.games.throws import BUSTS, WIPES, Option
 
 NONE, EQUAL_TURNS, ONE_TURN, CHASE = range(4)
-BANKED, BUST, WIPED = range(3)
+BANKED, BUST, WIPED = range(len(OUTCOMES))
 NOBODY = -1
-
-
-class RaceRules(Rules):
-    """The house rules of a race, with the table that its game makes under them."""
-
-    target: int
-    finish: str
-    catch_up: str
-    catch: str
-    dice: int
-    faces: tuple[int, ...]
-    hot_dice: bool
-    entry: int
-    least_bank: int
-    head_start: int | tuple[int, ...]
-    handicap: str
-    _throws: Throws
-    _handicap: Any  # its recipe, or None
-
-    @property
-    def finish_line(self) -> int:
-        """The least score that crosses."""
-        return self.target + (self.finish == "over")
-
-    def options(self, dice: Sequence[int]) -> tuple[Option, ...]:
-        """What `keep` would be offered after this roll: for building tables in `prepare`."""
-        return self._throws.options[self._throws.offered(dice)]
-
-    def _starts(self, players: int) -> tuple[int, ...]:
-        given = self.head_start
-        return given if isinstance(given, tuple) else tuple(given * s for s in range(players))
-
-    def _identity(self) -> Any:
-        return super()._identity(), self._throws.digest, self._handicap and self._handicap.identity
-
-
-@with_fields
-class RaceTurn(Turn):
-    """The position in which a bot decides, in any race."""
-
-    rules: RaceRules
-    total: int
-    score: int
-    best_rival: int
-    need: int
-    chasing: bool
-    would_lead: bool
-    turn_number: int
-    seat: int
-    dice_left: int
-    hot_dice: bool
-    _offer: int
-    _rivals: Annotated[list[int], MAX_PLAYERS - 1]
-
-    @property
-    def rivals(self) -> tuple[int, ...]:
-        """The others' scores, next to play first."""
-        return tuple(self._rivals[: self.players - 1])
 
 
 class RaceStrategy(Strategy):
@@ -122,7 +65,7 @@ class Race(Table):
         self, rules: RaceRules, players: int, max_turns: int, turn: Any, host: Host
     ) -> None:
         super().__init__(rules, players, max_turns, turn, host)
-        self.throws = rules._throws
+        self.throws, self.log = rules._throws, log_of(turn)
         self.starts = np.array(rules._starts(players), np.int64)
         self.finish_line, self.entry, self.least_bank = (
             rules.finish_line,
@@ -170,6 +113,7 @@ class Race(Table):
         turn.would_lead = turn.score >= turn.need
         turn.seat, turn.turn_number = self.seat + 1, turn_number
         turn.dice_left, turn.hot_dice = self.throws.dice.most, False
+        turn._throw, turn._turns = 0, self.turns - 1
         self.host.tell("turn", self.turns, self.seat)
 
     def play_turn(self) -> int:
@@ -177,10 +121,12 @@ class Race(Table):
         turn, throws = self.turn, self.throws
         least = max(self.least_bank, 0 if turn.score else self.entry)
         while True:
-            offer = throws.offers[throws.dice.starts[turn.dice_left] + self.roll(turn.dice_left)]
+            roll = throws.dice.starts[turn.dice_left] + self.roll(turn.dice_left)
+            offer = throws.offers[roll]
             if offer <= WIPES:
                 self.host.tell("bust")
                 return BUST if offer == BUSTS else WIPED
+            turn._throw = throws.thrown[roll]
             choice = self.choose(offer)
             option = throws.first_option[offer] + choice
             turn.total += int(throws.points[option])
@@ -204,7 +150,8 @@ class Race(Table):
         return self.ask(KEEP)
 
     def settle(self, outcome: int) -> None:
-        turn, score = self.turn, self.turn.score
+        turn, score, past = self.turn, self.turn.score, self.log[self.turns - 1]
+        past[0], past[1], past[2], past[3] = self.seat, turn.rolls, outcome, turn.total
         self.host.count_turn(self.seat, outcome, turn.rolls)
         self.extra_turns += turn.chasing
         if outcome == BANKED:
@@ -220,7 +167,7 @@ class Race(Table):
             turn.rolls -= turn.dice_left > 0  # it sees the position before the throw that busts
             score = handicapped(score, self.host.ask_handicap(ON_BUST), turn.need)
             self.host.tell("bust_settled", score)
-        self.scores[self.seat] = score
+        self.scores[self.seat] = past[4] = score
         if outcome == BANKED and turn.would_lead:
             self.take_lead()
 

@@ -7,7 +7,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,15 +25,30 @@ class _Option(NamedTuple):
 
 
 class Option(_Option):
-    """One way to take a throw."""
+    """One way to take a throw. Those of an offer have no `dice`, since many throws share it."""
 
     __slots__ = ()
     must_roll = False
+    dice: Throw  # the faces that it sets aside
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _option, (tuple(self), self.must_roll, getattr(self, "dice", None))
 
 
 class ForcedOption(Option):
     __slots__ = ()
     must_roll = True
+
+
+def _option(fields: tuple[Any, ...], must_roll: bool, dice: Any) -> Option:
+    return option_class(must_roll, dice)(*fields)
+
+
+@lru_cache(1 << 14)
+def option_class(must_roll: bool, dice: Throw | property | None) -> type[Option]:
+    """The dice go on the class, so that an option stays three values that cannot be changed."""
+    base = ForcedOption if must_roll else Option
+    return base if dice is None else type(base.__name__, (base,), {"__slots__": (), "dice": dice})
 
 
 class Scored(NamedTuple):
@@ -74,10 +89,19 @@ class Throws:
         self.points, self.dice_left, self.hot_dice, self.must_roll = rows.T.copy()
         self.step = math.gcd(*self.points.tolist())
         self.offers = np.zeros(dice.outcomes.sum(), np.int32)  # by `dice.starts[count] + roll`
+        self.thrown = np.zeros_like(self.offers)  # likewise: the throw's place in `faces`
+        before = 1
         for n, offers in self.offer_of.items():
-            self.offers[dice.starts[n] :][: dice.outcomes[n]] = offers[dice.throw_numbers(n)]
+            rolls, throws = dice.starts[n] + np.arange(dice.outcomes[n]), dice.throw_numbers(n)
+            self.offers[rolls], self.thrown[rolls] = offers[throws], np.add(throws, before)
+            before += len(offers)
         facts = dice.faces, dice.most, rows.tobytes(), self.first_option.tobytes(), self._taken
         self.digest = hashlib.blake2b(repr(facts).encode() + self.offers.tobytes()).hexdigest()[:32]
+
+    @cached_property
+    def faces(self) -> list[Throw]:
+        """Every throw, after one of no dice."""
+        return [(), *(throw for n in self.offer_of for throw in throws_of(self.dice.faces, n))]
 
     def offered(self, faces: Sequence[int]) -> int:
         """The offer of these faces, in any order. Raises `KeyError` if they cannot be thrown."""
@@ -126,6 +150,12 @@ class Throws:
                     gains[count, 0] += way / falls * option.points
         points, rolls = np.linalg.lstsq(np.eye(size) - moves, gains)[0][-1]
         return float(points), float(rolls)
+
+
+@lru_cache(1 << 16)
+def options_with_dice(throws: Throws, faces: Throw) -> tuple[Option, ...]:
+    pairs = zip(throws.options[throws.offered(faces)], throws.taken(faces), strict=True)
+    return tuple(_option(option, option.must_roll, dice) for option, dice in pairs)
 
 
 def _key(count: int, throw: Scored) -> Any:

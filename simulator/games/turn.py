@@ -2,11 +2,13 @@
 
 import ctypes
 import inspect
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from simulator.games.dice import GOLDEN, bits
 
 T = TypeVar("T", bound="Turn")
+F = TypeVar("F")
 
 
 def with_fields(cls: type[T]) -> type[T]:
@@ -21,6 +23,16 @@ def with_fields(cls: type[T]) -> type[T]:
             fields.append((name, ctypes.c_int64 * kind.__metadata__[0]))
     cls._fields_ = fields
     return cls
+
+
+def not_compiled(reason: str) -> Callable[[F], F]:
+    """Mark what bots may use only as Python."""
+
+    def mark(function: F) -> F:
+        vars(function)["why_not_compiled"] = reason
+        return function
+
+    return mark
 
 
 def first_draw(question: int) -> int:
@@ -52,6 +64,10 @@ class Turn(ctypes.Structure):
         self._draws += 1
         return _luck(self._luck_low, self._luck_high, self._draws, self._address) / 2**32
 
+    def _set(self, **fields: Any) -> None:
+        for name, value in fields.items():
+            ctypes.Structure.__setattr__(self, name, value)
+
     def __setattr__(self, name: str, value: object) -> None:
         if name != "_draws":
             raise AttributeError(f"turn is read-only: keep `{name}` on self instead")
@@ -66,13 +82,20 @@ with_fields(Turn)
 
 
 def public_fields(turn: Turn) -> list[str]:
-    return [name for name in dir(turn) if name[:1].isalpha() and name not in ("random", "rules")]
+    """Those that its `repr` shows. Bots that print it should not pay for the costly ones."""
+    unshown = "random", "rules", "throw", "history"
+    return [name for name in dir(turn) if name[:1].isalpha() and name not in unshown]
+
+
+def blank(view: type[T]) -> T:
+    """Without its `__init__`, which is for users."""
+    return view.__new__(view)
 
 
 def new_position(view: type[T], rules: Any) -> T:
     """The rules' own record of the turn. Unlike the copies that bots get, it can be written."""
     members = {"__setattr__": ctypes.Structure.__setattr__, "rules": rules}
-    position: T = type(view.__name__, (view,), members)()
+    position: T = blank(type(view.__name__, (view,), members))
     return position
 
 

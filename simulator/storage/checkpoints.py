@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import zlib
 from pathlib import Path
 
-from simulator.engine.counts import R_SCORES
-from simulator.files import write_whole
+from simulator.engine.counts import R_SCORES, TURN_COLUMNS
+from simulator.files import whole_file, write_whole
 from simulator.tournament.plan import Plan
 from simulator.tournament.state import State
 from simulator.workers.jobs import Played
@@ -31,7 +32,7 @@ class Checkpoints:
             if self.exists()
             else None
         )
-        return state if state and self._has_records(state) else None
+        return state if state and self._has_records(state) and self._has_turns(state) else None
 
     def _has_records(self, state: State) -> bool:
         for number, heat in enumerate(
@@ -44,7 +45,31 @@ class Checkpoints:
                 return False
         return True
 
+    def turn_parts(self, state: State) -> list[tuple[int, int, Path]]:
+        """Each file of turns, with its span of games. Spans overlap where a run was resumed."""
+        files = self._turns_folder(state).glob("[0-9]*.parquet")
+        return sorted((*map(int, file.stem.split("-")), file) for file in files)  # type: ignore[misc]
+
+    def _turns_folder(self, state: State) -> Path:
+        """A disqualification starts the run over, with other games under the same numbers."""
+        return self.folder / f"turns{zlib.crc32(repr(state.field).encode())}"
+
+    def _has_turns(self, state: State) -> bool:
+        reached = 0
+        spans = [*state.left, *((first, last) for first, last, _ in self.turn_parts(state))]
+        for first, last in sorted(spans):
+            reached = max(reached, last) if first <= reached else reached
+        return not state.plan.config.record_turns or reached == state.schedule.games
+
     def record(self, state: State, first: int, played: Played) -> None:
+        if played.turns is not None:
+            import polars as pl  # not at the start, while the first worker could be starting
+
+            self._turns_folder(state).mkdir(parents=True, exist_ok=True)
+            file = self._turns_folder(state) / f"{first}-{first + played.games}.parquet"
+            with whole_file(file) as partial:
+                turns = pl.DataFrame(played.turns, list(TURN_COLUMNS), orient="row")
+                turns.write_parquet(partial, compression="lz4", statistics=False)
         if played.records is not None:
             number = state.schedule.heat_number(first)
             self.folder.mkdir(exist_ok=True)

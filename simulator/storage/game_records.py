@@ -1,4 +1,4 @@
-"""`games.parquet`: one row for each game, written a part at a time."""
+"""`games.parquet` and `turns.parquet`: a row for each, written a part at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,22 +14,51 @@ from simulator.storage.checkpoints import Checkpoints
 from simulator.tournament.schedule import Heat
 from simulator.tournament.state import State
 
-_PART = 100_000  # games
+_PART = 100_000  # rows
 
 
 def write_games(path: Path, state: State, checkpoints: Checkpoints) -> None:
-    if not state.schedule.heats:
+    _stream(path, _parts(state, checkpoints))
+
+
+def write_turns(path: Path, state: State, checkpoints: Checkpoints) -> None:
+    _stream(path, _turn_parts(state, checkpoints))
+
+
+def _stream(path: Path, parts: Iterator[pl.DataFrame]) -> None:
+    if (first := next(parts, None)) is None:
         return
-    parts = _parts(state, checkpoints)
-    first = next(parts)
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
         yield first
         yield from parts
 
-    games = pl.io.plugins.register_io_source(source, schema=first.schema)
+    rows = pl.io.plugins.register_io_source(source, schema=first.schema)
     with whole_file(path) as partial:
-        games.sink_parquet(partial, row_group_size=_PART)
+        rows.sink_parquet(partial, row_group_size=_PART)
+
+
+def _turn_parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:
+    names = pl.Series([state.plan.entrants[number].name for number in state.field])
+    outcomes, written = pl.Series(state.plan.game.outcomes), 0
+    for first, last, file in checkpoints.turn_parts(state):
+        if last <= written:
+            continue
+        heat = state.schedule.heats[state.schedule.heat_number(first)]
+        turns = pl.read_parquet(file.read_bytes())
+        yield turns.select(
+            game=first + (pl.col("turn") == 1).cum_sum().cast(pl.Int64),
+            variant=pl.lit(heat.variant),
+            players=pl.lit(heat.setting.players, pl.Int32),
+            turn=pl.col("turn").cast(pl.Int32),
+            seat=pl.col("seat").cast(pl.Int32) + 1,
+            strategy=names.gather(turns["entrant"]),
+            rolls=pl.col("rolls").cast(pl.Int32),
+            outcome=outcomes.gather(turns["outcome"]),
+            total="total",
+            score="score",
+        ).filter(pl.col("game") > written)
+        written = last
 
 
 def _parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:

@@ -30,7 +30,8 @@ class Playing:
 
     def play(self, job: Play) -> Played | Failed:
         engine = self._engine_for(job)
-        self._seated, self._paces, engine.records, engine.seconds = {}, dict(job.paces), [], 0.0
+        self._seated, self._paces = {}, dict(job.paces)
+        engine.begin_job()
         before = random_states()
         failure = None
         try:
@@ -56,7 +57,8 @@ class Playing:
         if failure:
             return failed
         records = np.concatenate(engine.records) if job.setting.record else None
-        return Played(games, increase, records, engine.seconds, self._paces)
+        turns = np.concatenate(engine.turns) if job.setting.record_turns else None
+        return Played(games, increase, records, engine.seconds, self._paces, turns=turns)
 
     def _explained(self, failed: Failed, answer: int) -> Failed:
         """Only in Python is a failure a fault. Any other player goes slower if it was none."""
@@ -89,7 +91,13 @@ class Playing:
                 player.purity.restore()
                 self._bots.discard(seated)
                 bot = self._bots.prepared(job.setting, job.everyone[entrant])
-                self._paces[entrant] = not_remembered(bot, self._paces[entrant], player.doubt)
+                pace = self._paces[entrant]
+                if player.needs_python:
+                    (file, line), what = player.doubt.place, player.doubt.what
+                    why = f"{file}, line {line}: it {what}, so no two positions are alike"
+                    self._paces[entrant] = Pace(PYTHON, pace.why_not_compiled, why)
+                else:
+                    self._paces[entrant] = not_remembered(bot, pace, player.doubt)
             elif reason := player.why_slow():
                 self._paces[entrant] = remembered_in_part(self._paces[entrant], reason)
         return any(player.doubt for player in players.values())
@@ -100,7 +108,7 @@ class Playing:
             self._heartbeat[ENTRANT] = entrant
             self._bots.prepared(job.setting, recipe)
         game = job.first
-        while game < job.last and engine.seconds < job.seconds:
+        while game < job.last and engine.has_room(job.seconds):
             table, first = divmod(game, job.table_games)
             self._heartbeat[TABLE], self._heartbeat[GAME] = table, first
             entrants = job.tables[table]
