@@ -191,7 +191,7 @@ class RememberedPlayer(Player):
         }
         fields = {name: field(name, span) for name, span in self._words.items()}
         own = {"__class__": view, "__setattr__": set_attribute, "__slots__": (), "__hash__": None}
-        own |= {"__repr__": shown, "rules": self._rules}
+        own |= {"__init__": object.__init__, "__repr__": shown, "rules": self._rules}
         if issubclass(view, RaceTurn):
             own |= self._race_members()
         spy = type(view.__name__, (), inherited | fields | own)

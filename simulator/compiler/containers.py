@@ -45,9 +45,8 @@ class Containers(Objects):
         if not isinstance(holder, Record):
             super().require_plain(holder, name)
         elif name not in holder.records.kinds:
-            self.refuse(
-                f"`.{name}` of an option does not compile; {', '.join(holder.records.kinds)} do"
-            )
+            known = ", ".join(f"`.{field}`" for field in holder.records.kinds)
+            self.refuse(f"`.{name}` of an option does not compile; {known} do")
 
     def field(self, holder: Any, name: str, value: Any) -> Any:
         if isinstance(holder, Record):

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from simulator.bots.receipts import Receipt
 from simulator.bots.recipe import Recipe
 from simulator.config.entrants import Entrant
 from simulator.config.house_rules import BASE, require_fit
@@ -33,6 +34,7 @@ class Plan:
     game: Game
     variants: dict[str, Any]  # the rules by name, `base` first
     entrants: list[Entrant]  # with the bot of `against` last
+    receipts: tuple[Receipt, ...] = ()  # what became of each file in `load`
 
     def schedule(
         self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
@@ -86,7 +88,7 @@ def plan_of(config: Config, origin: Origin, crew: Crew, observer: Observer) -> P
     """Raises `InputError` for whatever is still wrong with the config."""
     folder = origin.file.parent if origin.file and "load" not in origin.overridden else Path()
     with origin.cited():
-        lookup = Lookup(config.game, config.load, folder, crew, observer.notice)
+        lookup = Lookup(config.game, config.load, folder, crew, observer.notice, config.names)
         with at("rules"):
             base = lookup.rulebook.rules(config.rules)
             with at("head_start"):
@@ -104,7 +106,10 @@ def plan_of(config: Config, origin: Origin, crew: Crew, observer: Observer) -> P
         if config.against is not None:
             entrants.append(_field(config.against, lookup, entrants))
         check_size(config, len(variants), len(entrants))
-    return Plan(config, lookup.game, variants, entrants)
+    plan = Plan(config, lookup.game, variants, entrants)
+    entered = [entrant for number, entrant in enumerate(entrants) if not plan.is_field(number)]
+    in_use = [*plan.rule_recipes, *(entrant.recipe for entrant in entrants)]
+    return replace(plan, receipts=tuple(lookup.receipts(entered, in_use)))
 
 
 def _field(given: Any, lookup: Lookup, entrants: list[Entrant]) -> Entrant:
