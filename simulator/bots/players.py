@@ -3,12 +3,13 @@
 import copy
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.bots.cautions import Cautions
 from simulator.bots.faults import Fault, fault_from, place_of
 from simulator.bots.fresh import FreshBot
 from simulator.games.families import Family, family_of
@@ -30,6 +31,7 @@ class Pace:
     way: str = COMPILED
     why_not_compiled: str = ""
     why_slow: str = ""
+    warnings: str = ""  # one to a line
 
     @property
     def how_slowly(self) -> str:
@@ -38,6 +40,12 @@ class Pace:
     @property
     def slowness(self) -> tuple[int, bool]:
         return WAYS.index(self.way), bool(self.why_slow)
+
+    def merged(self, other: "Pace") -> "Pace":
+        """The slower of the two, with the warnings of both."""
+        lines = {*self.warnings.splitlines(), *other.warnings.splitlines()}
+        slower = max(self, other, key=lambda pace: pace.slowness)
+        return replace(slower, warnings="\n".join(sorted(lines)))
 
 
 def family_for(bot: Strategy) -> Family:
@@ -88,6 +96,7 @@ class PythonPlayer(Player):
         self._callbacks = {number: Callback(answer) for number, answer in self.answer.items()}
         for number, callback in self._callbacks.items():
             self.calls[number, 0] = address_of(callback)
+        self.cautions = Cautions(bot, [question.method for question in family.questions])
 
     def fault(self) -> Fault:
         assert self.error is not None

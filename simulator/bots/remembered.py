@@ -16,6 +16,7 @@ from simulator.bots.muting import is_printing
 from simulator.bots.players import FAILED, REMEMBERED, Player, family_for
 from simulator.bots.purity import Impure, Purity
 from simulator.bots.reach import Doubt
+from simulator.bots.suspects import Cause
 from simulator.games.families import HANDICAPS, Question
 from simulator.games.race_turn import RaceRules, RaceTurn
 from simulator.games.strategy import Strategy
@@ -97,7 +98,7 @@ class RememberedPlayer(Player):
     def why_slow(self) -> Doubt | None:
         """If many of its decisions still have to go to Python."""
         if "_luck_low" in self.places:
-            return Doubt("draws from `turn.random()`", self.places["_luck_low"])
+            return Doubt("draws from `turn.random()`", self.places["_luck_low"], Cause.OWN_STREAM)
         is_full = any(answers.is_full for answers in self._answers.values())
         is_crowded = "_rivals" in self.places and self._players > 3
         if self.places and (
@@ -106,7 +107,9 @@ class RememberedPlayer(Player):
             widest = ("_rivals", "turn_number", "best_rival", "score", *self.places)
             name = next(name for name in widest if name in self.places)
             what = f"reads `turn.{name.strip('_')}`, which makes too many positions to remember"
-            return Doubt(what, self.places[name])
+            return Doubt(
+                what, self.places[name], Cause.RIVALS if name == "_rivals" else Cause.FIELDS
+            )
         return None
 
     def _asker(self, number: int, question: Question) -> Callable[[], int]:

@@ -26,6 +26,7 @@ class IllegalAnswer(Exception):
 
     def __init__(self, answer: object, wanted: str) -> None:
         super().__init__(f"returned {shortened(repr(answer))}, but must return {wanted}")
+        self.answer = answer
 
 
 class Question(NamedTuple):

@@ -63,6 +63,8 @@ def _require_ranked(plan: Plan, number: int, fault: Fault) -> None:
 def explain_slow_bots(plan: Plan, paces: Mapping[int, Pace], observer: Observer) -> None:
     alike: dict[tuple[str, Pace], list[str]] = {}
     for number, pace in sorted(paces.items()):
+        for warning in pace.warnings.splitlines() if number != HANDICAP else ():
+            observer.notice(f"Warning: {plan.entrants[number].name}: {warning}", about=warning)
         if pace.why_slow and number != HANDICAP:
             entrant = plan.entrants[number]
             alike.setdefault((entrant.recipe.call.name, pace), []).append(entrant.name)

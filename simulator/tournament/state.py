@@ -35,10 +35,9 @@ class Standing:
 
     def learn(self, number: int, pace: Pace) -> bool:
         """Whether this is news."""
-        is_news = number not in self.paces or pace.slowness > self.paces[number].slowness
-        if is_news:
-            self.paces[number] = pace
-        return is_news
+        known = self.paces.get(number)
+        self.paces[number] = known.merged(pace) if known else pace
+        return self.paces[number] != known
 
 
 class State:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from simulator.bots.cautions import hash_order
 from simulator.bots.compiled import CompiledPlayer
-from simulator.bots.faults import BotFailed
+from simulator.bots.faults import BotFailed, said_at
 from simulator.bots.fresh import random_states
 from simulator.bots.paces import after_failure, not_compiled, not_remembered, remembered_in_part
 from simulator.bots.players import PYTHON, Pace, PythonPlayer
@@ -56,9 +57,18 @@ class Playing:
             return self.play(dataclasses.replace(job, paces=self._paces, lanes=False))
         if failure:
             return failed
+        self._note_warnings(job)
         records = np.concatenate(engine.records) if job.setting.record else None
         turns = np.concatenate(engine.turns) if job.setting.record_turns else None
         return Played(games, increase, records, engine.seconds, self._paces, turns=turns)
+
+    def _note_warnings(self, job: Play) -> None:
+        for (entrant, _, _), seated in self._seated.items():
+            lines = hash_order(self._bots.prepared(job.setting, job.everyone[entrant]))
+            if isinstance(seated.player, PythonPlayer):
+                lines += seated.player.cautions.so_far()
+            if lines:
+                self._paces[entrant] = self._paces[entrant].merged(Pace(warnings="\n".join(lines)))
 
     def _explained(self, failed: Failed, answer: int) -> Failed:
         """Only in Python is a failure a fault. Any other player goes slower if it was none."""
@@ -93,9 +103,9 @@ class Playing:
                 bot = self._bots.prepared(job.setting, job.everyone[entrant])
                 pace = self._paces[entrant]
                 if player.needs_python:
-                    (file, line), what = player.doubt.place, player.doubt.what
-                    why = f"{file}, line {line}: it {what}, so no two positions are alike"
-                    self._paces[entrant] = Pace(PYTHON, pace.why_not_compiled, why)
+                    why = f"it {player.doubt.what}, so no two positions are alike"
+                    slower = Pace(PYTHON, pace.why_not_compiled, said_at(player.doubt.place, why))
+                    self._paces[entrant] = pace.merged(slower)
                 else:
                     self._paces[entrant] = not_remembered(bot, pace, player.doubt)
             elif reason := player.why_slow():
