@@ -26,6 +26,18 @@ def replay(
     print(replaying.replay(folder, number, coach, share_bar))
 
 
+def feedback(
+    folder: Folder,
+    to: Annotated[Path | None, Option(metavar="DIR", help="By default RESULTS/feedback.")] = None,
+) -> None:
+    """Write a page for each hand-in. This runs the bots that are stored with the results."""
+    from simulator.feedback.pages import write_pages
+    from simulator.output.exact import share_bar
+    from simulator.storage.stored import read_stored
+
+    print(*write_pages(read_stored(folder), to or folder / "feedback", share_bar), sep="\n")
+
+
 def play(
     name: GameName,
     against: Annotated[
@@ -81,4 +93,4 @@ def report(
     print(write_report(stored, folder), *pictures, sep="\n")
 
 
-COMMANDS: list[Callable[..., None]] = [replay, report, export, play]
+COMMANDS: list[Callable[..., None]] = [replay, report, export, feedback, play]

@@ -147,8 +147,10 @@ class Prompt:
 class Study(Tell):
     """Watch the first bot from `game` on. Gives its `Habits`, or a `Failed`."""
 
-    games: int = 1
-    seconds: float = math.inf  # that the bots may take, after which it hands in what it has
+    # It stops at whichever of these comes first.
+    games: int = 200
+    choices: int = 2_000
+    seconds: float = 2  # that the bot itself has taken
 
 
 @dataclass
@@ -156,6 +158,8 @@ class Habits:
     games: int = 0
     wins: int = 0
     unfinished: int = 0
+    choices: int = 0
+    seconds: float = 0
     # By kind of choice: how often it was open, how often it was made, and the chance given away.
     could: Counter[str] = field(default_factory=Counter)
     did: Counter[str] = field(default_factory=Counter)

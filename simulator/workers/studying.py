@@ -3,6 +3,7 @@
 import heapq
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,21 +25,22 @@ class Examiner(Narrator):
         self, job: Study, players: Mapping[int, PythonPlayer], heartbeat: Heartbeat, coach: Coach
     ) -> None:
         super().__init__(job.setting, players, job.names, heartbeat, len)
-        self._job, self._coach, self._habits, self._seconds = job, coach, Habits(), 0.0
+        self._job, self._coach, self._habits = job, coach, Habits()
         self._mistakes: dict[Any, Mistake] = {}
 
     def study(self, position: Any) -> Habits | None:
         """None if a bot failed."""
         job, habits = self._job, self._habits
-        try:
+        with suppress(TimeoutError):
             for game in range(job.game, job.game + job.games):
                 if not self.narrate(game, position):
                     return None
                 habits.games += 1
                 habits.wins += self.place_of(0) == 1
                 habits.unfinished += not self.place_of(0)
-        except TimeoutError:
-            pass
+                is_enough = habits.choices >= job.choices and habits.games % 2 == 0
+                if is_enough or habits.seconds > job.seconds:
+                    break
         games = max(habits.games, 1)
         worst = heapq.nlargest(LISTED_MISTAKES, self._mistakes.values(), key=lambda m: m.cost)
         habits.mistakes = [replace(mistake, cost=mistake.cost / games) for mistake in worst]
@@ -48,17 +50,19 @@ class Examiner(Narrator):
         pass
 
     def _ask(self, slot: int, question: int) -> int:
-        if self._seconds > self._job.seconds:
-            raise TimeoutError
+        habits = self._habits
+        if habits.seconds > self._job.seconds and not habits.games:
+            raise TimeoutError  # later games are played out, so that figures for a game are right
         began = time.perf_counter()
         answer = super()._ask(slot, question)
-        self._seconds += (time.perf_counter() - began) * (slot == 0)
+        habits.seconds += (time.perf_counter() - began) * (slot == 0)
         return answer
 
     def chose(self, seat: int, question: int, move: int) -> None:
         if self._deals.slot(seat):
             return
         habits, decision = self._habits, self._coach(self._turn, question, self._faces)
+        habits.choices += 1
         kinds = self._in_race if self._setting.game.is_race else self._in_round
         for kind, is_made in kinds(decision, question, move):
             habits.could[kind] += 1

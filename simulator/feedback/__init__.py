@@ -1,0 +1,1 @@
+"""`feedback`: a page for each hand-in of a stored run."""

@@ -1,0 +1,72 @@
+"""What a bot was seen to do, in plain words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from simulator.exact.phrases import share
+from simulator.words import counted
+from simulator.workers.jobs import Habits
+
+_ENOUGH = 20  # choices, before it is said never or always to do a thing
+_WORTH_SAYING = 0.0005  # of the chance of winning, in each game
+# By kind of choice: the remark in a race, the one in Basic Dice, and when it could be made.
+_BLUNDERS = {
+    "spurns a win": (
+        "It rolls on when banking would win. `turn.would_lead` is true at those times.",
+        "It rolls on, at a risk, when standing would win. `turn.beats_best` is true at those times.",
+    ),
+    "spurns the lead": (
+        "It rolls on when banking would win, unless the rival then caught up, and where best play "
+        "banks. `turn.would_lead` is true at those times.",
+        "",
+    ),
+    "gives up": (
+        "It banks when that is sure to lose: the rival is across the finish line, and the bank does "
+        "not catch up. There `turn.chasing` is true, and `turn.would_lead` is not.",
+        "It stands on a hand that is already beaten, with a roll left. See `turn.beats_best`.",
+    ),
+}
+_LEANINGS = {
+    "stops too soon": "It {stops} where best play rolls on",
+    "rolls too long": "It rolls on where best play {stops}",
+    "keeps badly": "It keeps other dice than best play would",
+}
+
+
+def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
+    could, did, stops = seen.could, seen.did, "banks" if is_race else "stands"
+    if could["stops"] >= _ENOUGH and did["stops"] == 0:
+        yield f"It never {stops}: it rolled on all {could['stops']:,} times that it had the choice."
+    if could["stops"] >= _ENOUGH and did["stops"] == could["stops"]:
+        yield f"It never chooses to roll on: it {stops} at once, all {could['stops']:,} times."
+    for kind, remarks in _BLUNDERS.items():
+        if did[kind]:
+            yield f"{remarks[not is_race]} Seen {_times(seen, kind)}."
+    for kind in sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
+        if seen.games and (cost := seen.lost.get(kind, 0) / seen.games) >= _WORTH_SAYING:
+            leaning = _LEANINGS[kind].format(stops=stops)
+            yield f"{leaning}, {_times(seen, kind)}. That costs about {100 * cost:.2f} pp of win rate."
+    if could["takes most"] == did["takes most"] >= _ENOUGH and did["keeps badly"]:
+        yield "It always takes the most points that a throw offers. A `keep` method can take fewer."
+    if seen.unfinished:
+        yield f"{seen.unfinished:,} of these games ran out of turns, and nobody won them."
+
+
+def _times(seen: Habits, kind: str) -> str:
+    return f"in {seen.did[kind]:,} of {counted(seen.could[kind], 'such position')}"
+
+
+def position_in_words(position: Mapping[str, Any]) -> str:
+    dice = " ".join(map(str, position.get("dice", ())))
+    if "score" not in position:
+        rolls = counted(position.get("best_rolls", 0), "roll")
+        beat = f"to beat {position.get('best_count')} {position.get('best_face')}s in {rolls}"
+        return f"{dice} after roll {position['rolls']}, {beat if 'best_count' in position else 'leading'}"
+    words = "seat {seat}, score {score} against {best_rival}, turn total {total}".format(**position)
+    if left := position.get("dice_left"):
+        return f"{words}, {left} {'die' if left == 1 else 'dice'} to roll"
+    return words + f", then rolls {dice}" * bool(dice)
+
+
+def mistake_rows(mistakes: list[Any]) -> list[tuple[str, ...]]:
+    return [(position_in_words(m.position), m.played, m.best, share(m.loss)) for m in mistakes]

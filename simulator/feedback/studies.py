@@ -1,0 +1,84 @@
+"""Play each bot again, for two, to see how it plays and what its choices cost."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future, as_completed
+from dataclasses import dataclass, replace
+from typing import Any
+
+from simulator.bots.naming import Call
+from simulator.bots.recipe import Recipe
+from simulator.bots.sources import read_source
+from simulator.calculations import LISTED_MISTAKES, Bar
+from simulator.checking.trials import reference_of
+from simulator.coaching import coaching_for
+from simulator.config.entrants import Entrant
+from simulator.config.house_rules import BASE
+from simulator.engine.setting import Setting
+from simulator.errors import InputError, RunError
+from simulator.exact.odds import Odds
+from simulator.exact.race_model import RaceModel
+from simulator.places import SHIPPED_BOTS
+from simulator.replaying import Rerun
+from simulator.workers.jobs import Compare, Failed, Habits, Study
+
+# `exact` takes about a second for each bot within these limits, and far longer beyond them.
+_SHORT_RACE = 60  # steps to the finish line
+_QUICK_CHOICE = 0.0002  # seconds
+
+
+@dataclass(frozen=True)
+class Studied:
+    rival: str
+    why_unjudged: str  # nothing, where the rival is best play
+    seen: Habits | Failed | str  # or why it could not be played
+    odds: Odds | None = None
+
+
+def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, Studied]:
+    try:
+        setting = rerun.setting(BASE, players=2, rotate=True)
+    except (InputError, RunError) as error:
+        return dict.fromkeys(bots, Studied("", "", str(error)))
+    is_solved, note = coaching_for(setting, rerun.crew, bar)
+    rival = _best_play(setting) if is_solved else reference_of(setting.game)
+    samples = {
+        name: Study(setting, [bot, rival.recipe], [name, rival.name], 0, coach=is_solved)
+        for name, bot in bots.items()
+    }
+    studies = {
+        name: Studied(rival.name, "" if is_solved else note, seen)
+        for name, seen in _results(rerun, samples, bar("Playing")).items()
+    }
+    pairs = {
+        name: [(name, bots[name]), (rival.name, rival.recipe)]
+        for name, study in studies.items()
+        if is_solved and _is_quick_to_calculate(setting, study.seen)
+    }
+    jobs = {n: Compare(setting.rules, p, [False, True], LISTED_MISTAKES) for n, p in pairs.items()}
+    for name, odds in _results(rerun, jobs, bar("Calculating")).items():
+        if isinstance(odds, Odds):  # `exact` refuses a bot with state, for one
+            studies[name] = replace(studies[name], odds=odds)
+    return studies
+
+
+def _best_play(setting: Setting) -> Entrant:
+    file = SHIPPED_BOTS / f"optimal_{'race' if setting.game.is_race else 'basic_dice'}.py"
+    return Entrant("best play", Recipe(Call("Optimal"), read_source(file)))
+
+
+def _is_quick_to_calculate(setting: Setting, seen: Habits | Failed | str) -> bool:
+    if not isinstance(seen, Habits) or seen.seconds > _QUICK_CHOICE * seen.choices:
+        return False
+    if not setting.game.is_race:
+        return True
+    model = RaceModel(setting.rules)
+    return model.line <= _SHORT_RACE and model.dice == 1
+
+
+def _results(rerun: Rerun, jobs: Mapping[str, Any], bar: Any) -> dict[str, Any]:
+    """A job that cannot be done gives the reason, and stops no other."""
+    futures: dict[Future[Any], str] = {rerun.crew.submit(job): name for name, job in jobs.items()}
+    with bar as show:
+        for done, _ in enumerate(as_completed(futures), start=1):
+            show(done / len(futures))
+    return {name: str(f.exception() or "") or f.result() for f, name in futures.items()}
