@@ -26,12 +26,12 @@ _CURES = {
     "be handed in too, and a library must be one that the contest has.",
     r": EOFError": "Remove `input()`. Nobody is at the keyboard in a contest: decide from `turn`.",
     r": FileNotFoundError": "Hand the file in too, and open it as `Path(__file__).parent / NAME`.",
-    r": ZeroDivisionError": "Deal with a divisor of 0 before dividing. Scores and totals start at 0.",
+    r": ZeroDivisionError": "Check for 0 before you divide. Scores and totals start at 0.",
     r": RecursionError": "Give the function that calls itself a case in which it stops, or use a "
     "loop.",
     r": UnboundLocalError": "Give the variable a value on every path before it is used. To keep a "
     "value between calls, put it on `self`.",
-    r": NameError": "Check the name's spelling, and define or import it before it is used. Facts of "
+    r": NameError": "Check the name's spelling, and define or import it before its use. Facts of "
     "the game begin with `turn.`, and the bot's own with `self.`.",
     r"turn is read-only": "Do not assign to `turn`. Use a variable, or an attribute of `self`.",
     r": AttributeError: '\w*Turn'": "Check the field's spelling. `print(turn)` shows them all.",

@@ -12,17 +12,17 @@ _WORTH_SAYING = 0.0005  # of the chance of winning, in each game
 # By kind of choice: the remark in a race, the one in Basic Dice, and when it could be made.
 _BLUNDERS = {
     "spurns a win": (
-        "It rolls on when banking would win. `turn.would_lead` is true at those times.",
-        "It rolls on, at a risk, when standing would win. `turn.beats_best` is true at those times.",
+        "It rolls on when banking would win. There `turn.would_lead` is true.",
+        "It rolls on, at a risk, when standing would win. There `turn.beats_best` is true.",
     ),
     "spurns the lead": (
         "It rolls on when banking would win, unless the rival then caught up, and where best play "
-        "banks. `turn.would_lead` is true at those times.",
+        "banks. There `turn.would_lead` is true.",
         "",
     ),
     "gives up": (
-        "It banks when that is sure to lose: the rival is across the finish line, and the bank does "
-        "not catch up. There `turn.chasing` is true, and `turn.would_lead` is not.",
+        "It banks when that is sure to lose: the rival is across the finish line, and the bank "
+        "does not catch up. There `turn.chasing` is true, and `turn.would_lead` is not.",
         "It stands on a hand that is already beaten, with a roll left. See `turn.beats_best`.",
     ),
 }
@@ -45,7 +45,8 @@ def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
     for kind in sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
         if seen.games and (cost := seen.lost.get(kind, 0) / seen.games) >= _WORTH_SAYING:
             leaning = _LEANINGS[kind].format(stops=stops)
-            yield f"{leaning}, {_times(seen, kind)}. That costs about {100 * cost:.2f} pp of win rate."
+            price = f"That costs about {100 * cost:.2f} pp of its win rate."
+            yield f"{leaning}, {_times(seen, kind)}. {price}"
     if could["takes most"] == did["takes most"] >= _ENOUGH and did["keeps badly"]:
         yield "It always takes the most points that a throw offers. A `keep` method can take fewer."
     if seen.unfinished:
@@ -59,9 +60,11 @@ def _times(seen: Habits, kind: str) -> str:
 def position_in_words(position: Mapping[str, Any]) -> str:
     dice = " ".join(map(str, position.get("dice", ())))
     if "score" not in position:
-        rolls = counted(position.get("best_rolls", 0), "roll")
-        beat = f"to beat {position.get('best_count')} {position.get('best_face')}s in {rolls}"
-        return f"{dice} after roll {position['rolls']}, {beat if 'best_count' in position else 'leading'}"
+        hand = f"{dice} after roll {position['rolls']}"
+        if "best_count" not in position:
+            return f"{hand}, leading"
+        rolls = counted(position["best_rolls"], "roll")
+        return f"{hand}, to beat {position['best_count']} {position['best_face']}s in {rolls}"
     words = "seat {seat}, score {score} against {best_rival}, turn total {total}".format(**position)
     if left := position.get("dice_left"):
         return f"{words}, {left} {'die' if left == 1 else 'dice'} to roll"
