@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 import time
 import uuid
@@ -10,14 +11,15 @@ from pathlib import Path
 PARTIAL = ".partial"
 
 
-def patiently(rename: Callable[[], object]) -> None:
-    """Windows refuses while a file is open, as it is for a moment in a virus scanner."""
-    for seconds in (0.01, 0.05, 0.2, 0.5):
+def patiently(rename: Callable[[], object], path: Path) -> None:
+    """Windows refuses while `path` is open, as it is for a moment in a virus scanner."""
+    for seconds in (0.01, 0.05, 0.2, 0.5, 0):
         with suppress(PermissionError):
             rename()
             return
         time.sleep(seconds)
-    rename()
+    problem = f"{path.name} is read-only, or is open in a program such as Excel and must be closed"
+    raise PermissionError(errno.EACCES, problem)
 
 
 @contextmanager
@@ -28,7 +30,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        patiently(lambda: partial.replace(path))
+        patiently(lambda: partial.replace(path), path)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -1,22 +1,22 @@
 """The end of a run: its counts become tables and files, or its fault becomes an error."""
 
-import json
-import shlex
 from pathlib import Path
-
-import polars as pl
 
 from simulator.analysis.measures import Measures
 from simulator.analysis.ranks import rank_ranges
-from simulator.analysis.schemas import empty
 from simulator.analysis.tables import bank_map, tables_of
 from simulator.analysis.verdicts import findings_of
 from simulator.errors import RunError
 from simulator.output.report import write_report
+from simulator.shell import command_line
 from simulator.storage.checkpoints import Checkpoints
+from simulator.storage.fault_table import fault_table
+from simulator.storage.folder import write_run_file
 from simulator.storage.game_records import write_games
-from simulator.storage.run_file import as_json, describe_run, recipes_of, write_run_file
-from simulator.storage.stored import Stored, write_stored, write_table
+from simulator.storage.relative import recipes_of, with_relative_paths
+from simulator.storage.run_file import describe_run
+from simulator.storage.stored import Stored, write_stored
+from simulator.storage.table_files import write_table
 from simulator.tournament.observer import Observer
 from simulator.tournament.runner import TO_PLAY_ON, tell_paces
 from simulator.tournament.state import State
@@ -24,17 +24,18 @@ from simulator.tournament.state import State
 
 def finished(state: State, observer: Observer, folder: Path | None, name: str | None) -> Stored:
     observer.close()
-    faults = _faults(state, folder)
+    run = describe_run(state, name, finished=not state.left)
+    faults = fault_table(with_relative_paths(state), run, folder)
     if state.left:
         if folder:
             write_table(folder, "faults", faults)
-            write_run_file(folder, describe_run(state, name, finished=False))
-        (fault, _), (culprit, *_, replay) = (
-            next(iter(state.standing.faults.values())),
-            faults.row(0),
-        )
-        to_see = f"To see it happen: {replay}\n" if replay else ""
-        raise RunError(f"{culprit} failed: {fault}\n{to_see}{TO_PLAY_ON}")
+            write_run_file(folder, run)
+        number, (fault, sitting) = next(iter(state.standing.faults.items()))
+        # In full here, since the table names a folder that is far away by its last part alone.
+        replay = command_line("simulate", "replay", folder, state.schedule.games + 1)
+        command = replay if folder and sitting else faults["replay"][0]
+        to_see = f"To see it happen: {command}\n" if command else ""
+        raise RunError(f"{state.plan.entrants[number].name} failed: {fault}\n{to_see}{TO_PLAY_ON}")
 
     game = state.plan.game
     names = [state.plan.entrants[number].name for number in state.field]
@@ -42,7 +43,7 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
         Measures(*heat, names) for heat in zip(state.schedule.heats, state.counts, strict=True)
     ]
     stored = Stored(
-        run=json.loads(as_json(describe_run(state, name, finished=True))),
+        run=run,
         tables=tables_of(game, heats) | {"faults": faults},
         findings=findings_of(heats),
         bank_map=bank_map(heats[0]) if heats else [],
@@ -60,11 +61,10 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
 def _save(stored: Stored, state: State, folder: Path) -> None:
     checkpoints = Checkpoints(folder)
     checkpoints.checkpoint(state)
-    write_stored(folder, stored)
     if state.plan.config.record_games:
         write_games(folder / "games.parquet", state, checkpoints)
     write_report(stored, folder)
-    write_run_file(folder, stored.run)
+    write_stored(folder, stored)
     checkpoints.remove()
 
 
@@ -77,16 +77,3 @@ def _warn(stored: Stored, observer: Observer) -> None:
         )
     for size in sorted(set(config["players"]) - set(summary["players"])):
         observer.notice(f"Warning: too few entrants are left to fill a table of {size}.")
-
-
-def _faults(state: State, folder: Path | None) -> pl.DataFrame:
-    rows, game = [], state.schedule.games
-    for number, (fault, sitting) in state.standing.faults.items():
-        entrant, replay = state.plan.entrants[number], None
-        if sitting:
-            game += 1
-            replay = folder and shlex.join(["simulate", "replay", str(folder), str(game)])
-        elif entrant.recipe.source:
-            replay = shlex.join(["simulate", "check", str(entrant.recipe.source.path)])
-        rows.append((entrant.name, fault.kind, fault.message, fault.file, fault.line, replay))
-    return pl.DataFrame(rows, empty("faults").schema, orient="row").sort("strategy")

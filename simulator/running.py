@@ -10,9 +10,10 @@ from simulator.config.locating import located
 from simulator.config.model import read_config, seed_of
 from simulator.errors import InputError, RunError
 from simulator.storage.checkpoints import Checkpoints
-from simulator.storage.folder import Folder
-from simulator.storage.released import is_released_run
-from simulator.storage.run_file import describe_run, save_bots, write_run_file
+from simulator.storage.copies import Copies
+from simulator.storage.folder import Damaged, Folder, write_run_file
+from simulator.storage.relative import recipes_of
+from simulator.storage.run_file import are_copies_whole, describe_run
 from simulator.tournament.hiring import crew_for
 from simulator.tournament.observer import Observer
 from simulator.tournament.plan import Plan, plan_of
@@ -49,7 +50,7 @@ def run_config(
             state = _started(plan, seed_of(plan.config), crew, observer, options)
             return finished(played_out(state, crew, observer, None), observer, None, name)
         try:
-            with Folder(options.out) as folder:
+            with Folder(options.out, _files_of(plan, origin.file)) as folder:
                 return _run_in(folder, plan, name, crew, observer, options)
         except OSError as error:
             problem = f"cannot write to {options.out}: {error.strerror or error}"
@@ -57,11 +58,16 @@ def run_config(
             raise RunError(f"{problem}. {cure}.") from None
 
 
+def _files_of(plan: Plan, config: Path | None) -> list[Path]:
+    files = [recipe.source.path for recipe in recipes_of(plan) if recipe.source]
+    return [config, *files] if config else files
+
+
 def _run_in(
     folder: Folder, plan: Plan, name: str | None, crew: Crew, observer: Observer, options: Options
 ) -> "Stored":
     from simulator.finishing import finished
-    from simulator.storage.stored import read_stored
+    from simulator.storage.released import drop_copies, is_released_run
 
     earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
     is_same_plan = earlier.get("digest") == plan.digest or is_released_run(
@@ -71,11 +77,13 @@ def _run_in(
     seed = earlier["seed"] if is_open and plan.config.seed is None else seed_of(plan.config)
     is_same = is_same_plan and earlier["seed"] == seed
     if is_same and earlier["finished"]:
-        with suppress(InputError):
-            stored = read_stored(folder.path)
-            observer.notice(f"This run is already finished in {folder.path}, so it is shown again.")
-            return stored
+        try:
+            return _shown_again(folder, plan, observer)
+        except Damaged as damage:
+            observer.notice(f"The run is played again, since {damage.problem}.")
         is_same = False
+    if earlier and not is_same:
+        folder.require_movable()
 
     state = checkpoints.load(plan, earlier["digest"], seed) if is_same else None
     if state:
@@ -90,12 +98,46 @@ def _run_in(
             observer.notice(f"Resuming from the first game: {why}.")
         state = _started(plan, seed, crew, observer, options)
         if earlier and not is_same:
-            observer.notice(f"The earlier run in {folder.path} is now {folder.move_aside()}.")
-        write_run_file(folder.path, describe_run(state, name, finished=False))
-        save_bots(folder.path, plan)
-        checkpoints.checkpoint(state)
+            _move_aside(folder, observer)
+    run = describe_run(state, name, finished=False)
+    if not is_same:
+        write_run_file(folder.path, run)  # first, so that the folder is known to be a run's
+    Copies(plan).write(folder.path)
+    checkpoints.checkpoint(state)
+    write_run_file(folder.path, run)
+    drop_copies(folder.path, run)
     folder.tidy()
     return finished(played_out(state, crew, observer, checkpoints), observer, folder.path, name)
+
+
+def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored":
+    """Mends what it can. Raises `Damaged` for what only playing again will mend."""
+    from simulator.output.report import write_report
+    from simulator.storage.stored import read_stored, require_records, restore_tables
+
+    for restored in restore_tables(folder.path, folder.earlier):
+        observer.notice(restored)
+    stored = read_stored(folder.path)
+    require_records(stored)
+    if not are_copies_whole(folder.path, stored.run):
+        Copies(plan).write(folder.path)
+        if not are_copies_whole(folder.path, stored.run):
+            raise Damaged(f"the copy of the bots in {folder.path} is damaged")
+    if not (folder.path / "report.html").exists():
+        write_report(stored, folder.path)
+    observer.notice(f"This run is already finished in {folder.path}, so it is shown again.")
+    return replace(stored, played_with=recipes_of(plan))
+
+
+def _move_aside(folder: Folder, observer: Observer) -> None:
+    from simulator.output.report import write_report
+    from simulator.storage.stored import read_stored, repoint
+
+    aside = folder.move_aside()
+    observer.notice(f"The earlier run in {folder.path} is now {aside}.")
+    if repoint(aside):
+        with suppress(InputError):
+            write_report(read_stored(aside), aside)
 
 
 def _started(plan: Plan, seed: int, crew: Crew, observer: Observer, options: Options) -> State:

@@ -1,5 +1,6 @@
 """The folder of a run: held by one run at a time, and never overwritten by a different one."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -11,23 +12,59 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from simulator.errors import InputError, RunError
-from simulator.files import PARTIAL, patiently
+from simulator.files import PARTIAL, patiently, write_whole
 
-FORMAT = 1
+FORMAT = 2
 RUN_FILE = "run.json"
+_GET_AGAIN = "Get the folder again from where it came, or run the config again."
 _LOCK = ".lock"
 _LITTER = (_LOCK, ".gitkeep", ".ds_store", ".directory", "desktop.ini", "thumbs.db")
+
+
+class Damaged(InputError):
+    """A file in a run's folder is not as it was written."""
+
+    def __init__(self, problem: str, cure: str = _GET_AGAIN) -> None:
+        super().__init__(f"{problem}. {cure}")
+        self.problem = problem
+
+
+def as_json(data: Any, indent: int | None = None) -> str:
+    return json.dumps(data, indent=indent, default=repr) + "\n"
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
+
+
+def checksum_of_data(data: Any) -> str:
+    """Whatever the spaces and the ends of lines in its file."""
+    return checksum(as_json(data).encode())
+
+
+def write_run_file(folder: Path, run: dict[str, Any]) -> None:
+    write_whole(folder / RUN_FILE, as_json(run | {"checksum": checksum_of_data(run)}, indent=1))
 
 
 def read_run_file(folder: Path) -> dict[str, Any]:
     try:
         run: dict[str, Any] = json.loads((folder / RUN_FILE).read_bytes())
         is_newer = run["format"] > FORMAT
+        is_whole = is_newer or _is_whole(run, run.pop("checksum", None))
     except (FileNotFoundError, NotADirectoryError):
-        cure = "Name a folder that `simulate run` wrote."
+        cure = (
+            "Unzip it first."
+            if folder.suffix.lower() == ".zip"
+            else "Name a folder that `simulate run` wrote."
+        )
         raise InputError(f"{folder} is not a run: it has no {RUN_FILE}. {cure}") from None
-    except (ValueError, LookupError, TypeError, OSError):
-        raise InputError(f"{folder / RUN_FILE} is damaged, or is not a run's.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, OSError):
+        is_whole = False
+    if not is_whole:
+        raise InputError(
+            f"{folder / RUN_FILE} is damaged, or is not a run's. Get the folder again from where "
+            "it came, or run the config again into a new folder, with --out."
+        )
     if is_newer:
         raise InputError(
             f"{folder} holds results of format {run['format']}, and this version reads up to "
@@ -36,11 +73,19 @@ def read_run_file(folder: Path) -> dict[str, Any]:
     return run
 
 
+def _is_whole(run: dict[str, Any], its_checksum: str | None) -> bool:
+    if its_checksum or run["format"] != 1:
+        return its_checksum == checksum_of_data(run)
+    from simulator.storage.released import is_whole_run
+
+    return is_whole_run(run)
+
+
 class Folder:
     """Within `with`, the folder exists and is locked. `earlier` is the run that it holds."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
+        self.path, self._inputs = path, inputs
         self.earlier: dict[str, Any] = {}
         # The system ends the lock with the process, however that ends.
         self._lock = FileLock(path.absolute() / _LOCK, blocking=False)
@@ -89,9 +134,9 @@ class Folder:
         for path in self.path.rglob(f".*{PARTIAL}"):
             path.unlink()
 
-    def require_movable(self, in_use: Iterable[Path]) -> None:
+    def require_movable(self) -> None:
         """Refuse to move the working folder, or a file that the new run is made from."""
-        for path in (Path(), *in_use):
+        for path in (Path(), *self._inputs):
             if path.resolve().is_relative_to(self.path.resolve()):
                 what = path if path.name else "the working folder"
                 raise InputError(
@@ -126,7 +171,7 @@ class Folder:
             # Windows renames no folder with an open file in it: not with our lock, nor with that
             # of a run that slips in meanwhile.
             self._let_go()
-            patiently(lambda: here.rename(aside))
+            patiently(lambda: here.rename(aside), here)
 
 
 def _is_litter(path: Path) -> bool:

@@ -1,14 +1,29 @@
-"""What is kept only so that the runs of earlier releases go on working."""
+"""What is kept only so that the runs of earlier releases go on working: results of format 1."""
 
+import hashlib
+import io
 import json
+import pickle
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from simulator.errors import InputError
-from simulator.places import SHIPPED_BOTS
-from simulator.storage.run_file import as_json, load_bots
-from simulator.tournament.plan import Plan
+import polars as pl
 
+from simulator.analysis.schemas import TABLES, type_of
+from simulator.bots.naming import Call
+from simulator.bots.recipe import Recipe
+from simulator.bots.sources import Source, fingerprint, is_python
+from simulator.games import GAMES
+from simulator.places import SHIPPED_BOTS
+from simulator.storage.copies import BOTS, read_inside, source_of
+from simulator.storage.folder import Damaged, as_json
+from simulator.storage.spreadsheets import number_in, rows_of
+from simulator.tournament.plan import Plan
+from simulator.tournament.state import Sitting
+
+_RECIPES = f"{BOTS}/recipes.pickle"
 # The first release had no such rules, and played as they do at these values.
 _LATER_RULES = {
     "faces": [1, 2, 3, 4, 5, 6],
@@ -17,29 +32,203 @@ _LATER_RULES = {
     "head_start": 0,
     "handicap": "none",
 }
-# The shipped bots whose source has changed since, but not their play, with its digest then.
+# The shipped bots whose source has changed since, but not their play, with its digests then.
 _REWRITTEN = {
-    "best_average.py": "deb1a9608ac613f15ab8",
-    "optimal_greedy.py": "44afd20d2b6f591d396e",
+    "best_average.py": ["deb1a9608ac613f15ab8"],
+    "optimal_greedy.py": ["44afd20d2b6f591d396e"],
 }
+_HEAT = "variant", "players"
+_RUN_KEYS = {
+    *("format", "finished", "seed", "games", "digest", "versions", "config", "entrants"),
+    *("sampled_tables", "faulty_games"),
+}
+_CONFIG_KEYS = {
+    *("game", "games", "players", "seating", "tables", "max_turns", "on_fault", "bot_timeout"),
+    *("prepare_timeout", "record_games", "rules", "compare", "strategies"),
+}
+_ENTRANT_KEYS = {"name", "class", "swept", "compiled", "why_not_compiled", "disqualified"}
+
+
+def is_whole_run(run: dict[str, Any]) -> bool:
+    """As far as can be told of a `run.json` with no checksum. May raise for what it lacks."""
+    config, entrants = run["config"], run["entrants"]
+    variants = [config["rules"], *config["compare"].values()]
+    return (
+        run.keys() >= _RUN_KEYS
+        and config.keys() >= _CONFIG_KEYS
+        and (bool(run.get("own_game")) or config["game"] in GAMES)
+        and all(rules.keys() == variants[0].keys() for rules in variants)
+        and config["strategies"] == [entrant["name"] for entrant in entrants]
+        and all(entrant.keys() >= _ENTRANT_KEYS for entrant in entrants)
+        and run["versions"].keys() >= {"simulator", "python"}
+        and all(Sitting(**sitting) for sitting in run["faulty_games"])
+    )
+
+
+class _DataOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        raise pickle.UnpicklingError
+
+
+def recipes_in(folder: Path, run: dict[str, Any], run_code: bool = True) -> list[Recipe]:
+    """Raises `ValueError`. Only parameters that were given in Python need `run_code`."""
+    content = io.BytesIO(read_inside(folder, _RECIPES))
+    try:
+        plain = (pickle.Unpickler if run_code else _DataOnly)(content).load()
+        found = [
+            (Call(*call), copy and (Path(copy[0]), str(copy[1]), list(map(str, copy[2]))), made)
+            for call, copy, made in plain
+        ]
+        is_whole = all(
+            call.name == entrant["class"] and bool(copy) != bool(made)
+            for entrant, (call, copy, made) in zip(
+                run["entrants"], found[: len(run["entrants"])], strict=True
+            )
+        )
+    except Exception:  # a damaged pickle may raise anything
+        is_whole = False
+    if not is_whole:
+        raise ValueError(f"{_RECIPES} has changed")
+
+    def source(path: Path, digest: str, names: list[str]) -> Source:
+        files = {name: read_inside(folder, f"{BOTS}/{digest}/{name}") for name in names}
+        # The files that rules named from the working folder went into their digests too.
+        if not run.get("rule_files") and digest not in (_digest(files), _digest(_as_unix(files))):
+            raise ValueError(f"a file in {BOTS}/{digest} has changed")
+        return source_of(path, files)
+
+    return [Recipe(call, copy and source(*copy), made) for call, copy, made in found]
+
+
+def _digest(files: dict[str, bytes]) -> str:
+    parts = sorted((name, hashlib.blake2b(content).digest()) for name, content in files.items())
+    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
+
+
+def _as_unix(files: dict[str, bytes]) -> dict[str, bytes]:
+    return {n: text.replace(b"\r\n", b"\n") if is_python(n) else text for n, text in files.items()}
 
 
 def is_released_run(folder: Path, run: dict[str, Any], plan: Plan) -> bool:
-    """Whether the first release began this very plan in the folder. Its digests were other."""
-    if not run or "own_game" in run:
+    """Whether a release began this very plan in the folder, though under another digest."""
+    if run.get("format") != 1:
         return False
-    then, later = dict(run["config"]), _LATER_RULES if plan.game.is_race else {}
+    then, recipes = dict(run["config"]), [entrant.recipe for entrant in plan.entrants]
+    later = _LATER_RULES if plan.game.is_race and "own_game" not in run else {}
     then["rules"] = later | then["rules"]
     then["compare"] = {name: later | rules for name, rules in then["compare"].items()}
-    if plan.game.place[1] or json.loads(as_json(plan.resolved())) != then:
+    if json.loads(as_json(plan.resolved())) != then:
+        return False
+    if any(fingerprint(file) != was for file, was in run.get("rule_files", {}).items()):
         return False
     try:
-        recipes = load_bots(folder)
-    except InputError:
+        pairs = zip(recipes_in(folder, run, False), recipes + plan.rule_recipes, strict=True)
+        began = (folder / _RECIPES).stat().st_mtime
+        return all(_is_same(old, new, began) for old, new in pairs)
+    except (ValueError, OSError):
         return False
-    for old, new in zip(recipes, (entrant.recipe for entrant in plan.entrants), strict=True):
-        is_shipped = new.source and old.source and new.source.path.parent == SHIPPED_BOTS
-        is_rewritten = is_shipped and _REWRITTEN.get(new.source.path.name) == old.source.digest  # type: ignore[union-attr]
-        if old.digest != new.digest and not (is_rewritten and old.call == new.call):
-            return False
-    return True
+
+
+def _is_same(old: Recipe, new: Recipe, began: float) -> bool:
+    if not (old.source and new.source) or repr(old.call) != repr(new.call):
+        return old.digest == new.digest
+    then, now, path = _as_unix(old.source.files), _as_unix(new.source.files), new.source.path
+    if path.parent == SHIPPED_BOTS and _digest(then) in _REWRITTEN.get(path.name, ()):
+        return True
+    # A release copied fewer of a bot's files. The others count as the same if they are as old.
+    return then.items() <= now.items() and all(
+        (path.parent / name).stat().st_mtime <= began for name in now.keys() - then.keys()
+    )
+
+
+def drop_copies(folder: Path, run: dict[str, Any]) -> None:
+    """Once a resumed run is described by `run`, in the present format."""
+    if (folder / _RECIPES).exists():
+        needed = json.dumps(run["recipes"])
+        for path in (folder / BOTS).iterdir():
+            if path.is_dir() and path.name not in needed:
+                shutil.rmtree(path, ignore_errors=True)
+        (folder / _RECIPES).unlink()
+
+
+def tables_in(folder: Path, run: dict[str, Any], names: list[str]) -> dict[str, pl.DataFrame]:
+    """There is no checksum and no second copy, so the tables can only be held to each other."""
+    tables = {}
+    for name in names:
+        try:
+            tables[name] = table_in(folder, name)
+        except ValueError as error:
+            raise Damaged(f"{folder / name}.csv {error}") from None
+    for name, is_sound in _checks(run, tables):
+        if not is_sound:
+            problem = "has lost a row or has changed: it does not agree with the rest of the run"
+            raise Damaged(f"{folder / name}.csv {problem}")
+    return tables
+
+
+def table_in(folder: Path, name: str) -> pl.DataFrame:
+    """Raises `ValueError`."""
+    try:
+        content = (folder / f"{name}.csv").read_bytes()
+        header, *rows = rows_of(content)
+        if not set(header) >= set(TABLES[name].split()):
+            raise ValueError
+        values = [[_value(*pair) for pair in zip(header, row, strict=True)] for row in rows]
+        table = pl.DataFrame(values, {column: type_of(column) for column in header}, orient="row")
+    except (OSError, ValueError, TypeError, LookupError, OverflowError, pl.exceptions.PolarsError):
+        raise ValueError("is missing or damaged") from None
+    if content.replace(b"\r\n", b"\n") != table.write_csv().encode() and _is_rounded(table):
+        raise ValueError("was saved with rounded figures, and results of format 1 keep no others")
+    return table
+
+
+def _value(column: str, cell: str) -> Any:
+    kind = type_of(column)
+    if not cell or kind == pl.String:
+        return cell or None
+    if kind == pl.Boolean:
+        return {"true": True, "false": False}[cell.lower()]
+    return int(cell) if kind == pl.Int64 else float(number_in(cell))  # type: ignore[arg-type]
+
+
+def _is_rounded(table: pl.DataFrame) -> bool:
+    """Spreadsheets keep 15 digits at most, and most figures have more."""
+    figures = (x for column in table.select(pl.col(pl.Float64)) for x in column.drop_nulls())
+    digits = max(
+        (len(repr(x).partition("e")[0].replace(".", "").strip("-0")) for x in figures), default=16
+    )
+    return digits < 16 and (digits > 6 or "low" in table.columns)
+
+
+def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tuple[str, bool]]:
+    field = sum(not entrant["disqualified"] for entrant in run["entrants"])
+    summary, games, turns = tables["summary"], pl.col("games"), pl.col("turns")
+    yield "faults", len(tables["faults"]) == len(run["entrants"]) - field
+    yield "summary", summary["games"].sum() == run["games"]
+    played = pl.col("games_played").first()
+    heats = summary.select(*_HEAT, "unfinished", "mean_turns", games_played=games)
+    won = (played - pl.col("unfinished").first()) / played
+    rules = {
+        "standings": (pl.len() <= field)
+        & (games.sum() == played * pl.col("players").first())
+        & _near(pl.col("wins").sum() / played, won)
+        & _near(pl.col("wins") / games, pl.col("win_rate")),
+        "seats": (pl.len() == pl.col("players").first()) & _near(pl.col("win_rate").sum(), won),
+        "head_to_head": _near(pl.col("ahead_rate").mean(), pl.lit(0.5)) & (pl.len() % 2 == 0),
+        "turn_lengths": _near(turns.sum() / played, pl.col("mean_turns").first())
+        & _near(turns / turns.sum().over("strategy"), pl.col("share")),
+        "game_lengths": _near(games / played, pl.col("share"))
+        & _near((games * turns).sum() / played, pl.col("mean_turns").first()),
+        "catch_up": pl.len() == 1,
+        "effects": (pl.len() >= field + pl.col("players").first() + 1 + ("catch_up" in tables))
+        & _near(pl.col("value") - pl.col("base"), pl.col("difference")),
+    }
+    for name in (name for name in rules if name in tables):
+        parts = tables[name].join(heats, _HEAT, how="left").partition_by(*_HEAT)
+        expected = len(heats.filter(pl.col("variant") != "base") if name == "effects" else heats)
+        is_whole = len(parts) == expected or (name == "head_to_head" and field < 2)
+        yield name, is_whole and all(part.select(rules[name]).item() for part in parts)
+
+
+def _near(one: pl.Expr, other: pl.Expr) -> pl.Expr:
+    return ((one - other).abs() <= 1e-11 * (1 + other.abs())).all()

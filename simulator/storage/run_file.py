@@ -1,35 +1,30 @@
-"""What `run.json` says of a run, and the copy of its bots."""
+"""What `run.json` says of a run."""
 
 import dataclasses
 import json
 import linecache
-import pickle
 import platform
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from simulator.bots.faults import Fault
-from simulator.bots.naming import Call
 from simulator.bots.players import COMPILED, Pace
 from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source
-from simulator.errors import InputError
-from simulator.files import write_whole
-from simulator.storage.folder import FORMAT, RUN_FILE
-from simulator.tournament.plan import Plan
+from simulator.storage import copies
+from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
+from simulator.storage.relative import Relative, recipes_of, with_relative_paths
 from simulator.tournament.state import State
 from simulator.version import __version__
 from simulator.words import shortened
 
-_BOTS, _RECIPES = "bots", "recipes.pickle"
-
 
 def describe_run(state: State, name: str | None, finished: bool) -> dict[str, Any]:
-    plan, standing = state.plan, state.standing
+    plan, standing, relative = state.plan, with_relative_paths(state).standing, Relative(state.plan)
     libraries = {name: metadata.version(name) for name in ("llvmlite", "numpy", "polars")}
+    sources = (recipe.source for recipe in recipes_of(plan) if recipe.source)
     heats = state.schedule.heats if plan.config.tables != "all" else []
-    return {
+    run = {
         "format": FORMAT,
         "name": name,
         "finished": finished,
@@ -39,7 +34,9 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         "versions": {"simulator": __version__, "python": platform.python_version(), **libraries},
         "config": plan.resolved(),
         "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
-        "rule_files": dict(f for r in plan.rule_recipes if r.source for f in r.source.outside),
+        "rule_files": {
+            relative.path(file): then for source in sources for file, then in source.outside
+        },
         "entrants": [
             {
                 "name": entrant.name,
@@ -55,10 +52,12 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         "faulty_games": [dataclasses.asdict(s) for _, s in standing.faults.values() if s],
         "source_lines": {
             plan.entrants[number].name: line
-            for number, (fault, _) in sorted(standing.faults.items())
+            for number, (fault, _) in sorted(state.standing.faults.items())
             if (line := _source_line(plan.entrants[number].recipe, fault))
         },
+        "recipes": copies.Copies(plan).entries,
     }
+    return dict(json.loads(as_json(run)))
 
 
 def _source_line(recipe: Recipe, fault: Fault) -> str:
@@ -71,10 +70,6 @@ def _source_line(recipe: Recipe, fault: Fault) -> str:
     return shortened("".join(lines[fault.line - 1 : fault.line]).strip(), 200)
 
 
-def recipes_of(plan: Plan) -> list[Recipe]:
-    return [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
-
-
 def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
     return {
         "plays": pace and pace.way,
@@ -84,44 +79,28 @@ def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
     }
 
 
-def as_json(data: Any, indent: int | None = None) -> str:
-    return json.dumps(data, indent=indent, default=repr) + "\n"
-
-
-def write_run_file(folder: Path, run: dict[str, Any]) -> None:
-    write_whole(folder / RUN_FILE, as_json(run, indent=1))
-
-
-def save_bots(folder: Path, plan: Plan) -> None:
-    recipes = recipes_of(plan)
-    (folder / _BOTS).mkdir(exist_ok=True)
-    for source in {recipe.source for recipe in recipes if recipe.source}:
-        for name, content in source.files.items():
-            copy = folder / _BOTS / source.digest / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(copy, content)
-    # Built-in types only, so that no later change to our classes can make this unreadable.
-    plain = [
-        (
-            (r.call.name, r.call.args, r.call.named),
-            r.source and (str(r.source.path), r.source.digest, list(r.source.files)),
-            r.pickled,
-        )
-        for r in recipes
-    ]
-    write_whole(folder / _BOTS / _RECIPES, pickle.dumps(plain, protocol=5))
-
-
 def load_bots(folder: Path) -> list[Recipe]:
-    """Unpickles, so it can run code from the folder."""
-
-    def source(path: str, digest: str, names: list[str]) -> Source:
-        return Source(Path(path), {n: (folder / _BOTS / digest / n).read_bytes() for n in names})
-
+    """The entrants', then each handicap's, then the game's. May run code from the folder."""
+    run = read_run_file(folder)
     try:
-        plain = pickle.loads((folder / _BOTS / _RECIPES).read_bytes())
-        return [
-            Recipe(Call(*call), copy and source(*copy), pickled) for call, copy, pickled in plain
-        ]
-    except (OSError, pickle.UnpicklingError, EOFError) as error:
-        raise InputError(f"the copy of the bots in {folder / _BOTS} is damaged: {error}") from None
+        if run["format"] > 1:
+            return copies.recipes_in(folder, run["recipes"])
+        from simulator.storage import released
+
+        return released.recipes_in(folder, run)
+    except ValueError as error:
+        raise Damaged(f"the copy of the bots in {folder} is damaged: {error}") from None
+
+
+def are_copies_whole(folder: Path, run: dict[str, Any]) -> bool:
+    """Runs no code from the folder."""
+    try:
+        if run["format"] > 1:
+            copies.read_copies(folder, run["recipes"])
+        else:
+            from simulator.storage import released
+
+            released.recipes_in(folder, run, run_code=False)
+    except ValueError:
+        return False
+    return True

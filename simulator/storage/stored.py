@@ -1,19 +1,32 @@
 """A finished run as data, and as files."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from simulator.analysis.schemas import TABLES, type_of
+from simulator.analysis.schemas import TABLES
 from simulator.bots.recipe import Recipe
+from simulator.bots.sources import fingerprint
 from simulator.errors import InputError
 from simulator.files import write_whole
-from simulator.storage.folder import read_run_file
-from simulator.storage.run_file import as_json, load_bots
+from simulator.storage import released
+from simulator.storage.fault_table import pointed_at
+from simulator.storage.folder import (
+    Damaged,
+    as_json,
+    checksum_of_data,
+    read_run_file,
+    write_run_file,
+)
+from simulator.storage.run_file import load_bots
+from simulator.storage.table_files import TableFiles, write_table, write_tables
 
+_RECORDS = "games", "turns"
 _DETAILS = "details.json"
 
 
@@ -37,7 +50,12 @@ class Stored:
         if not (self.folder and self.run["config"].get(f"record_{name}")):
             return None
         file = self._own_folder() / f"{name}.parquet"
-        return file if file.exists() else None
+        if not self.run["games"]:
+            return None
+        found = fingerprint(str(file))
+        if not found or found != self.run.get("checksums", {}).get(file.name, found):
+            raise Damaged(f"{file} is missing or has changed")
+        return file
 
     def _own_folder(self) -> Path:
         assert self.folder
@@ -48,49 +66,68 @@ class Stored:
         return self.folder
 
 
-def write_table(folder: Path, name: str, table: pl.DataFrame) -> None:
-    write_whole(folder / f"{name}.csv", table.write_csv())
-
-
 def write_stored(folder: Path, stored: Stored) -> None:
-    """All but `run.json`, which is written last and so marks the run as finished."""
-    for name, table in stored.tables.items():
-        write_table(folder, name, table)
+    """After any records, since `run.json` comes last and marks the run as finished."""
     details = {
         "tables": list(stored.tables),
         "findings": stored.findings,
         "bank_map": stored.bank_map,
         "ranks": stored.ranks,
     }
-    write_whole(folder / _DETAILS, as_json(details))
+    write_whole(folder / _DETAILS, text := as_json(details))
+    records = (f"{name}.parquet" for name in _RECORDS if stored.run["config"].get(f"record_{name}"))
+    stored.run["checksums"] = {
+        **write_tables(folder, stored.tables),
+        **{name: fingerprint(str(folder / name)) for name in records},
+        _DETAILS: checksum_of_data(json.loads(text)),
+    }
+    write_run_file(folder, stored.run)
 
 
 def read_stored(folder: Path) -> Stored:
     """Runs no code from the folder."""
     run = read_run_file(folder)
-    if not run.get("finished"):
+    if not run["finished"]:
         raise InputError(f"the run in {folder} is not finished. Run its command again to go on.")
-    file = folder / _DETAILS
     try:
-        details = json.loads(file.read_bytes())
-        tables = {}
-        for name in (name for name in TABLES if name in details["tables"]):
-            file = folder / f"{name}.csv"
-            tables[name] = _read_table(name, file.read_bytes())
-        return Stored(
-            run,
-            tables,
-            details["findings"],
-            details["bank_map"],
-            details.get("ranks", {}),
-            folder.absolute(),
+        details = json.loads((folder / _DETAILS).read_bytes())
+        names = [name for name in TABLES if name in details["tables"]]
+        extras = details["findings"], details["bank_map"], details.get("ranks", {})
+        is_whole = {"summary", "faults"} <= set(names) and (
+            run["format"] == 1 or checksum_of_data(details) == run["checksums"][_DETAILS]
         )
-    except (OSError, ValueError, LookupError, pl.exceptions.PolarsError):
-        raise InputError(f"{file} is missing or damaged. Run the config again.") from None
+    except (OSError, ValueError, LookupError, TypeError):
+        is_whole = False
+    if not is_whole:
+        raise Damaged(f"{folder / _DETAILS} is missing or damaged")
+    if run["format"] == 1:
+        tables = released.tables_in(folder, run, names)
+    else:
+        tables = {name: TableFiles(folder, run["checksums"]).read(name) for name in names}
+    return Stored(run, tables, *extras, folder.absolute())
 
 
-def _read_table(name: str, content: bytes) -> pl.DataFrame:
-    columns = content.partition(b"\n")[0].decode("utf-8-sig").strip().split(",")
-    if not set(columns) >= set(TABLES[name].split()):
-        raise ValueError
-    return pl.read_csv(content, schema={column: type_of(column) for column in columns})
+def restore_tables(folder: Path, run: dict[str, Any]) -> Iterator[str]:
+    """Yields what it has done. Raises `Damaged` for a table that is lost for good."""
+    return TableFiles(folder, run.get("checksums", {})).restore()
+
+
+def require_records(stored: Stored) -> None:
+    for name in _RECORDS:
+        stored.records(name)
+
+
+def repoint(folder: Path) -> bool:
+    """Make the commands of a run that has moved name its new folder. Whether any changed."""
+    run = read_run_file(folder)
+    files = TableFiles(folder, run["checksums"]) if "checksums" in run else None
+    with suppress(ValueError):  # a table that is damaged stays as it is
+        faults = files.original("faults") if files else released.table_in(folder, "faults")
+        if not (moved := pointed_at(folder, faults, run)).equals(faults):
+            if files:
+                run["checksums"] |= files.replace("faults", moved)
+                write_run_file(folder, run)
+            else:
+                write_table(folder, "faults", moved)
+            return True
+    return False

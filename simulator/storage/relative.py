@@ -1,0 +1,149 @@
+"""Paths as a results folder gives them: relative and with `/`, so the same on every system."""
+
+import copy
+import dataclasses
+import marshal
+import os
+import pickle
+import pickletools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from simulator.bots.recipe import Recipe
+from simulator.places import PACKAGE, SHIPPED_BOTS
+from simulator.tournament.plan import Plan
+from simulator.tournament.state import Standing, State
+
+_START = r"(?:[A-Za-z]:[\\/]|\\\\|/(?=[^\s/'\"]+/))"
+_ANY_PATH = re.compile(rf"(?<=['\"]){_START}[^'\"]+(?=['\"])|(?<![^\s(\[=,`'\"]){_START}[^\s'\"]+")
+_OWN_PACKAGE = re.compile(r"\b_bot_[0-9a-f]{20}_[0-9a-f]{8}\.?")  # named after the bot's place
+
+
+def recipes_of(plan: Plan) -> list[Recipe]:
+    return [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
+
+
+def with_relative_paths(state: State) -> State:
+    """The same state, but for the paths in its faults and its reasons for slowness."""
+    relative, change, standing = Relative(state.plan), dataclasses.replace, Standing()
+    for number, (fault, sitting) in state.standing.faults.items():
+        fault = change(fault, message=relative.text(fault.message), file=relative.path(fault.file))
+        standing.faults[number] = fault, sitting
+    for number, pace in state.standing.paces.items():
+        reasons: dict[str, Any] = {
+            name: relative.text(value) for name, value in vars(pace).items() if type(value) is str
+        }
+        standing.paces[number] = change(pace, **reasons)
+    state = copy.copy(state)
+    state.standing = standing
+    return state
+
+
+class Relative:
+    """From the working folder, or for what lies elsewhere, from the folder that holds it."""
+
+    def __init__(self, plan: Plan) -> None:
+        sources = [recipe.source for recipe in recipes_of(plan) if recipe.source]
+        self._roots = {SHIPPED_BOTS: "simulator/strategies", PACKAGE: "simulator"}
+        if not _is_above_homes(Path.cwd().resolve()):
+            self._roots.setdefault(Path.cwd().resolve(), "")
+        far = {s.path.parent for s in sources if not self._root_of(s.path)}
+        shared = _shared_by(*far) if len(far) > 1 else None
+        for folder in [shared] if shared else far:
+            self._roots[folder] = "" if shared or folder == _home() else folder.name
+        self._files = {source.path.parent / name for source in sources for name in source.files}
+
+    def _root_of(self, path: Path) -> Path | None:
+        return next((parent for parent in (path, *path.parents) if parent in self._roots), None)
+
+    def path(self, file: Path | str) -> str:
+        path = Path(file)
+        if not path.anchor:
+            return str(file)
+        root = self._root_of(path)
+        return Path(self._roots[root], path.relative_to(root)).as_posix() if root else path.name
+
+    def text(self, text: str) -> str:
+        if "/" in text or "\\" in text:
+            for pattern in self._patterns(text):
+                text = re.sub(pattern, self._replacement, text)
+        return _OWN_PACKAGE.sub("", text)
+
+    def _patterns(self, text: str) -> Iterator[str | re.Pattern[str]]:
+        """Known paths come first, since only they can be told to have a space in them."""
+        for paths, tail in ((self._files, ""), (self._roots, r"(?:[\\/][^\s'\"]*)?")):
+            for path in sorted(paths, key=lambda path: -len(str(path))):
+                for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\")):
+                    if path.name and spelling in text:
+                        yield rf"(?<![\w.]){re.escape(spelling)}(?![\w-]){tail}"
+        yield _ANY_PATH
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        if Path(found[0]).anchor:
+            return self.path(found[0])
+        return re.split(r"[\\/]", found[0])[-1]  # another system's
+
+    def pickled(self, content: bytes) -> bytes:
+        """A pickle of code, less where the code was. It is edited, since loading would run it."""
+        steps = list(pickletools.genops(content))
+        texts = {value for _, value, _ in steps if isinstance(value, str)}
+        files = {text for text in texts if text.endswith((".py", ".pyc")) and Path(text).anchor}
+        places = files | {str(Path(file).parent) for file in files}
+        pieces, ends = [], [start for _, _, start in steps[1:]] + [len(content)]
+        for (step, value, start), end in zip(steps, ends, strict=True):
+            if isinstance(value, str) and value in places:
+                pieces.append(_step(pickle.BINUNICODE, self.path(value).encode(errors="replace")))
+            elif isinstance(value, bytes) and (inner := self._inner(value)) != value:
+                pieces.append(_step(pickle.BINBYTES, inner))
+            elif step.name != "FRAME":  # optional, and its length no longer holds
+                pieces.append(content[start:end])
+        return b"".join(pieces)
+
+    def _inner(self, content: bytes) -> bytes:
+        try:
+            if content.startswith(pickle.PROTO) and content.endswith(pickle.STOP):
+                return self.pickled(content)
+            if content.startswith(b"c") and b".py" in content:
+                return marshal.dumps(self._code(marshal.loads(content)), 2)
+        except (ValueError, EOFError, TypeError):
+            pass  # a bot's own data, which only begins alike
+        return content
+
+    def _code(self, code: CodeType) -> CodeType:
+        constants = tuple(self._code(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+        return code.replace(co_filename=self.path(code.co_filename), co_consts=constants)
+
+
+def _step(opcode: bytes, content: bytes) -> bytes:
+    return opcode + len(content).to_bytes(4, "little") + content
+
+
+def _home() -> Path:
+    try:
+        return Path.home()
+    except RuntimeError:  # a container's user may have none
+        return Path()
+
+
+def _is_above_homes(folder: Path) -> bool:
+    """A path from such a folder would be an absolute one in all but name."""
+    return folder == folder.parent or folder in _home().parents
+
+
+def _shared_by(*paths: Path) -> Path | None:
+    try:
+        shared = Path(os.path.commonpath(paths))
+    except ValueError:  # on two drives
+        return None
+    return None if _is_above_homes(shared) else shared
+
+
+def reached_from_here(path: Path) -> Path | None:
+    """How a command in the working folder names the path, unless that is by way of the top."""
+    here, there = Path.cwd().resolve(), path.resolve()
+    if not path.anchor:
+        return path
+    return Path(os.path.relpath(there, here)) if _shared_by(here, there) else None
