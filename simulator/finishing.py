@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from simulator.analysis.handins import handins_table
 from simulator.analysis.measures import Measures
 from simulator.analysis.ranks import rank_ranges
 from simulator.analysis.tables import bank_map, tables_of
@@ -12,8 +13,8 @@ from simulator.shell import command_line
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.fault_table import fault_table
 from simulator.storage.folder import write_run_file
-from simulator.storage.game_records import write_games
-from simulator.storage.relative import recipes_of, with_relative_paths
+from simulator.storage.game_records import write_games, write_turns
+from simulator.storage.relative import recipes_of, relative_receipts, with_relative_paths
 from simulator.storage.run_file import describe_run
 from simulator.storage.stored import Stored, write_stored
 from simulator.storage.table_files import write_table
@@ -42,9 +43,12 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
     heats = [
         Measures(*heat, names) for heat in zip(state.schedule.heats, state.counts, strict=True)
     ]
+    tables = tables_of(game, heats) | {"faults": faults}
+    if state.plan.receipts:
+        tables["handins"] = handins_table(relative_receipts(state.plan), tables)
     stored = Stored(
         run=run,
-        tables=tables_of(game, heats) | {"faults": faults},
+        tables=tables,
         findings=findings_of(heats),
         bank_map=bank_map(heats[0]) if heats else [],
         ranks=rank_ranges(heats[0]) if heats else {},
@@ -63,6 +67,8 @@ def _save(stored: Stored, state: State, folder: Path) -> None:
     checkpoints.checkpoint(state)
     if state.plan.config.record_games:
         write_games(folder / "games.parquet", state, checkpoints)
+    if state.plan.config.record_turns:
+        write_turns(folder / "turns.parquet", state, checkpoints)
     write_report(stored, folder)
     write_stored(folder, stored)
     checkpoints.remove()

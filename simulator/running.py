@@ -12,7 +12,7 @@ from simulator.errors import InputError, RunError
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.copies import Copies
 from simulator.storage.folder import Damaged, Folder, write_run_file
-from simulator.storage.relative import recipes_of
+from simulator.storage.relative import recipes_of, relative_receipts
 from simulator.storage.run_file import are_copies_whole, describe_run
 from simulator.tournament.hiring import crew_for
 from simulator.tournament.observer import Observer
@@ -36,9 +36,12 @@ def run_config(
     file: Path | None, keys: Mapping[str, Any], options: Options, observer: Observer
 ) -> "Stored":
     config, origin = read_config(file and located(file, observer.notice), keys)
-    if config.record_games and not options.out:
-        observer.notice("Games are not recorded, because there is no `out` folder to put them in.")
-        config = replace(config, record_games=False)
+    for what in ("games", "turns"):
+        if getattr(config, f"record_{what}") and not options.out:
+            why = "because there is no `out` folder to put them in"
+            observer.notice(f"{what.capitalize()} are not recorded, {why}.")
+    if not options.out:
+        config = replace(config, record_games=False, record_turns=False)
     with closing(observer), crew_for(config, options.scheduler, observer) as crew:
         # Polars takes a while to import, which the first worker can use to start.
         crew.warm_up()
@@ -78,7 +81,8 @@ def _run_in(
     is_same = is_same_plan and earlier["seed"] == seed
     if is_same and earlier["finished"]:
         try:
-            return _shown_again(folder, plan, observer)
+            if stored := _shown_again(folder, plan, observer):
+                return stored
         except Damaged as damage:
             observer.notice(f"The run is played again, since {damage.problem}.")
         is_same = False
@@ -110,14 +114,17 @@ def _run_in(
     return finished(played_out(state, crew, observer, checkpoints), observer, folder.path, name)
 
 
-def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored":
+def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored | None":
     """Mends what it can. Raises `Damaged` for what only playing again will mend."""
+    from simulator.analysis.handins import has_these_handins
     from simulator.output.report import write_report
     from simulator.storage.stored import read_stored, require_records, restore_tables
 
     for restored in restore_tables(folder.path, folder.earlier):
         observer.notice(restored)
     stored = read_stored(folder.path)
+    if stored.run["format"] > 1 and not has_these_handins(stored.tables, relative_receipts(plan)):
+        return None
     require_records(stored)
     if not are_copies_whole(folder.path, stored.run):
         Copies(plan).write(folder.path)
@@ -126,6 +133,9 @@ def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored":
     if not (folder.path / "report.html").exists():
         write_report(stored, folder.path)
     observer.notice(f"This run is already finished in {folder.path}, so it is shown again.")
+    for entrant in stored.run["entrants"]:
+        for warning in entrant.get("warnings", ()):
+            observer.notice(f"Warning: {entrant['name']}: {warning}")
     return replace(stored, played_with=recipes_of(plan))
 
 

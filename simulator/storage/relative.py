@@ -12,6 +12,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from simulator.bots.receipts import Receipt
 from simulator.bots.recipe import Recipe
 from simulator.places import PACKAGE, SHIPPED_BOTS
 from simulator.tournament.plan import Plan
@@ -40,6 +41,11 @@ def with_relative_paths(state: State) -> State:
     state = copy.copy(state)
     state.standing = standing
     return state
+
+
+def relative_receipts(plan: Plan) -> list[Receipt]:
+    relative = Relative(plan)
+    return [r._replace(message=r.message and relative.text(r.message)) for r in plan.receipts]
 
 
 class Relative:

@@ -74,6 +74,7 @@ def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
     return {
         "plays": pace and pace.way,
         "why_slow": pace.why_slow if pace else "",
+        "warnings": pace.warnings.splitlines() if pace else [],
         "compiled": bool(pace and pace.way == COMPILED),
         "why_not_compiled": pace.why_not_compiled if pace else "",
     }
