@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.analysis.schemas import empty
+from simulator.config.values import whole
 from simulator.errors import InputError
-from simulator.output.answers import Shown
+from simulator.output.answers import Shown, Text
 from simulator.output.export import export_tables
 from simulator.output.summary import summary_of
 from simulator.storage.stored import Stored
@@ -69,6 +70,12 @@ class Results(Shown):
             cure = f"Run {'a race' if name == 'turns' else 'it'} with `record_{name}: true`"
             raise _NotRecorded(f"this run did not record its {name}. {cure} and an `out` folder.")
         return pl.scan_parquet(file, glob=False, hive_partitioning=False)
+
+    def replay(self, number: int, *, coach: bool = False) -> str:
+        """Tell one game roll by roll, counting from 1. This runs the bots that were stored."""
+        from simulator.replaying import replay_stored
+
+        return Text(replay_stored(self._stored, whole("number", number, 1, 10**18), coach))
 
     @property
     def charts(self) -> "dict[str, Chart]":

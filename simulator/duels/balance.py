@@ -16,7 +16,8 @@ from simulator.errors import RunError
 Point = tuple[int, ...]  # starting scores, in the steps in which the game scores
 Wins = Callable[[Sequence[Point], range], NDArray[Any]]  # as `Seats.wins` gives them
 
-_STAGES = 1, 4, 16, 64  # the deals played by the end of each, relative to the first
+_STAGES = 1, 4, 16, 128  # the deals played by the end of each, relative to the first
+_LAST_SHARED = 2  # the stage after which one point plays on alone
 _ROUNDS = 8, 3, 2, 2  # how often the leader may be challenged in each
 _CHALLENGERS = 3
 _USUAL_TURNS = 25  # a longer game gets fewer deals, so as to take no longer
@@ -44,20 +45,20 @@ def balance(seats: Seats, rules: Any, players: int, margin: float) -> Balanced:
     stages = _stages(seats, rules, players, margin)
     highest = (rules.finish_line - 1) // step
     starts = starts_at(Search(wins, players, highest, stages, margin).run(bool(rules.entry)))
-    fresh = range(stages[-1], stages[-1] * 3 // 2)
+    fresh = range(stages[-1], stages[-1] * 5 // 4)
     variants = [rules] if starts == given else [rules, seats.rules_for(starts)]
     gaps = [seat_gap(_rates(one, len(fresh))) for one in seats.wins(players, variants, fresh)]
     return Balanced(given, starts, gaps[0], gaps[-1], len(fresh))
 
 
 def _stages(seats: Seats, rules: Any, players: int, margin: float) -> list[int]:
-    """In the last, the standard error of a difference between two gaps is at most `margin`."""
+    """In the last, a gap has a standard error of about a third of `margin`."""
     before = seats.turns
     if not seats.wins(players, [rules], _TRIAL).any():
         problem = f"no game of {players} ended with {seats.bot.name} in every seat"
         raise RunError(f"{problem}, so no seat won. Try another bot, or a lower `target`.")
     turns = (seats.turns - before) / len(_TRIAL)
-    most = (2 / margin) ** 2 * min(1, _USUAL_TURNS / turns)
+    most = 8 / margin**2 * min(1, _USUAL_TURNS / turns)
     first = BLOCKS * max(1, round(most / _STAGES[-1] / BLOCKS))
     return [first * times for times in _STAGES]
 
@@ -69,8 +70,8 @@ def _rates(wins: NDArray[Any], deals: int) -> Estimate:
 class Search:
     """Many points play the first stage, and only the most promising go on.
 
-    Two points that meet the same dice differ by little more than their real difference. So a point
-    is judged by how it differs from the leader, added to the leader's far better known rates.
+    Between two points that meet the same dice, most luck cancels. So only one, the anchor, needs
+    many deals. Any other is judged by how it differs from the anchor on the deals that both played.
     """
 
     def __init__(
@@ -79,7 +80,7 @@ class Search:
         self._wins, self._highest, self._stages, self._margin = wins, highest, stages, margin
         self._played: dict[Point, list[Estimate]] = {}  # the rates after each stage
         self._sums: dict[Point, NDArray[Any]] = {}
-        self._even = self._leader = (0,) * players
+        self._even = self._leader = self._anchor = (0,) * players
 
     def run(self, has_entry: bool) -> Point:
         """Any head start waives an entry, so with one it matters much which seats are left at 0."""
@@ -89,16 +90,17 @@ class Search:
                 self._level(self._level(point, has_entry), has_entry)
         for stage, rounds in enumerate(_ROUNDS):
             self._play([self._leader], stage)
+            self._anchor, shared = self._leader, min(stage, _LAST_SHARED)
             for _ in range(rounds):
                 self._level(leader := self._leader, has_entry)
                 self._play(self._neighbours(leader), 0)
-                self._play(self._challengers(stage), stage)
-                survivors = (point for point, rates in self._played.items() if len(rates) > stage)
+                self._play(self._challengers(shared), shared)
+                survivors = (point for point, rates in self._played.items() if len(rates) > shared)
                 self._leader = min(survivors, key=self._unfairness)
                 if self._leader == leader:
                     break
         if not self._clearly_helps():
-            self._play([self._even], len(self._stages) - 1)
+            self._play([self._even], _LAST_SHARED)
         return self._leader if self._clearly_helps() else self._even
 
     def _play(self, points: Iterable[Point], last_stage: int) -> None:
@@ -112,8 +114,8 @@ class Search:
 
     def _rates(self, point: Point) -> Estimate:
         self._play([point], 0)
-        own, leaders = self._played[point], self._played[self._leader]
-        return own[-1] - (leaders[len(own) - 1] - leaders[-1])
+        own, anchor = self._played[point], self._played[self._anchor]
+        return own[-1] - (anchor[len(own) - 1] - anchor[-1])
 
     def _unfairness(self, point: Point) -> tuple[float, int]:
         """Of points that play alike, the lowest is best."""

@@ -17,6 +17,13 @@ class Shown:
         return f'<pre style="white-space: pre; overflow-x: auto">{html.escape(repr(self))}</pre>'
 
 
+class Text(Shown, str):
+    """Shown line by line at a prompt, and not in quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
 @dataclass(frozen=True, repr=False)
 class Answer(Shown):
     _text: InitVar[str]
