@@ -33,9 +33,11 @@ def feedback(
     """Write a page for each hand-in. This runs the bots that are stored with the results."""
     from simulator.feedback.pages import write_pages
     from simulator.output.exact import share_bar
+    from simulator.output.progress import Notices
     from simulator.storage.stored import read_stored
 
-    print(*write_pages(read_stored(folder), to or folder / "feedback", share_bar), sep="\n")
+    to = to or folder / "feedback"
+    print(*write_pages(read_stored(folder), to, Notices().notice, share_bar), sep="\n")
 
 
 def play(

@@ -3,7 +3,8 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
@@ -20,7 +21,7 @@ from simulator.games import GAMES
 from simulator.output.pages import render
 from simulator.replaying import Rerun
 from simulator.storage.stored import Stored
-from simulator.words import shortened
+from simulator.words import counted, shortened
 from simulator.workers.crew import usable_cores
 from simulator.workers.jobs import Failed, Habits
 
@@ -30,13 +31,17 @@ _LONGEST_NAME = 50  # letters, each of up to four bytes
 _DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"  # which Windows allows no file to be called
 
 
-def write_pages(stored: Stored, folder: Path, bar: Bar = no_bar) -> list[Path]:
+def write_pages(
+    stored: Stored, folder: Path, notice: Callable[[str], None], bar: Bar = no_bar
+) -> list[Path]:
     """Runs the bots that are stored with the results."""
     if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
         raise InputError(f"{folder} is not a folder. Choose one with --to.")
     contest = _Contest(stored)
     folder.mkdir(parents=True, exist_ok=True)
     studies = contest.studies(bar)
+    for obstacle, pages in Counter(s.obstacle for s in studies.values() if s.obstacle).items():
+        notice(f"Warning: there are no remarks on {counted(pages, 'page')}: {obstacle}")
     files = [folder / f"{name}.html" for name in page_names(contest.handins)]
     for handin, file in zip(contest.handins, files, strict=True):
         page = contest.page(handin, studies.get(handin["strategy"]))
@@ -95,7 +100,7 @@ class _Contest:
             remarks = list(remarks_on(seen, self._is_race))
             mistakes = mistake_rows((odds or seen).mistakes)
             return described | {"seen": seen, "remarks": remarks, "mistakes": mistakes}
-        if isinstance(seen, Failed) and seen.fault and seen.entrant == 0:
+        if isinstance(seen, Failed) and seen.fault and not study.obstacle:
             return described | {"fault": self._explained(name, seen.fault)}
         # The trouble is not this bot's, and its details may be another's code.
         return described

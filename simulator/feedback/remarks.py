@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from simulator.exact.mistakes import Mistake
 from simulator.exact.phrases import share
 from simulator.words import counted
 from simulator.workers.jobs import Habits
 
 _ENOUGH = 20  # choices, before it is said never or always to do a thing
-_WORTH_SAYING = 0.0005  # of the chance of winning, in each game
+_WORTH_SAYING = 0.001  # of the chance of winning, in each game
 # By kind of choice: the remark in a race, the one in Basic Dice, and when it could be made.
 _BLUNDERS = {
     "spurns a win": (
@@ -16,8 +17,8 @@ _BLUNDERS = {
         "It rolls on, at a risk, when standing would win. There `turn.beats_best` is true.",
     ),
     "spurns the lead": (
-        "It rolls on when banking would win, unless the rival then caught up, and where best play "
-        "banks. There `turn.would_lead` is true.",
+        "It rolls on when banking would win (unless the rival then caught up) and is the best "
+        "move. There `turn.would_lead` is true.",
         "",
     ),
     "gives up": (
@@ -45,7 +46,7 @@ def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
     for kind in sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
         if seen.games and (cost := seen.lost.get(kind, 0) / seen.games) >= _WORTH_SAYING:
             leaning = _LEANINGS[kind].format(stops=stops)
-            price = f"That costs about {100 * cost:.2f} pp of its win rate."
+            price = f"On average that gave away {cost:.1%} a game in its chance of winning."
             yield f"{leaning}, {_times(seen, kind)}. {price}"
     if could["takes most"] == did["takes most"] >= _ENOUGH and did["keeps badly"]:
         yield "It always takes the most points that a throw offers. A `keep` method can take fewer."
@@ -66,10 +67,12 @@ def position_in_words(position: Mapping[str, Any]) -> str:
         rolls = counted(position["best_rolls"], "roll")
         return f"{hand}, to beat {position['best_count']} {position['best_face']}s in {rolls}"
     words = "seat {seat}, score {score} against {best_rival}, turn total {total}".format(**position)
+    if "rolls" in position:
+        words += f" after {counted(position['rolls'], 'roll')}"
     if left := position.get("dice_left"):
         return f"{words}, {left} {'die' if left == 1 else 'dice'} to roll"
     return words + f", then rolls {dice}" * bool(dice)
 
 
-def mistake_rows(mistakes: list[Any]) -> list[tuple[str, ...]]:
+def mistake_rows(mistakes: list[Mistake]) -> list[tuple[str, ...]]:
     return [(position_in_words(m.position), m.played, m.best, share(m.loss)) for m in mistakes]

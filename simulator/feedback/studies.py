@@ -33,9 +33,18 @@ class Studied:
     seen: Habits | Failed | str  # or why it could not be played
     odds: Odds | None = None
 
+    @property
+    def obstacle(self) -> str:
+        """What kept it from being studied, unless that was a fault of its own."""
+        if isinstance(self.seen, Failed):
+            return str(self.seen.fault) if self.seen.entrant else ""
+        return self.seen if isinstance(self.seen, str) else ""
+
 
 def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, Studied]:
     try:
+        for file in rerun.changed_files:
+            raise InputError(f"the rules name `{file}`, which is gone or has changed.")
         setting = rerun.setting(BASE, players=2, rotate=True)
     except (InputError, RunError) as error:
         return dict.fromkeys(bots, Studied("", "", str(error)))
