@@ -17,6 +17,7 @@ from pathlib import Path
 import simulator
 from benchmarks import solving
 from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
+from benchmarks.drama import speed_with_drama
 from benchmarks.exact import exact_costs
 from benchmarks.yardsticks import baseline, open_spiel, python_loop
 from simulator.places import PACKAGE
@@ -213,6 +214,22 @@ def memory() -> None:
     show("200 entrants, twice the games: memory", more / some, "<= 1.1")
 
 
+def drama() -> None:
+    for game, bot, players in (
+        ("pig", "hold_at", 2),
+        ("pig", "hold_at", 6),
+        ("greedy", "bank_at", 2),
+    ):
+        share = speed_with_drama(game, bot, players)
+        show(f"{game.title()} for {players}, with drama / without", share, ">= 0.9")
+
+
+def turns() -> None:
+    short, long = (run_cost(HOLD_AT, games, record_turns=True) for games in (M, 10 * M))
+    detail = f"{long.memory / M:.0f} MB, {long.wall:.0f} s"
+    show("record_turns: peak memory, 10M games / 1M", long.memory / short.memory, "<= 1.1", detail)
+
+
 def solvers() -> None:
     for game, limit in (("pig", 10), ("greedy", 50)):
         seconds, peak = solving.measure(game)
@@ -234,7 +251,8 @@ def _processor() -> str:
 
 def main() -> None:
     speeds = pig, everyday, greedy, tables, races, python, scaling, guards, small, wide
-    sections = {section.__name__: section for section in (*speeds, memory, solvers, exact)}
+    others = drama, turns, memory, solvers, exact
+    sections = {section.__name__: section for section in (*speeds, *others)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")
     compileall.compile_dir(PACKAGE, quiet=1)  # as installing does

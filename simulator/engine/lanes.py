@@ -14,7 +14,6 @@ from simulator.compiler.intrinsics import (
     count_bits,
     load,
     pick,
-    spread,
     store,
     to_the_front,
     where,
@@ -49,6 +48,10 @@ LEADER, FIRST_ACROSS, CROSSED_AT, CATCHES, BLOCK = range(5)
 # A game's `DRAMA` holds who was last ahead alone, who was first halfway, and the leads taken.
 # Its seats count from 1, so that 0 is nobody.
 _AHEAD, _HALFWAY_SHIFT, _HALFWAY, _LEADS_SHIFT = 15, 4, 15 << 4, 8
+
+
+def _with_lead(drama: Any, seat: int) -> Any:
+    return (drama & ~_AHEAD | seat) + (1 << _LEADS_SHIFT)
 
 
 class Lanes:
@@ -136,38 +139,42 @@ class Lanes:
                 self.turns.play(slot)
             slot += 1
         self.settle()
-        if self.has_drama:
-            self.follow_drama()
 
     def settle(self) -> None:
         """Add what each turn has gained."""
-        batch, games, listed, leaders = self.batch, self.batch.games, self.listed, 0
-        scores = games[SCORES + batch.seat]
+        batch, games, listed, count = self.batch, self.batch.games, self.listed, 0
+        scores, rivals = games[SCORES + batch.seat], games[batch.best_rivals]
+        seat, halfway, is_first = batch.seat + 1, self.halfway, self.turns_played == 1
         for game in range(0, batch.count, WIDTH):
-            gain = self.turns.gain_of(load(games[ENDED], game))
-            score = max(load(scores, game) + gain, 0)
+            gain, before = self.turns.gain_of(load(games[ENDED], game)), load(scores, game)
+            score = max(before + gain, 0)
             store(scores, game, score)
             store(games[ENDED], game, 0)
-            bits = as_bits((gain > 0) & (score >= load(games[NEED], game)))
-            store(listed, leaders, to_the_front(bits) + game)
-            leaders += count_bits(bits)
-        for index in range(leaders):
-            self.take_lead(listed[index])
+            is_news = (gain > 0) & (score >= load(games[NEED], game))
+            if self.has_drama:
+                drama, rival = load(games[DRAMA], game), load(rivals, game)
+                drama |= (drama & _HALFWAY == 0) & (score >= halfway) & seat << _HALFWAY_SHIFT
+                is_new = (score > rival) & (drama & _AHEAD != seat)
+                store(games[DRAMA], game, where(is_new, _with_lead(drama, seat), drama))
+                is_news |= (score < rival) & ((before >= rival) | -is_first)
+            bits = as_bits(is_news)
+            store(listed, count, to_the_front(bits) + game)
+            count += count_bits(bits)
+        for index in range(count):
+            if scores[listed[index]] >= games[NEED, listed[index]]:
+                self.take_lead(listed[index])
+            else:
+                self.find_who_is_ahead(listed[index])
 
-    def follow_drama(self) -> None:
-        batch, games, halfway = self.batch, self.batch.games, self.halfway
-        scores, mover = games[SCORES + batch.seat], batch.seat + 1 << _HALFWAY_SHIFT
-        for game in range(0, batch.count, WIDTH):
-            drama = load(games[DRAMA], game)
-            drama |= (drama & _HALFWAY == 0) & (load(scores, game) >= halfway) & mover
-            ahead, best = spread(1), load(games[SCORES], game)
-            for seat in range(1, self.players):
-                score = load(games[SCORES + seat], game)
-                ahead = where(score > best, seat + 1, ahead & ~(score == best))
-                best = max(best, score)
-            is_as_before = (ahead == 0) | (ahead == drama & _AHEAD)
-            changed = (drama & ~_AHEAD | ahead) + (1 << _LEADS_SHIFT)
-            store(games[DRAMA], game, where(is_as_before, drama, changed))
+    def find_who_is_ahead(self, game: int) -> None:
+        """Where the player whose turn it was has fallen behind."""
+        games, ahead, level = self.batch.games, 0, 0
+        for seat in range(self.players):
+            is_best = games[SCORES + seat, game] == games[self.batch.best_rivals, game]
+            ahead, level = ahead + is_best * (seat + 1), level + is_best
+        drama = games[DRAMA, game]
+        is_new = (level == 1) & (ahead != drama & _AHEAD)
+        games[DRAMA, game] = _with_lead(drama, ahead) if is_new else drama
 
     def take_lead(self, game: int) -> None:
         games, table, seat = self.batch.games, self.table, self.batch.seat

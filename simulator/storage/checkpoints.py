@@ -7,6 +7,7 @@ from pathlib import Path
 
 from simulator.engine.counts import R_SCORES, TURN_COLUMNS
 from simulator.files import whole_file, write_whole
+from simulator.storage.relative import with_relative_paths
 from simulator.tournament.plan import Plan
 from simulator.tournament.state import State
 from simulator.workers.jobs import Played
@@ -83,7 +84,7 @@ class Checkpoints:
         for path in self.folder.glob("records*.bin"):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
-        write_whole(self._state, state.to_bytes())
+        write_whole(self._state, with_relative_paths(state).to_bytes())
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
