@@ -1,5 +1,8 @@
 """How often do the 95% intervals hold the true value? `python -m benchmarks.calibration`."""
 
+import sys
+from typing import Any
+
 import polars as pl
 
 import simulator
@@ -38,11 +41,34 @@ def coverage(field: list[str], seeds: int, games: int, long_games: int) -> dict[
     return held
 
 
-def main() -> None:
+def gap_coverage(seeds: int, games: int, long_games: int, **keys: Any) -> dict[int, float]:
+    """Of `seat_gap`, by table size. Without `long_games` the seats are known to be equal."""
+
+    def fairness(seed: int, games: int) -> pl.DataFrame:
+        return simulator.run(seed=seed, games=games, workers=0, quiet=True, **keys).fairness
+
+    truth = fairness(seeds, long_games)["seat_gap"] if long_games else 0
+    runs = (fairness(seed, games).with_columns(truth=truth) for seed in range(seeds))
+    held = pl.col("truth").is_between("low", "high").mean()
+    return dict(pl.concat(runs).group_by("players").agg(held).sort("players").rows())
+
+
+def tables() -> None:
     for field in (TWO, FIVE):
         rates = coverage(field, seeds=1_000, games=10_000, long_games=10_000_000)
         print(f"{len(field)} entrants:", ", ".join(f"{name} {r:.1%}" for name, r in rates.items()))
 
 
+def gaps() -> None:
+    pig = {"game": "pig", "strategies": ["hold_at(20)"]}
+    # With one roll each, the lead is like any other seat.
+    equal = {"game": "basic_dice", "strategies": ["stand_on"], "rules": {"max_rolls": 1}}
+    for seats, keys, long_games in (("Pig's", pig, 20_000_000), ("Equal", equal, 0)):
+        rates = gap_coverage(1_000, 10_000, long_games, players=[2, 5], **keys)
+        print(f"{seats} seats:", ", ".join(f"{n} players {r:.1%}" for n, r in rates.items()))
+
+
 if __name__ == "__main__":
-    main()
+    for section in (tables, gaps):
+        if section.__name__ in (sys.argv[1:] or [section.__name__]):
+            section()
