@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,7 +69,7 @@ class Catalog:
         self._surveyed: dict[Source, list[BotClass] | Fault] = {}
         self._answers: dict[str, Found] = {}
         seen: dict[Path, Handin] = {}
-        self._loads = [[h for h in load if seen.setdefault(h.path, h) is h] for load in loads]
+        self.loads = [[h for h in load if seen.setdefault(h.path, h) is h] for load in loads]
         self.handins = list(seen.values())
         self._tiers = [[handin.source for handin in self.handins if handin.source]]
         known = set(seen)
@@ -94,7 +94,7 @@ class Catalog:
     def loaded(self) -> list[Found]:
         """Every bot of the game that `load` brought, with those that failed to import."""
         found = self.bots_in(self._tiers[0], self.kind.under_all)
-        helpers = _helpers_among(found)
+        helpers = helpers_among({source: self._surveyed[source] for source in self._tiers[0]})
         bots = [bot for bot in found if bot.source.path not in helpers]
         if not self._by_file:
             return _told_apart(bots)
@@ -108,10 +108,10 @@ class Catalog:
     @cached_property
     def _file_names(self) -> dict[Path, str]:
         """Decided without importing, so that it does not matter who is entered."""
-        likely = [source for source in self._tiers[0] if _seems_a_bot(source)]
+        likely = [source for source in self._tiers[0] if seems_a_bot(source)]
         helpers = {source.path for source in likely if not _seems_a_class(source)}
         paths = {source.path for source in likely} - (helpers & brought_along(likely))
-        return names_by_file(self._loads, paths)
+        return names_by_file(self.loads, paths)
 
     def _after_its_file(self, bot: Found) -> Found:
         if not self._by_file or not self.kind.title or bot.source.path not in self._file_names:
@@ -226,15 +226,15 @@ def brought_along(sources: Iterable[Source]) -> set[Path]:
     return {s.path.parent / name for s in sources for name in s.files if name != s.path.name}
 
 
-def _helpers_among(found: list[Found]) -> set[Path]:
-    """A bot class is always a bot. Bare functions and broken files may be another's helpers."""
-    sound = [bot for bot in found if isinstance(bot.bot, BotClass)]
-    classes = {bot.source.path for bot in sound if not bot.bot.is_functions}  # type: ignore[union-attr]
+def helpers_among(files: Mapping[Source, list[BotClass] | Fault]) -> set[Path]:
+    """A bot class is always a bot. Any other file may be another's helper."""
+    sound = {source: found for source, found in files.items() if isinstance(found, list) and found}
+    classes = {s.path for s, found in sound.items() if not all(c.is_functions for c in found)}
     helpers: set[Path] = set()
     # The likeliest bots lay claim first, so two files that import each other are not both lost.
-    for bot in sorted(found, key=lambda b: (b not in sound, not _seems_a_class(b.source))):
-        if bot.source.path not in helpers and (bot in sound or _seems_a_bot(bot.source)):
-            helpers |= brought_along([bot.source]) - classes
+    for source in sorted(files, key=lambda s: (s not in sound, not _seems_a_class(s), s.path)):
+        if source.path not in helpers and (source in sound or seems_a_bot(source)):
+            helpers |= brought_along([source]) - classes
     return helpers
 
 
@@ -246,7 +246,7 @@ def _seems_a_class(source: Source) -> bool:
     return bool(re.search(rb"class +\w+ *\([^)]*Strategy", _code(source)))
 
 
-def _seems_a_bot(source: Source) -> bool:
+def seems_a_bot(source: Source) -> bool:
     defines = re.search(rb"def +should_roll\b|should_roll *=|simulator\.strategies", _code(source))
     return bool(defines) or _seems_a_class(source)
 

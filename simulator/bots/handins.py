@@ -61,13 +61,17 @@ def handins_at(path: Path) -> list[Handin]:
     return [Handin(file, source.path, source, arrived=(path.stat().st_mtime, 0))]
 
 
-def zip_around(path: Path) -> Path | None:
+def holds_handins(path: Path) -> bool:
+    return path.is_dir() or is_python(path) or is_zip(path) or bool(_zip_around(path))
+
+
+def _zip_around(path: Path) -> Path | None:
     return next((parent for parent in path.parents if is_zip(parent) and parent.is_file()), None)
 
 
 def _within_a_zip(path: Path) -> list[Handin]:
     """Messages name `handins.zip/Alice/bot.py`, so commands take that too."""
-    if archive := zip_around(path):
+    if archive := _zip_around(path):
         wanted = archive.resolve() / legible(path.relative_to(archive).as_posix())
         if found := [one for one in handins_at(archive) if one.path.is_relative_to(wanted)]:
             depth = len(path.relative_to(archive).parts)

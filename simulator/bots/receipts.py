@@ -43,23 +43,30 @@ def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
     classes, kind = catalog.surveyed(source), catalog.kind
     if classes is None or isinstance(classes, Fault) or catalog.bots_in([source], kind.under_all):
         return Receipt(handin, NOT_READ, None, "`strategies` does not name it.")
-    code, base = source.files[source.path.name], FAMILIES[kind.under_all[0]].base.__name__
-    text = code.decode(errors="replace")
-
-    def no_bot(message: str, pattern: str = "") -> Receipt:
-        found = re.search(pattern, text, re.MULTILINE) if pattern else None
-        return Receipt(
-            handin, NO_BOT, None, message, found and text.count("\n", 0, found.start()) + 1
-        )
-
+    base = FAMILIES[kind.under_all[0]].base.__name__
     if bots := [cls for cls in classes if cls.family not in (A_GAME, HANDICAPS.name)]:
         name, other = bots[0].class_name, FAMILIES[bots[0].family].title
-        return no_bot(
-            f"`{name}` plays {other}, not {kind.title}. Subclass {base}.", rf"class {name}\b"
-        )
+        message = f"`{name}` plays {other}, not {kind.title}. Subclass {base}."
+        return Receipt(handin, NO_BOT, None, message, _line_of(source, rf"class {name}\b"))
     if classes:
-        return no_bot(f"it holds a {classes[0].family}, and no bot.")
-    if not text.strip():
-        return no_bot("the file is empty.")
+        return Receipt(handin, NO_BOT, None, f"it holds a {classes[0].family}, and no bot.")
+    return Receipt(handin, NO_BOT, None, *why_no_bot(source, base))
+
+
+def why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
+    """For a file that imports and has no class of ours: the cause with its cure, and a line."""
+    if not _line_of(source, r"\S"):
+        return "the file is empty.", None
+    if line := _line_of(source, r"^class _\w*\(\w*Strategy"):
+        return "a class whose name begins with `_` is not entered. Rename it.", line
+    if line := _line_of(source, r"^[ \t]+class \w+\(\w*Strategy"):
+        return "the class is not at the top level of its file. Move it to the left margin.", line
+    if _line_of(source, r"def should_roll\(self") and (line := _line_of(source, r"^class \w")):
+        return f"its class is not a subclass of {base}. Write `class Name({base}):`.", line
     cure = f"Write a subclass of {base}, or a function `should_roll(turn)` at the left margin."
-    return no_bot(f"it has no bot. {cure}", r"^[ \t]*(class \w|def (?i:should_?roll))")
+    return f"nothing in it is a bot. {cure}", _line_of(source, r"(?i)def \w*roll")
+
+
+def _line_of(source: Source, pattern: str) -> int | None:
+    lines = enumerate(source.files[source.path.name].splitlines(), 1)
+    return next((n for n, line in lines if re.search(pattern, line.decode(errors="replace"))), None)

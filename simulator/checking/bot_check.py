@@ -1,24 +1,17 @@
 """Is a bot legal and reproducible, how fast does it play, and how good is it?"""
 
 import dataclasses
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
 from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.players import COMPILED, PYTHON, Pace
-from simulator.checking.trials import (
-    SECONDS,
-    SIZES,
-    edge_rules,
-    measures_of,
-    reference_of,
-    same_counts,
-    trial,
-)
+from simulator.checking.findings import Findings
+from simulator.checking.trials import Trials, measures_of, reference_of, same_counts
 from simulator.config.entrants import Entrant
-from simulator.config.house_rules import Rulebook
+from simulator.config.house_rules import require_fit
 from simulator.engine.counts import UNFINISHED
 from simulator.replaying import story_of
 from simulator.workers.crew import Crew
@@ -29,46 +22,59 @@ _RATED_GAMES = 400_000
 _STORY_LINES = 12
 _AS_PYTHON = Pace(PYTHON)
 _NOT_REPRODUCIBLE = (
-    "no. The same games went differently in another process. Keep state on `self`, not in the "
+    "The same games went differently in another process. Keep state on `self`, not in the "
     "module or class, and draw from `turn.random()`, not from a clock or an unseeded generator."
 )
 _DISAGREES = "no. Run it with `--no-compile`, which asks Python at every decision."
 
 
 class BotCheck:
-    def __init__(self, rulebook: Rulebook, bot: Entrant, crew: Crew, other_crew: Crew) -> None:
-        self._rulebook, self._rules = rulebook, rulebook.rules({})
-        self._bots = [bot, reference_of(rulebook.game)]
+    def __init__(
+        self, trials: Trials, bot: Entrant, crew: Crew, other_crew: Crew, findings: Findings
+    ) -> None:
+        self._trials, self._findings = trials, findings
+        self._bots = [bot, reference_of(trials.game)]
         self._crew, self._other_crew = crew, other_crew
         self._paces: dict[int, Pace] = {}  # by table size
+        self._warnings: dict[str, None] = {}
         self._agrees = True
 
-    def lines(self) -> Generator[str, None, bool]:
-        """The findings as they come. Returns whether it has passed."""
+    def run(self) -> None:
+        findings, sizes = self._findings, self._trials.sizes
+        require_fit(self._trials.rules, [2])
         vet = Vet(self._job(2, 1).setting, self._bots[0].recipe, Pace())
         if isinstance(pace := self._do(vet), Fault):
-            yield f"Legal: no. {pace}"
-            return False
-        self._paces = dict.fromkeys(SIZES, pace)
-        for job in [*(self._job(size, _GAMES) for size in SIZES), self._job(2, _GAMES, alone=True)]:
+            return findings.fail("Legal: no.", pace)
+        self._paces = dict.fromkeys(sizes, pace)
+        for job in [*(self._job(size, _GAMES) for size in sizes), self._job(2, _GAMES, alone=True)]:
             if isinstance(result := self._both_ways(job), Failed):
-                return (yield from self._failure(job, result))
+                return self._failure(job, result)
         rated = self._job(2, _RATED_GAMES, self._paces[2])
         if isinstance(result := self._do(rated), Failed):
-            return (yield from self._failure(rated, result))
+            return self._failure(rated, result)
         self._paces[2] = result.paces[0]
 
-        yield f"Legal: yes, at tables of {', '.join(map(str, SIZES[:-1]))} and {SIZES[-1]}."
-        yield from self._under_house_rules()
-        is_reproducible = self._is_reproducible()
-        yield "Reproducible: " + ("yes." if is_reproducible else _NOT_REPRODUCIBLE)
-        yield from self._speed()
-        yield from self._rating(rated, result)
-        yield from self._printed()
-        return is_reproducible
+        listed = " and ".join(", ".join(map(str, sizes)).rsplit(", ", 1))
+        findings.note(f"Legal: yes, at tables of {listed}.")
+        self._under_house_rules()
+        for warning in self._warnings:
+            findings.warn(warning)
+        if self._is_reproducible():
+            findings.note("Reproducible: yes.")
+        else:
+            findings.fail("Reproducible: no.", _NOT_REPRODUCIBLE)
+        for line in self._speed():
+            findings.note(line)
+        self._rate(rated, result)
+        for line in self._printed():
+            findings.note(line)
+        return None
 
     def _do(self, job: Any) -> Any:
-        return self._crew.submit(job).result()
+        result = self._crew.submit(job).result()
+        if isinstance(result, Played):
+            self._warnings |= dict.fromkeys(result.paces[0].warnings.splitlines())
+        return result
 
     def _job(
         self,
@@ -79,7 +85,7 @@ class BotCheck:
         rules: Any = None,
     ) -> Play:
         bots = self._bots[:1] if alone else self._bots
-        return trial(self._rulebook.game, rules or self._rules, players, bots, games, pace)
+        return self._trials.job(rules or self._trials.rules, players, bots, games, pace)
 
     def _both_ways(self, job: Play) -> Played | Failed:
         python: Played | Failed = self._do(job)
@@ -91,12 +97,13 @@ class BotCheck:
             self._agrees &= self._paces[players].way == PYTHON or same_counts(python, [fast])
         return python
 
-    def _under_house_rules(self) -> Iterator[str]:
+    def _under_house_rules(self) -> None:
         """A fault here is only a warning: a bot need not be meant for these rules."""
-        for name, rules in edge_rules(self._rulebook):
-            job = dataclasses.replace(self._job(2, _GAMES // 3, rules=rules), seconds=SECONDS / 4)
+        for name, rules in self._trials.edge_rules():
+            job = self._job(2, _GAMES // 3, rules=rules)
+            job = dataclasses.replace(job, seconds=job.seconds / 4)
             if isinstance(result := self._do(job), Failed):
-                yield f"Warning: it fails under the house rule {name}. {result.fault}"
+                self._findings.warn(f"it fails under the house rule {name}. {result.fault}")
 
     def _is_reproducible(self) -> bool:
         """The same games, in another process and in another order."""
@@ -127,32 +134,37 @@ class BotCheck:
             verdict = "yes." if self._agrees else _DISAGREES
             yield f"{pace.way.capitalize()} and Python play agree: {verdict}"
 
-    def _rating(self, job: Play, played: Played) -> Iterator[str]:
-        measures = measures_of(job, played)
+    def _rate(self, job: Play, played: Played) -> None:
+        found, measures = self._findings, measures_of(job, played)
         rate = measures.win_rates[0]
         low, high = rate.rate_interval()
+        found.plays, found.against, found.games = (
+            self._paces[2].way,
+            self._bots[1].name,
+            played.games,
+        )
+        found.win_rate, found.low, found.high = float(rate.value), float(low), float(high)
         verdict = "better" if low > 0.5 else "worse" if high < 0.5 else "too close to call"
-        yield (
-            f"Against {self._bots[1].name} it wins {rate.value:.2%} ({low:.2%} to {high:.2%}) "
+        found.note(
+            f"Against {found.against} it wins {rate.value:.2%} ({low:.2%} to {high:.2%}) "
             f"of {played.games:,} games: {verdict}."
         )
         if unfinished := measures.total(UNFINISHED):
-            yield f"Warning: {unfinished:,} of those games were unfinished."
+            found.warn(f"{unfinished:,} of its {played.games:,} games were unfinished.")
 
     def _story(self, job: Play, game: int) -> list[str]:
         seated = [(self._bots[number].name, self._bots[number].recipe) for number in job.tables[0]]
         return story_of(job.setting, seated, game, self._crew).splitlines()
 
     def _printed(self) -> Iterator[str]:
-        if printed := [
-            line for line in self._story(self._job(2, 1), 0) if line.startswith(PRINTED)
-        ]:
+        story = [] if self._trials.terms.is_brief else self._story(self._job(2, 1), 0)
+        if printed := [line for line in story if line.startswith(PRINTED)]:
             yield f"In one game it printed {len(printed):,} lines, which a run drops. They begin:"
             yield from printed[:5]
 
-    def _failure(self, job: Play, failed: Failed) -> Generator[str, None, bool]:
-        yield f"Legal: no. {failed.fault}"
-        if failed.in_play:
-            yield f"The end of that game, at a table of {job.setting.players}:"
-            yield from (f"  {line}" for line in self._story(job, failed.game)[:-2][-_STORY_LINES:])
-        return False
+    def _failure(self, job: Play, failed: Failed) -> None:
+        self._findings.fail("Legal: no.", failed.fault or "")
+        if failed.in_play and not self._trials.terms.is_brief:
+            self._findings.note(f"The end of that game, at a table of {job.setting.players}:")
+            for line in self._story(job, failed.game)[:-2][-_STORY_LINES:]:
+                self._findings.note(f"  {line}")

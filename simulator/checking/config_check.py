@@ -1,6 +1,8 @@
 """What a config would play."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
 
 from simulator.config.house_rules import BASE, as_typed
 from simulator.games.rules import flattened
@@ -27,3 +29,18 @@ def plan_lines(plan: Plan) -> Iterator[str]:
             f"{counted(heat.table_games, 'game')}{rounded}, seating {config.seating}"
         )
     yield f"In all: {counted(schedule.games, 'game')}"
+
+
+def plan_data(plan: Plan) -> dict[str, Any]:
+    sound = [entrant for entrant in plan.entrants if not entrant.fault]
+    return {
+        "config": plan.resolved(),
+        "games": plan.schedule(plan.config.seed or 0, len(sound)).games,
+        "broken": [{"name": e.name, **asdict(e.fault)} for e in plan.entrants if e.fault],
+        "left_out": [
+            {"file": r.handin.label, "status": r.status, "message": r.message, "line": r.line}
+            for r in plan.receipts
+            if r.message
+        ],
+        "findings": list(plan_lines(plan)),
+    }

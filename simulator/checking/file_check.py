@@ -1,98 +1,157 @@
 """Check every bot, game and handicap in a file."""
 
-from collections.abc import Callable, Generator
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from simulator.bots.faults import Fault
+from simulator.bots.functions import class_name_for
+from simulator.bots.handins import Handin
 from simulator.bots.naming import Call
+from simulator.bots.receipts import NO_BOT, why_no_bot
 from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source, read_source
+from simulator.bots.sources import Source
 from simulator.bots.survey import A_GAME, BotClass
 from simulator.checking.bot_check import BotCheck
-from simulator.checking.rules_check import game_lines, handicap_lines
+from simulator.checking.findings import Findings, from_here
+from simulator.checking.rules_check import check_game, check_handicap
+from simulator.checking.trials import Terms, Trials
 from simulator.config.entrants import Entrant
 from simulator.errors import InputError
 from simulator.games import GAMES
 from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.tournament.lookup import Lookup, described, rulebook_for
-from simulator.tournament.observer import Observer
-from simulator.workers.crew import Crew, LocalCrew
-from simulator.workers.jobs import Timeouts
+from simulator.workers.crew import Crew
+
+_GUESSED = "Bare functions name no game, so they were tried in {}. For another, use `--game`."
 
 
-def check_file(
-    file: Path,
-    must_have_one: bool,
-    game: str | None,
-    load: list[Path],
-    write: Callable[[str], None],
-    observer: Observer,
-) -> bool:
-    """Whether all in it are legal, and its bots reproducible. `game` is looked for in `load`."""
-    source, passed = read_source(file.resolve()), True
-    with (
-        LocalCrew(1, Timeouts(), observer.compiling) as crew,
-        LocalCrew(1, Timeouts(), observer.compiling) as other,
-    ):
-        (classes,) = crew.survey([source])
+class Checker(NamedTuple):
+    """What the checks of several files share."""
+
+    games: "Games"
+    terms: Terms
+    second_crew: Crew  # for playing the same games in another process
+    write: Callable[[str], None] = lambda _: None  # the account, as it comes
+
+    def check(self, handin: Handin, classes: list[BotClass] | Fault, crew: Crew) -> list[Findings]:
+        source = handin.source
+        assert source
         if isinstance(classes, Fault):
-            write(f"{file}\n  Legal: no, it cannot be imported. {classes}")
-            return False
-        if must_have_one and not classes:
-            bases = ", ".join(family.base.__name__ for family in FAMILIES.values())
-            raise InputError(f"{file} has no bot. Subclass one of {bases}, or RaceGame for a game.")
-        for cls in classes:
-            name = game or _usual_game(
-                cls, classes, Lookup("pig", [], Path(), crew, lambda _: None)
-            )
-            lookup = (
-                None if cls.family == A_GAME else Lookup(name, load, Path(), crew, observer.notice)
-            )
-            if lookup and cls.family not in (*lookup.game.admitted, HANDICAPS.name):
-                raise InputError(f"`{cls.name}` cannot play {lookup.game.title}. Change `--game`.")
-            what = (
-                f"{lookup.game.title} bot"
-                if lookup and cls.family != HANDICAPS.name
-                else cls.family
-            )
-            write(f"{cls.name}, a {what} in {file}")
-            passed &= _written(_lines(cls, source, lookup, crew, other), write)
-    return passed
+            found = [self._begun(handin, from_here(str(source.path)))]
+            found[0].fail("Legal: no, it cannot be imported.", classes)
+        elif classes:
+            found = [self._one(handin, source, cls, classes, crew) for cls in classes]
+        else:
+            message, line = why_no_bot(source, self.games.usual_base)
+            found = [Findings(handin.label, status=NO_BOT, message=message, line=line)]
+        for findings in found:
+            _quote(findings, source)
+        return found
 
+    def _begun(self, handin: Handin, heading: str, *subject: str) -> Findings:
+        self.write(heading)
+        return Findings(handin.label, *subject, on_note=lambda text: self.write(f"  {text}"))  # type: ignore[arg-type]
 
-def _usual_game(cls: BotClass, beside: list[BotClass], lookup: Lookup) -> str:
-    """A bot or a handicap for any race is tried in the user's game, if there is just one."""
-    if cls.family in GAMES or cls.family == A_GAME:
-        return cls.family
-    own = [other.name for other in beside if other.family == A_GAME]
-    own = own or [found.name for found in lookup.own_games if isinstance(found.bot, BotClass)]
-    return own[0] if len(own) == 1 else "pig" if cls.family == HANDICAPS.name else "farkle"
+    def _one(
+        self, handin: Handin, source: Source, cls: BotClass, beside: list[BotClass], crew: Crew
+    ) -> Findings:
+        lookup = self.games.lookup_for(cls, beside, source)
+        game, is_bot = lookup.game, cls.family not in (A_GAME, HANDICAPS.name)
+        kind = f"{game.title} bot" if is_bot else cls.family
+        heading = f"{cls.name}, a {kind} in {from_here(str(source.path))}"
+        if is_bot and not cls.is_functions and cls.family not in game.admitted:
+            problem = f"`{cls.name}` plays {FAMILIES[cls.family].title}, not {game.title}."
+            if not self.terms.is_brief:
+                raise InputError(f"{problem} Change `--game`.")
+            return Findings(handin.label, cls.name, status="failed", message=problem)
 
+        findings = self._begun(handin, heading, cls.name, kind)
+        name = class_name_for(game.families[0]) if cls.is_functions else cls.class_name
+        recipe = Recipe(Call(name), source)
+        if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
+            findings.fail("Not tried:", f"give `{missing[0]}` a default value.")
+        elif is_bot:
+            trials = Trials(lookup.rulebook, self.terms)
+            BotCheck(trials, Entrant(cls.name, recipe), crew, self.second_crew, findings).run()
+            if cls.is_functions and not self.games.chosen and not findings.passed:
+                findings.warn(_GUESSED.format(game.title))
+        else:
+            try:
+                self._rules(cls, recipe, lookup, crew, findings)
+            except InputError as error:
+                findings.fail("Legal: no:", str(error))
+        return findings
 
-def _lines(
-    cls: BotClass, source: Source, lookup: Lookup | None, crew: Crew, other: Crew
-) -> Generator[str, None, bool]:
-    recipe = Recipe(Call(cls.class_name), source)
-    if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
-        yield f"Not tried: give `{missing[0]}` a default value."
-        return False
-    try:
-        if not lookup:
-            handicaps = Lookup("pig", [source.path], Path(), crew, lambda _: None)
-            rulebook = rulebook_for(described(recipe, crew), crew, handicaps.handicap)
-            return (yield from game_lines(rulebook, crew))
-        if cls.family == HANDICAPS.name:
+    def _rules(
+        self, cls: BotClass, recipe: Recipe, lookup: Lookup, crew: Crew, findings: Findings
+    ) -> None:
+        if cls.family == A_GAME:
+            rulebook = rulebook_for(described(recipe, crew), crew, lookup.handicap)
+            check_game(Trials(rulebook, self.terms), crew, findings)
+        else:
             rulebook = rulebook_for(lookup.game, crew, lambda name: (name, recipe))
-            return (yield from handicap_lines(rulebook, cls.name, crew))
-    except InputError as error:
-        yield f"Legal: no: {error}"
-        return False
-    return (yield from BotCheck(lookup.rulebook, Entrant(cls.name, recipe), crew, other).lines())
+            check_handicap(Trials(rulebook, self.terms), cls.name, crew, findings)
 
 
-def _written(lines: Generator[str, None, bool], write: Callable[[str], None]) -> bool:
-    while True:
-        try:
-            write(f"  {next(lines)}")
-        except StopIteration as end:
-            return bool(end.value)
+class Games:
+    """The game to try each thing in: the chosen one, or else the likeliest."""
+
+    def __init__(
+        self, chosen: str | None, load: list[Path], crew: Crew, notice: Callable[[str], None]
+    ) -> None:
+        self.chosen, self._crew = chosen, crew
+        self._first = Lookup(chosen or "pig", load, Path(), crew, notice)
+        self._lookups = {chosen or "pig": self._first}
+        self._lock = threading.Lock()
+        self.handins = self._first.bots.loads[0]
+        self._commonest = Counter(_games_named_in(self.handins)).most_common(1)
+
+    @property
+    def usual_base(self) -> str:
+        game = GAMES[self._commonest[0][0]] if self._commonest else None
+        game = self._first.game if self.chosen or not game else game
+        return FAMILIES[game.families[0]].base.__name__
+
+    def lookup_for(self, cls: BotClass, beside: list[BotClass], source: Source) -> Lookup:
+        with self._lock:
+            name = self.chosen or self._likeliest(cls, beside, source)
+            if name not in self._lookups:
+                self._lookups[name] = self._first.for_game(name)
+            return self._lookups[name]
+
+    def _likeliest(self, cls: BotClass, beside: list[BotClass], source: Source) -> str:
+        """A bot or a handicap for any race is tried in the user's game, if there is just one."""
+        if cls.family in GAMES or cls.family == A_GAME:
+            return cls.family if cls.family in GAMES else "pig"
+        own = [other.name for other in beside if other.family == A_GAME]
+        if cls.is_functions and not own:
+            if self._commonest:
+                return self._commonest[0][0]
+            if keep := re.search(rb"(?m)^def keep\([^,)]*(,?)", source.files[source.path.name]):
+                return "greedy" if keep[1] else "basic_dice"
+        if not own:
+            games = Lookup("pig", [], Path(), self._crew, lambda _: None).own_games
+            own = [found.name for found in games if isinstance(found.bot, BotClass)]
+        return own[0] if len(own) == 1 else "farkle" if cls.family == "race" else "pig"
+
+
+def _games_named_in(handins: list[Handin]) -> Iterator[str]:
+    for source in (handin.source for handin in handins if handin.source):
+        code = source.files[source.path.name]
+        games = (name for name in GAMES if name in FAMILIES)
+        yield from (name for name in games if FAMILIES[name].base.__name__.encode() in code)
+
+
+def _quote(findings: Findings, source: Source) -> None:
+    """Add the line of code that is at fault."""
+    file = Path(findings.fault.file) if findings.fault else source.path
+    if file != source.path:
+        findings.message = f"in {file.name}: {findings.message}"
+    names = (name for name in source.files if source.path.parent / name == file)
+    lines = source.files.get(next(names, ""), b"").splitlines()
+    if findings.line and findings.line <= len(lines):
+        findings.code = lines[findings.line - 1].decode(errors="replace").strip()

@@ -1,8 +1,8 @@
 """Short runs of a bot against the game's reference bot, or against itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from simulator.tournament.schedule import Heat
 from simulator.workers.jobs import Play, Played
 
 MAX_TURNS = 2_000
-SIZES = 2, 3, MAX_PLAYERS
-SECONDS = 2  # for any one trial
+_SIZES = 2, 3, MAX_PLAYERS
+_SECONDS = 2  # for any one trial
 
 
 def reference_of(game: Game) -> Entrant:
@@ -34,16 +34,34 @@ def reference_of(game: Game) -> Entrant:
     return Entrant(game.reference_bot, Recipe(Call(source.class_names[0]), source))
 
 
-def trial(
-    game: Game, rules: Any, players: int, bots: list[Entrant], games: int, pace: Pace | None = None
-) -> Play:
-    """The first bot at this pace, and the last in all the other seats."""
-    setting = Setting(game, rules, players, seed=0, rotate=True, max_turns=MAX_TURNS)
-    recipes, table = (
-        dict(enumerate(bot.recipe for bot in bots)),
-        [0] + [len(bots) - 1] * (players - 1),
-    )
-    return Play(setting, 2, recipes, {0: pace or Pace()}, [table], games, 0, games, SECONDS)
+class Terms(NamedTuple):
+    rules: Mapping[str, Any]  # as they were given
+    seed: int
+    is_brief: bool  # one file of many, so there is no time for the story of a game
+
+
+class Trials:
+    def __init__(self, rulebook: Rulebook, terms: Terms) -> None:
+        self.rulebook, self.game, self.terms = rulebook, rulebook.game, terms
+        self.rules = rulebook.rules(terms.rules)
+        is_race = self.game.is_race
+        self.sizes = [n for n in _SIZES if not is_race or len(self.rules._starts(n)) == n]
+
+    def job(
+        self, rules: Any, players: int, bots: list[Entrant], games: int, pace: Pace | None = None
+    ) -> Play:
+        """The first bot at this pace, and the last in all the other seats."""
+        setting = Setting(self.game, rules, players, self.terms.seed, True, MAX_TURNS)
+        recipes = dict(enumerate(bot.recipe for bot in bots))
+        table = [0] + [len(bots) - 1] * (players - 1)
+        seconds = _SECONDS / 4 if self.terms.is_brief else _SECONDS
+        return Play(setting, 2, recipes, {0: pace or Pace()}, [table], games, 0, games, seconds)
+
+    def edge_rules(self) -> Iterator[tuple[str, Any]]:
+        """Those that can be played."""
+        for name, change in edge_changes(self.game):
+            with suppress(InputError):
+                yield name, self.rulebook.rules(change, self.rules)
 
 
 def measures_of(job: Play, played: Played) -> Measures:
@@ -72,10 +90,3 @@ def edge_changes(game: Game) -> Iterator[tuple[str, dict[str, Any]]]:
             choices = least, min(2 * rule.default, rule.limits.most)
         for value in (value for value in choices if value != rule.default):
             yield f"{name}={as_typed(value)}", {name: value}
-
-
-def edge_rules(rulebook: Rulebook) -> Iterator[tuple[str, Any]]:
-    """Those that can be played."""
-    for name, change in edge_changes(rulebook.game):
-        with suppress(InputError):
-            yield name, rulebook.rules(change)

@@ -1,47 +1,51 @@
 """`simulate check`."""
 
+import json
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from simulator.bots.sources import is_python
-from simulator.cli.options import Load
+from simulator.cli.options import AsJson, Load, Rules, Seed, Workers
 from simulator.errors import InputError
 
 
 def check(
     path: Annotated[
-        Path, Argument(help="A file of bots, games or handicaps, a folder of them, or a config.")
+        Path,
+        Argument(help="A file of bots, games or handicaps, a folder or zip of them, or a config."),
     ],
     game: Annotated[
         str | None, Option(help="Try the bots in this game, which may be your own.")
     ] = None,
+    rule: Rules = None,
     load: Load = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Check a bot, a game, a handicap or a config, without running a tournament."""
-    if path.is_dir() or is_python(path):
-        from simulator.bots.handins import handins_at
-        from simulator.checking.file_check import check_file
+    """Check a bot, a game, a handicap, a class's hand-ins or a config, without a tournament."""
+    from simulator.bots.handins import holds_handins
+
+    keys = {"seed": seed, "workers": workers}
+    if holds_handins(path):
+        from simulator.arguments import assignments
+        from simulator.checking.path_check import check_path
         from simulator.output.progress import Notices
 
-        if not (files := [h.path for h in handins_at(path) if h.source]):
-            raise InputError(f"there is no Python file in {path}.")
-        write, notices = partial(print, flush=True), Notices()
-        passed = [
-            check_file(f, len(files) == 1, game, [path, *(load or [])], write, notices)
-            for f in files
-        ]
-    elif game or load:
-        raise InputError("a config names its own game and files. Leave out `--game` and `--load`.")
+        rules, write = assignments(rule), partial(print, flush=True)
+        passed = check_path(path, game, load or [], rules, keys, as_json, write, Notices())
+    elif game or load or rule:
+        cure = "Leave out `--game`, `--rule` and `--load`."
+        raise InputError(f"a config names its own game, rules and files. {cure}")
     else:
-        passed = [_check_config(path)]
-    raise Exit(0 if all(passed) else 1)
+        passed = _check_config(path, keys, as_json)
+    raise Exit(0 if passed else 1)
 
 
-def _check_config(file: Path) -> bool:
-    from simulator.checking.config_check import plan_lines
+def _check_config(file: Path, keys: dict[str, Any], as_json: bool) -> bool:
+    from simulator.checking.config_check import plan_data, plan_lines
     from simulator.config.locating import located
     from simulator.config.model import read_config
     from simulator.output.progress import Notices
@@ -49,8 +53,12 @@ def _check_config(file: Path) -> bool:
     from simulator.tournament.plan import plan_of
 
     notices = Notices()
-    config, origin = read_config(located(file, notices.notice), {})
+    config, origin = read_config(located(file, notices.notice), keys)
     with crew_for(config, None, notices) as crew:
         plan = plan_of(config, origin, crew, notices)
-    print(*plan_lines(plan), sep="\n")
-    return config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
+    passed = config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
+    if as_json:
+        print(json.dumps({"passed": passed, **plan_data(plan)}, indent=1, default=repr))
+    else:
+        print(*plan_lines(plan), sep="\n")
+    return passed
