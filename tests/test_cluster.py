@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 from support import csv_files, deciding, play, table_bytes
@@ -15,7 +16,8 @@ from test_own_games import ONE_DIE, game_source, handicap_source
 from test_resuming import wait_for
 
 import simulator
-from simulator.places import PACKAGE
+from simulator.places import PACKAGE, SHIPPED_BOTS
+from simulator.workers import cluster as crew
 
 BOT = deciding(
     "Mine",
@@ -110,3 +112,72 @@ def test_an_address_where_nothing_answers_is_a_clear_error(write, simulate):
         "no Dask scheduler answers"
         in simulate("run", config, "--scheduler", free_address(), status=1).stderr
     )
+
+
+def test_a_worker_with_another_python_is_refused(cluster, monkeypatch):
+    cluster.add_workers(1)
+    here = "{}.{}".format(*sys.version_info)
+    monkeypatch.setattr(crew, "_PYTHON", "3.99")
+    with pytest.raises(simulator.InputError, match=f"has Python {here}, and this is Python 3.99"):
+        play(scheduler=cluster.address)
+
+
+def test_the_fingerprint_is_of_the_code_alone(folder, monkeypatch):
+    ours = crew.build()
+    shutil.copytree(PACKAGE, folder / "wheel", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(SHIPPED_BOTS, folder / "wheel/bundled")
+    (folder / "wheel/engine").rename(folder / "wheel/motor")
+    for file in folder.rglob("*.py"):
+        file.write_bytes(file.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n"))
+    monkeypatch.setattr(crew, "PACKAGE", folder / "wheel")
+    monkeypatch.setattr(crew, "SHIPPED_BOTS", folder / "wheel/bundled")
+    assert crew.build.__wrapped__() == ours
+    (folder / "wheel/motor/lanes.py").write_text("")
+    assert crew.build.__wrapped__() != ours
+
+
+@pytest.fixture
+def begin(cluster, write):
+    """Begin a run on the cluster, and return once it is in mid-play."""
+    write("strategies/mine.py", BOT)
+    write("strategies/limits.py", "LIMIT = 22")
+    write("c.yaml", "game: pig\nseed: 1\ngames: 3000\nstrategies: [mine]\nrecord_games: on")
+
+    def begin():
+        options = "run", "c.yaml", "--scheduler", cluster.address
+        with Path("said").open("wb") as said:
+            run = subprocess.Popen([sys.executable, "-Pm", "simulator", *options], stderr=said)
+        cluster.processes.append(run)
+        wait_for(lambda: any(Path("results/c/unfinished").glob("records*")))
+        return run
+
+    return begin
+
+
+def said():
+    return Path("said").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_run_outlasts_a_frozen_worker_and_the_death_of_the_last(cluster, begin):
+    frozen, last = cluster.add_workers(2, SLOW="1")
+    run = begin()
+    psutil.Process(frozen.pid).suspend()
+    last.kill()
+    wait_for(lambda: "has stopped answering. Waiting for a worker" in said())
+    assert " is gone. " in said()
+    cluster.add_workers(1)
+    assert run.wait(120) == 0
+    simulator.run("c.yaml", out="local", workers=0, quiet=True)
+    assert csv_files("results/c") == csv_files("local")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["kill", "suspend"])
+def test_the_loss_of_the_scheduler_is_one_line(how, cluster, begin):
+    cluster.add_workers(1, SLOW="1")
+    run = begin()
+    getattr(psutil.Process(cluster.processes[0].pid), how)()
+    assert run.wait(60) == 1
+    assert said().splitlines()[-1].startswith("Error: lost the cluster")
+    assert "Traceback" not in said()

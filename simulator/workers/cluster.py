@@ -1,20 +1,22 @@
 """A crew on a Dask cluster. Each Dask thread supervises a child process, as a local one does."""
 
+import asyncio
 import hashlib
 import logging
 import pickle
+import sys
 import threading
 import time
 import uuid
 import warnings
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from simulator.errors import InputError, RunError
-from simulator.places import PACKAGE
+from simulator.places import BUNDLED_CONFIGS, PACKAGE, SHIPPED_BOTS
 from simulator.version import __version__
 from simulator.workers.crew import Crew
 from simulator.workers.jobs import Job, Timeouts
@@ -22,56 +24,136 @@ from simulator.workers.referee import see_through
 from simulator.workers.supervisor import Supervisor
 
 _CONNECT_SECONDS = 8
-_RECOUNT_SECONDS = 5
+_WATCH_SECONDS = 0.5
+_FROZEN_SECONDS = 5  # without a heartbeat
 _ABANDONED_SECONDS = 120
+_PYTHON = "{}.{}".format(*sys.version_info)
+# It travels as text: a function's bytecode would crash another version of Python, and a name in
+# our package could not speak up where the simulator is missing.
+_TASK = """
+import pickle, sys
+try:
+    from simulator.workers import cluster
+    build = cluster.build()
+except Exception:
+    build = "none that works"
+theirs = "{}.{}".format(*sys.version_info), build
+answer = *theirs, cluster.do(*pickle.loads(order)) if order and theirs == ours else None
+"""
 
 
 class ClusterCrew(Crew):
-    def __init__(self, address: str, timeouts: Timeouts, notice: Callable[[str], None]) -> None:
-        self._client, self._address = _connected(address), address
-        self._timeouts, self._run = timeouts, uuid.uuid4().hex
-        self._task = _task_for(build())
-        try:
-            self._count_threads()
-            if not self._threads:
-                notice(f"Waiting for a worker to join {address}.")
-            for answer in self._client.run(self._task).values():
-                _accepted(answer)
-        except BaseException:
-            self._client.close()
-            raise
+    """A thread watches the cluster, since Dask takes minutes to give up on any part of it."""
 
-    def _count_threads(self) -> None:
-        self._threads = sum(self._client.nthreads().values())
-        self.size = max(1, self._threads)
-        self.backlog, self._counted = 2 * self.size, time.monotonic()
+    def __init__(self, address: str, timeouts: Timeouts, notice: Callable[[str], None]) -> None:
+        self._client, self._address, self._notice = _connected(address), address, notice
+        self._timeouts, self._run = timeouts, uuid.uuid4().hex
+        self._lock, self._closed = threading.RLock(), threading.Event()
+        self._open: dict[Future[Any], tuple[bytes, Any]] = {}  # each job's order and Dask's task
+        self._heard: dict[str, tuple[float, float]] = {}  # a worker's heartbeat, and when it came
+        self._awake: set[str] | None = None
+        self._only: list[str] | None = None  # who may have jobs, while others are frozen
+        self._is_lost = False
+        try:
+            self._look()
+            with suppress(TimeoutError):  # one is frozen, and every job asks again
+                answers = self._client.run(_task(b""), callback_timeout=_FROZEN_SECONDS)
+                for answer in answers.values():
+                    _accepted(answer, InputError)
+        except BaseException as error:
+            self.close()
+            raise self._loss() if isinstance(error, OSError) else error from None
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _loss(self) -> RunError:
+        return RunError(f"lost the cluster at {self._address}. The same command resumes the run.")
+
+    def _watch(self) -> None:
+        try:
+            while not self._closed.wait(_WATCH_SECONDS):
+                self._look()
+        except Exception:
+            with self._lock:
+                self._is_lost = True
+                for result in list(self._open):
+                    self._settle(result, self._loss(), failed=True)
+
+    def _look(self) -> None:
+        if self._client.status != "running":
+            raise ConnectionError
+        identity = self._client.scheduler.identity
+        workers = self._client.sync(identity, n_workers=-1, callback_timeout=_CONNECT_SECONDS)[
+            "workers"
+        ]
+        now, patience = time.monotonic(), _FROZEN_SECONDS + len(workers) / 50
+        for name, worker in workers.items():
+            if self._heard.get(name, (None,))[0] != worker["last_seen"]:
+                self._heard[name] = worker["last_seen"], now
+        awake = {name for name in workers if now < self._heard[name][1] + patience}
+        self.size = max(1, sum(workers[name]["nthreads"] for name in awake))
+        self.backlog = 2 * self.size
+        self._tell(awake, set(workers))
+        only = sorted(awake) if len(awake) < len(workers) else None
+        with self._lock:
+            if awake and only != self._only:
+                self._only = only
+                for result, (order, _) in list(self._open.items()):
+                    self._hand_out(result, order)
+
+    def _tell(self, awake: set[str], known: set[str]) -> None:
+        before, self._awake = self._awake, awake
+        waiting = f"Waiting for a worker to join {self._address}."
+        for name in sorted((before or set()) - awake):
+            what = "has stopped answering" if name in known else "is gone"
+            self._notice(
+                f"The Dask worker {name} {what}. {'The others play on.' if awake else waiting}"
+            )
+        if before is None and not awake:
+            self._notice(waiting)
 
     def submit(self, job: Job) -> Future[Any]:
-        lost = f"lost the cluster at {self._address}. The same command resumes the run."
         result = Future[Any]()
         result.set_running_or_notify_cancel()
-
-        def hand_over(task: Any) -> None:
+        order = pickle.dumps((self._run, job, self._timeouts))
+        with self._lock:
+            if self._is_lost:
+                raise self._loss()
             try:
-                result.set_result(_accepted(task.result()))
-            except (InputError, RunError) as error:
-                result.set_exception(error)
-            except BaseException as error:
-                result.set_exception(RunError(f"{lost} ({type(error).__name__})"))
-
-        try:
-            if time.monotonic() > self._counted + _RECOUNT_SECONDS:
-                self._count_threads()
-            # Impure, or Dask would answer a repeated job with its old result.
-            order = pickle.dumps((self._run, job, self._timeouts))
-            self._client.submit(self._task, order, pure=False).add_done_callback(hand_over)
-        except Exception as error:
-            raise RunError(f"{lost} ({type(error).__name__})") from None
+                self._hand_out(result, order)
+            except Exception:
+                raise self._loss() from None
         return result
 
+    def _hand_out(self, result: Future[Any], order: bytes) -> None:
+        # Under a new key, or Dask would answer a repeated job with its old result.
+        task = self._client.submit(_task(order), key=f"play-{uuid.uuid4().hex}", workers=self._only)
+        earlier, self._open[result] = self._open.get(result), (order, task)
+        if earlier:
+            earlier[1].release()
+        # Not in a callback: those share one thread, which a frozen worker's answer would hold up.
+        asyncio.run_coroutine_threadsafe(self._fetch(result, task), self._client.loop.asyncio_loop)
+
+    async def _fetch(self, result: Future[Any], task: Any) -> None:
+        try:
+            self._settle(result, _accepted(await task, RunError))
+        except (InputError, RunError) as error:
+            self._settle(result, error, failed=True)
+        except (Exception, asyncio.CancelledError) as error:
+            if self._open.get(result, (None, None))[1] is task:
+                loss = RunError(f"{self._loss()} ({type(error).__name__})")
+                self._settle(result, loss, failed=True)
+
+    def _settle(self, result: Future[Any], outcome: Any, failed: bool = False) -> None:
+        """The first outcome counts, of a job that was handed out twice."""
+        self._open.pop(result, None)
+        with suppress(InvalidStateError):
+            (result.set_exception if failed else result.set_result)(outcome)
+
     def close(self) -> None:
-        with suppress(Exception):
-            self._client.run(dismiss, self._run, on_error="ignore", callback_timeout=1)
+        self._closed.set()
+        if not self._is_lost:
+            with suppress(Exception):
+                self._client.run(dismiss, self._run, on_error="ignore", callback_timeout=1)
         with suppress(Exception):
             self._client.close(timeout=1)
 
@@ -82,7 +164,8 @@ def _connected(address: str) -> Any:
     except ImportError:
         cure = "Install the simulator with its `cluster` extra."
         raise InputError(f"--scheduler needs Dask. {cure}") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings(action="ignore"):
             return Client(address or "?", timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -95,28 +178,26 @@ def _connected(address: str) -> Any:
 
 @cache
 def build() -> str:
-    """The version, and a fingerprint of the code that plays: two checkouts may share a version."""
-    folders = ("bots", "engine", "games", "compiler", "exact", "workers")
-    code = b"".join(p.read_bytes() for f in folders for p in sorted((PACKAGE / f).glob("*.py")))
+    """The version, and a fingerprint of the code: two checkouts may share a version.
+
+    It is the same for a checkout and a wheel, and whatever ends the lines.
+    """
+    files = {file for folder in (PACKAGE, SHIPPED_BOTS) for file in folder.rglob("[!.]*.py")}
+    files -= set(BUNDLED_CONFIGS.rglob("*.py"))
+    code = b"".join(sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files))
     return f"{__version__} ({hashlib.blake2b(code, digest_size=4).hexdigest()})"
 
 
-def _task_for(ours: str) -> Callable[..., Any]:
-    # Nested, so that it travels whole and can speak up where the simulator is missing or different.
-    def play(order: bytes = b"") -> Any:
-        try:
-            from simulator.workers import cluster
-
-            theirs = cluster.build()
-        except (ImportError, AttributeError):
-            theirs = "none that works"
-        return theirs, cluster.do(*pickle.loads(order)) if order and theirs == ours else None
-
-    return play
+def _task(order: bytes) -> Callable[[], Any]:
+    names = {"code": _TASK, "order": order, "ours": (_PYTHON, build())}
+    return partial(eval, "exec(code) or answer", names)
 
 
-def _accepted(answer: tuple[str, Any]) -> Any:
-    theirs, result = answer
+def _accepted(answer: tuple[str, str, Any], refusal: type[Exception]) -> Any:
+    python, theirs, result = answer
+    if python != _PYTHON:
+        problem = f"a Dask worker has Python {python}, and this is Python {_PYTHON}"
+        raise refusal(f"{problem}. Use the same one here and on every worker.")
     if theirs != build():
         problem = f"a Dask worker has another version of the simulator: {theirs}, not {build()}"
         raise RunError(f"{problem}. Install the same one on every worker, and restart them.")
