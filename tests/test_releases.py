@@ -9,9 +9,18 @@ import pytest
 from support import csv_files, play
 
 import simulator
+from simulator.replaying import replay
 
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
 FINISHED = ["pig", "greedy", "basic_dice", "made_in_python"]
+
+
+def assert_has_the_rows_of(released, folder):
+    """Byte for byte and in order. Later versions may add tables, and measures to `effects`."""
+    files = csv_files(folder)
+    for name, content in csv_files(released).items():
+        then, now = content.splitlines(), files[name].splitlines()
+        assert then == [line for line in now if name != "effects.csv" or line in then]
 
 
 @pytest.mark.parametrize("name", FINISHED)
@@ -51,11 +60,13 @@ def test_a_stored_run_replays_word_for_word(name, simulate):
 def test_a_released_seed_gives_the_released_tables(game, keys, folder):
     config = json.loads((FORMAT_1 / game / "run.json").read_text())["config"]
     play(game, config["strategies"], seed=7, games=120, players=config["players"], out="o", **keys)
-    assert csv_files(FORMAT_1 / game).items() <= csv_files("o").items()
+    assert_has_the_rows_of(FORMAT_1 / game, "o")
 
 
 def test_an_unfinished_run_resumes(folder, simulate):
     shutil.copytree(FORMAT_1 / "unfinished", "out")
     done = simulate("run", FORMAT_1 / "unfinished.yaml", "--out", "out")
     assert "Resuming: 94," in done.stderr
-    assert csv_files(FORMAT_1 / "finished").items() <= csv_files("out").items()
+    assert_has_the_rows_of(FORMAT_1 / "finished", "out")
+    assert "Result" in replay(Path("out"), 1)
+    assert not list(Path("out").rglob("*.pickle"))

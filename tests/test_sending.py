@@ -86,13 +86,13 @@ def send(results, sender, monkeypatch):
     return Path("received")
 
 
-@pytest.mark.parametrize("bots", ["hand ins", "../hand ins"])
+@pytest.mark.parametrize("bots", ["hand ins", pytest.param("../hand ins", marks=pytest.mark.slow)])
 def test_a_run_is_whole_with_the_senders_files_gone(bots, sender, write, monkeypatch):
     write("games/lucky.py", GAME)
     write("games/worth.txt", "0 2 3 4 5 12")
     for name, source in FAULTY.items():
         write(f"{bots}/{name}", source)
-    out, keys = Path("out").absolute(), {"on_fault": "disqualify", "no_compile": False}
+    out, keys = Path("out").absolute(), {"on_fault": "disqualify"}
     rules = {"handicap": "aid(2)"}
     loaded = [str(Path(bots).resolve())]
     before = play(
@@ -188,6 +188,7 @@ def test_opening_a_run_runs_none_of_its_code(write):
     assert Path("ran").exists()
 
 
+@pytest.mark.slow
 def test_the_commands_of_a_run_that_was_moved_aside_still_show_its_faults(write, simulate):
     write("in/lost.py", deciding("Lost", "assert turn.score < 30"))
     write("in/broken.py", FAULTY["broken.py"])
@@ -208,4 +209,5 @@ def test_a_run_has_the_name_of_its_config_or_else_of_its_folder(write):
     simulator.run("spring.yaml", out="a", quiet=True)
     play(out="b", games=2)
     a, b = (json.loads(Path(out, "run.json").read_bytes()) for out in "ab")
-    assert (a["name"], b["name"], a["digest"]) == ("spring", "b", b["digest"])
+    assert (a["name"], b["name"]) == ("spring", "b")
+    assert a["digest"] == b["digest"]

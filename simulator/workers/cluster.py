@@ -140,8 +140,8 @@ class ClusterCrew(Crew):
             self._settle(result, error, failed=True)
         except (Exception, asyncio.CancelledError) as error:
             if self._open.get(result, (None, None))[1] is task:
-                loss = RunError(f"{self._loss()} ({type(error).__name__})")
-                self._settle(result, loss, failed=True)
+                why = "" if task.cancelled() else f" ({type(error).__name__})"
+                self._settle(result, RunError(f"{self._loss()}{why}"), failed=True)
 
     def _settle(self, result: Future[Any], outcome: Any, failed: bool = False) -> None:
         """The first outcome counts, of a job that was handed out twice."""
