@@ -6,9 +6,9 @@ import sysconfig
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from simulator.bots.cures import cure_for, no_return, test_line
 from simulator.games.families import IllegalAnswer
 from simulator.places import PACKAGE, SHIPPED_BOTS
 from simulator.words import shortened
@@ -69,18 +69,24 @@ def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
     """Lets a real Ctrl-C through instead. Workers ignore those, so there it is the bot's doing."""
     if isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         raise error
-    frames = traceback.walk_tb(error.__traceback__)
+    frames = list(traceback.walk_tb(error.__traceback__))
     place = innermost([(frame.f_code.co_filename, line) for frame, line in frames], otherwise)
-    message = f"{type(error).__name__}: {_text_of(error)}".removesuffix(": ")
+    message, cure = f"{type(error).__name__}: {_text_of(error)}".removesuffix(": "), ""
     if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
         place, message = (error.filename, error.lineno or 1), f"{type(error).__name__}: {error.msg}"
-    elif isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute():
-        message += ". A file beside the bot is at Path(__file__).parent / NAME"
     elif isinstance(error, SystemExit):
         kind, message = "exit", "it called sys.exit"
     elif isinstance(error, IllegalAnswer):
         kind, message = "illegal", f"it {error}"
-    return Fault(kind, shortened(" ".join(message.split()), 300), *place)
+        if error.answer is None:
+            cure, line = no_return(frames, place)
+            place = place[0], line
+    else:
+        cure = cure_for(error, frames)
+    if kind in ("import", "exit"):
+        cure = test_line(frames) or cure
+    message = shortened(" ".join(message.split()), 300)
+    return Fault(kind, f"{message.removesuffix('.')}. {cure}" if cure else message, *place)
 
 
 def _text_of(error: Any) -> str:

@@ -11,15 +11,18 @@ import importlib.util
 import linecache
 import os
 import sys
+import traceback
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from simulator.bots.fresh import own_random_states
-from simulator.bots.sources import Source, is_python
+from simulator.bots.sources import UP, Source, placed
 from simulator.files import write_whole
 from simulator.places import cache_folder
+
+_DOT = "<dot>"  # in a folder's name, which has to be one part of a module's
 
 
 def import_source(source: Source) -> ModuleType:
@@ -27,20 +30,30 @@ def import_source(source: Source) -> ModuleType:
     package = f"_bot_{source.digest}_{place}"
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    _FINDER.loaders.setdefault(package, _Loader(package, source))
-    with own_random_states():
-        return importlib.import_module(f"{package}.{source.path.stem.replace('.', '-')}")
+    if package not in _FINDER.loaders:
+        _FINDER.loaders[package] = _Loader(package, source)
+    _FINDER.tidy()
+    try:
+        with own_random_states():
+            return importlib.import_module(f"{package}.{source.path.stem.replace('.', '-')}")
+    finally:
+        _FINDER.tidy()
 
 
 class _Loader(importlib.abc.Loader):
     def __init__(self, package: str, source: Source) -> None:
         self._package, self._source = package, source
         self._folder = _folder_with(source)
+        # What the bot may add to `sys.path`. It needs none of that, and others must not have it.
+        adds = any(b"sys.path" in code for code in source.files.values())
+        self.own_path = {placed(self._folder, root) for root in source.roots if adds}
+        self.own_path -= set(map(_absolute, sys.path))
 
     def find(self, name: str) -> ModuleSpec | None:
-        files, stem = self._source.files, "/".join(name.split(".")[1:])
-        if stem == self._source.path.stem.replace(".", "-"):
+        files, parts = self._source.files, name.split(".")[1:]
+        if parts == [self._source.path.stem.replace(".", "-")]:
             return ModuleSpec(name, self, loader_state=self._source.path.name)
+        stem = "/".join(parts).replace(_DOT, ".")
         if f"{stem}.py" in files:
             return ModuleSpec(name, self, loader_state=f"{stem}.py")
         if not stem or any(file.startswith(f"{stem}/") for file in files):
@@ -51,44 +64,88 @@ class _Loader(importlib.abc.Loader):
         name = getattr(module.__spec__, "loader_state", "")
         if name not in self._source.files:
             return
-        shown, content = str(self._source.path.parent / name), self._source.files[name]
-        module.__file__ = str(self._folder / name)
+        shown, content = str(placed(self._source.path.parent, name)), self._source.files[name]
+        module.__file__ = str(placed(self._folder, name))
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
         code = compile(content, shown, "exec", dont_inherit=True)
         lines = importlib.util.decode_source(content).splitlines(keepends=True)
         linecache.cache[shown] = (len(content), None, lines, shown)
         exec(code, vars(module))
 
+    def full_name(self, name: str) -> str | None:
+        """The name within its package, if this is a module of the bot's own."""
+        top, dot, rest = name.partition(".")
+        path = self._source.module(top)
+        return path and f"{self._package}.{path.replace('.', _DOT).replace('/', '.')}{dot}{rest}"
+
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
-        top = name.partition(".")[0]
-        if level or not self._source.has_module(top):
+        if level or not (full_name := self.full_name(name)):
             return builtins.__import__(name, globals, locals, fromlist, level)
-        module = builtins.__import__(f"{self._package}.{name}", globals, locals, fromlist)
-        return module if fromlist else sys.modules[f"{self._package}.{top}"]
+        module = builtins.__import__(full_name, globals, locals, fromlist)
+        if fromlist == []:  # as C asks, for `pickle`; it then looks in `sys.modules` itself
+            _FINDER.lend(name, sys.modules[full_name])
+        return module if fromlist else sys.modules[str(self.full_name(name.partition(".")[0]))]
 
 
-class _Finder:
+class _Finder(importlib.abc.Loader):
+    """A library that imports for a bot, as `pickle` does, is lent the bot's module by its name."""
+
     def __init__(self) -> None:
         self.loaders: dict[str, _Loader] = {}
+        self._displaced: dict[str, ModuleType | None] = {}
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        loader = self.loaders.get(name.partition(".")[0])
-        return loader.find(name) if loader else None
+        if loader := self.loaders.get(name.partition(".")[0]):
+            return loader.find(name)
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            home = str(frame.f_globals.get("__name__")).partition(".")[0]
+            if loader := self.loaders.get(home):
+                full_name = loader.full_name(name)
+                is_own = full_name and loader.find(full_name)
+                return ModuleSpec(name, self, loader_state=full_name) if is_own else None
+            if frame.f_code.co_name == "<module>":  # a library that is importing for itself
+                break
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        del sys.modules[module.__name__]
+        own = importlib.import_module(getattr(module.__spec__, "loader_state", ""))
+        self.lend(module.__name__, own)
+
+    def lend(self, name: str, module: ModuleType) -> None:
+        self._displaced.setdefault(name, sys.modules.get(name))
+        sys.modules[name] = module
+
+    def tidy(self) -> None:
+        """Take away what one bot has left where the next would find it."""
+        while self._displaced:
+            name, before = self._displaced.popitem()
+            sys.modules.pop(name, None)
+            sys.modules.update({name: before} if before else {})
+        added = set().union(*(loader.own_path for loader in self.loaders.values()))
+        sys.path[:] = [entry for entry in sys.path if _absolute(entry) not in added]
 
 
 _FINDER = _Finder()
 
 
+def _absolute(entry: str) -> Path:
+    return Path(os.path.normpath(Path.cwd() / entry))
+
+
 def _folder_with(source: Source) -> Path:
-    """Where the bot finds its data files: at home, unless they are gone or changed there."""
+    """Where the bot finds its files: at home, unless they are gone or changed there."""
     home = source.path.parent
-    data = {name: content for name, content in source.files.items() if not is_python(name)}
-    if all((home / name).is_file() and (home / name).read_bytes() == data[name] for name in data):
+    others = ((placed(home, n), c) for n, c in source.files.items() if n != source.path.name)
+    is_intact = all(file.is_file() and file.read_bytes() == content for file, content in others)
+    if source.path.is_absolute() and source.path.is_file() and is_intact:
         return home
-    copy = cache_folder("bots") / source.digest
-    for name, content in data.items():
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        write_whole(copy / name, content)
+    depth = max(name.count(f"{UP}/") for name in source.files)
+    copy = cache_folder("bots").absolute().joinpath(source.digest, *["_"] * depth)
+    for name, content in source.files.items():
+        if not (file := placed(copy, name)).is_file() or file.read_bytes() != content:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file, content)
     return copy

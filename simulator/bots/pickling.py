@@ -3,21 +3,28 @@
 A worker cannot import a script or a notebook, and a replay must not.
 """
 
+import dis
+import importlib.util
 import io
 import linecache
 import marshal
 import pickle
 import sys
 from functools import cached_property
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from simulator.bots.faults import is_users
+from simulator.bots.mentions import HOME, Mentions
+from simulator.bots.sources import fingerprint, fingerprints, parsed, read_source
+from simulator.compiler.syntax import nested_code
 from simulator.errors import InputError
 
 _PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
+_LONGEST_PATH = 260
 _TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
 
 
@@ -25,6 +32,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.lines: dict[str, list[str]] = {}
+        self.codes: list[CodeType] = []
+        self.texts: set[str] = set()
+        self.arguments: list[str] = []
         self.by_value: list[ModuleType] = []
 
     def _take_whole(self, module: ModuleType | None) -> None:
@@ -34,10 +44,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             cloudpickle.register_pickle_by_value(module)
             self.by_value.append(module)
 
+    def persistent_id(self, value: Any) -> None:
+        if isinstance(value, str | PurePath) and len(str(value)) < _LONGEST_PATH:
+            self.texts.add(str(value))
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             # cloudpickle would drop the file's name, which a fault has to give.
             self.lines[value.co_filename] = linecache.getlines(value.co_filename)
+            self.codes += nested_code(value)
             return marshal.loads, (marshal.dumps(value, 2),)
         if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
             return cached_property, (value.func,), {"attrname": value.attrname}
@@ -67,6 +82,9 @@ def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
 
 def pickled(bot: object) -> bytes:
     pickler = _Pickler(content := io.BytesIO())
+    pickler.arguments = [
+        one for one in getattr(bot, "__dict__", {}).values() if isinstance(one, str)
+    ]
     try:
         pickler.dump(bot)
     except (pickle.PicklingError, TypeError) as error:
@@ -75,11 +93,43 @@ def pickled(bot: object) -> bytes:
     finally:
         for module in pickler.by_value:
             cloudpickle.unregister_pickle_by_value(module)
-    return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON))
+    # The fingerprints are never read back: they make it another bot once a file is edited.
+    marks = sorted(_fingerprints(pickler))
+    return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON, *marks))
+
+
+def _fingerprints(pickler: _Pickler) -> set[str]:
+    """Of what its code imports or opens only when it runs, and so is not in the pickle."""
+    marks: set[str] = set()
+    for file, lines in pickler.lines.items():
+        codes = [code for code in pickler.codes if code.co_filename == file]
+        own = {line for code in codes for _, _, line in code.co_lines()}
+        tree, folder = parsed("".join(lines)), Path(file).absolute().parent
+        mentions = Mentions({Path(file).name: tree}, pickler.arguments)
+        patterns = mentions.files(own)
+        if mentions.reads(own):  # the name may be in any value that it holds
+            marks |= {fingerprint(text) for text in pickler.texts - pickler.lines.keys()}
+        marks |= {*fingerprints(p.replace(HOME, folder.as_posix()) for p in patterns).values()}
+        steps = (step for code in codes for step in dis.get_instructions(code))
+        for name in {step.argval for step in steps if step.opname == "IMPORT_NAME"}:
+            marks |= {read_source(helper).digest for helper in _own_files(name.partition(".")[0])}
+    return marks - {""}
+
+
+def _own_files(package: str) -> list[Path]:
+    """None, if it is a library."""
+    try:
+        spec = importlib.util.find_spec(package) if package != "__main__" else None
+    except (ImportError, ValueError):
+        return []
+    folders = filter(is_users, (spec and spec.submodule_search_locations) or ())
+    files = [file for folder in folders for file in Path(folder).rglob("*.py")]
+    is_own = spec and spec.has_location and is_users(str(spec.origin))
+    return files or ([Path(str(spec and spec.origin))] if is_own else [])
 
 
 def unpickled(content: bytes) -> Any:
-    pickled_bot, lines, python = pickle.loads(content)
+    pickled_bot, lines, python, *_ = pickle.loads(content)
     if python != _PYTHON:
         raise InputError(f"a bot that was made in Python {python} cannot play in Python {_PYTHON}.")
     linecache.cache.update({file: (0, None, text, file) for file, text in lines.items() if text})

@@ -10,7 +10,12 @@ __path__.append(str(SHIPPED_BOTS))
 
 
 def __getattr__(name: str) -> Any:
-    module = snake_case(name)
-    if name[0].isupper() and (SHIPPED_BOTS / f"{module}.py").exists():
-        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    if name[0].isupper():
+        module = snake_case(name)
+        if module.startswith("optimal"):
+            names = ", ".join(sorted(file.stem for file in SHIPPED_BOTS.glob("optimal_*.py")))
+            way = f"`from {__name__}.optimal_pig import Optimal`"
+            raise ImportError(f"each game has its own Optimal, as in {way}. Choose from {names}.")
+        if (SHIPPED_BOTS / f"{module}.py").exists():
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"no shipped bot is called {name}")
