@@ -208,13 +208,15 @@ def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tu
     played = pl.col("games_played").first()
     heats = summary.select(*_HEAT, "unfinished", "mean_turns", games_played=games)
     won = (played - pl.col("unfinished").first()) / played
+    all_meet = run["config"]["tables"] == "all"
     rules = {
         "standings": (pl.len() <= field)
         & (games.sum() == played * pl.col("players").first())
         & _near(pl.col("wins").sum() / played, won)
         & _near(pl.col("wins") / games, pl.col("win_rate")),
         "seats": (pl.len() == pl.col("players").first()) & _near(pl.col("win_rate").sum(), won),
-        "head_to_head": _near(pl.col("ahead_rate").mean(), pl.lit(0.5)) & (pl.len() % 2 == 0),
+        "head_to_head": (_near(pl.col("ahead_rate").mean(), pl.lit(0.5)) | (won < 1))
+        & (pl.len() == field * (field - 1) if all_meet else pl.len() % 2 == 0),
         "turn_lengths": _near(turns.sum() / played, pl.col("mean_turns").first())
         & _near(turns / turns.sum().over("strategy"), pl.col("share")),
         "game_lengths": _near(games / played, pl.col("share"))
