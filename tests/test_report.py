@@ -1,4 +1,4 @@
-import html
+import re
 import shutil
 import subprocess
 import sys
@@ -6,18 +6,26 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import simulator
-from simulator.output import findings
 from simulator.output.pictures import save_charts
 from simulator.output.report import write_report
 from simulator.output.vega import vega_script
 from simulator.places import BUNDLED_CONFIGS
 from simulator.storage.stored import read_stored
 
-NAMES = ['Würfel, "groß"', "=1+1", "<b>x</b>", "</script><!--", "$specs", "constructor"]
+NAMES = [
+    'Würfel, "groß"',
+    "=1+1",
+    "<b>x</b>",
+    "</script><!--",
+    "$specs",
+    "constructor",
+    "`{{ x }}`",
+]
 DESKTOP, PHONE = 1000, 360
+FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
 
 
 class Broken(simulator.PigStrategy):
@@ -40,12 +48,24 @@ def pig(*strategies, **keys):
 PLAY = {"seats", "turn_lengths", "game_lengths"}
 LEAGUE = PLAY | {"standings", "head_to_head"}
 RACE = LEAGUE | {"bank_map"}
+OF_A_RULE = {"fairness", "catch_up", "effects"}
+STUDY = PLAY | {"variants", "fairness", "catch_up", "bank_map"}
 # Each run's config, and the charts that its report must have.
 RUNS = {
-    "pig_league": (bundled("pig_league"), RACE | {"catch_up", "effects"}),
-    "greedy_league": (bundled("greedy_league"), RACE | {"catch_up", "effects"}),
+    "pig_league": (bundled("pig_league"), RACE | OF_A_RULE),
+    "greedy_league": (bundled("greedy_league"), RACE | OF_A_RULE),
     "drinks": (bundled("drinks"), LEAGUE | {"last_place"}),
-    "catch_up_study": (bundled("catch_up_study"), PLAY | {"catch_up", "bank_map"}),
+    "catch_up_study": (bundled("catch_up_study"), STUDY),
+    "fairness_study": (bundled("fairness_study"), STUDY),
+    "against": (
+        pig(
+            "hold_at(25)",
+            against="hold_at(20)",
+            players=[2, 3],
+            variants={"kind": {"head_start": 4}},
+        ),
+        STUDY - {"catch_up"} | {"standings", "effects"},
+    ),
     "names": (
         pig(*({"use": "hold_at", "name": name} for name in NAMES), Broken, on_fault="disqualify"),
         RACE,
@@ -58,7 +78,7 @@ RUNS = {
             compare={"target": [50]},
             games=6,
         ),
-        RACE | {"sweep_hold_at", "sweep_keep_pace", "effects"},
+        RACE | {"sweep_hold_at", "sweep_keep_pace", "effects", "variants", "fairness"},
     ),
     "200_entrants": (
         pig(sweep("hold_at", n={"from": 1, "to": 200}), games=2, tables=400, rules={"target": 9}),
@@ -100,20 +120,21 @@ def browser():
 @pytest.fixture
 def opened(browser, played):
     """A run's report, drawn offline. It must ask for nothing, and complain of nothing."""
-    context, complaints = browser.new_context(offline=True), []
+    pages, complaints = [], []
 
-    def opened(name):
-        page = context.new_page()
+    def opened(name, width=DESKTOP, **device):
+        page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **device)
+        pages.append(page)
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)
         page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
-        page.set_viewport_size({"width": DESKTOP, "height": 800})
         page.goto((played(name) / "report.html").as_uri())
         wait_until_drawn(page)
         return page
 
     yield opened
-    context.close()
+    for page in pages:
+        page.close()
     assert complaints == []
 
 
@@ -122,7 +143,9 @@ def wait_until_drawn(page):
     page.wait_for_selector(f"body[data-drawn='{width}']")
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize(
+    "name", [n if n == "drinks" else pytest.param(n, marks=pytest.mark.slow) for n in RUNS]
+)
 def test_every_chart_is_drawn_offline(opened, played, name):
     page = opened(name)
     marks = page.locator(".chart").evaluate_all(
@@ -137,11 +160,66 @@ def test_charts_are_laid_out_again_for_a_phone(opened):
     page.set_viewport_size({"width": PHONE, "height": 800})
     wait_until_drawn(page)
     widths = page.locator(".chart svg").evaluate_all("all => all.map(c => c.width.baseVal.value)")
-    assert max(widths) < 1.15 * PHONE  # the page shrinks a chart by what is left over
+    assert max(widths) < 1.05 * PHONE  # the page shrinks a chart by what is left over
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
-@pytest.mark.parametrize("name", ["pig_league", "drinks", "catch_up_study", "sweeps_at_two_sizes"])
+@pytest.mark.parametrize("name", ["names", "against"])
+def test_no_cell_is_cut_off_on_a_phone(opened, name):
+    page = opened(name, width=390)
+    page.locator("details").evaluate_all("all => all.forEach(d => d.open = true)")
+    rights = page.locator("td").evaluate_all("all => all.map(c => c.getBoundingClientRect().right)")
+    assert 0 < max(rights) <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_tap_near_a_mark_shows_its_values_until_the_next_tap(opened, played):
+    page = opened("drinks", width=390, has_touch=True, is_mobile=True)
+    best = simulator.load(played("drinks")).standings.row(0, named=True)
+    mark = page.locator("#standings .mark-symbol path").first
+    mark.scroll_into_view_if_needed()
+    box, tip = mark.bounding_box(), page.locator("#vg-tooltip-element")
+    page.touchscreen.tap(box["x"] - 8, box["y"] - 4)
+    expect(tip).to_be_visible()
+    expect(tip).to_contain_text(f"{best['win_rate']:.2%}")
+    assert 0 <= tip.bounding_box()["x"] <= 390 - tip.bounding_box()["width"]
+    page.locator("h2", has_text="Standings").tap()
+    expect(tip).to_be_hidden()
+
+
+def brightness(colour):
+    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+
+def test_labels_stand_out_in_either_theme(opened):
+    page = opened("against", color_scheme="dark")
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (brightness(paper) < 60) == (theme == "dark")
+        expect(page.locator(".chart svg").last).to_have_css("background-color", paper)
+        wait_until_drawn(page)
+        inks = page.locator(".chart text").evaluate_all("t => t.map(t => getComputedStyle(t).fill)")
+        assert min(abs(brightness(ink) - brightness(paper)) for ink in inks) > 150
+
+
+def test_every_chart_is_saved_from_the_page_as_it_would_be_printed(opened):
+    page = opened("drinks", width=390, color_scheme="dark")
+    for name in RUNS["drinks"][1]:
+        saved = {}
+        for format in ("png", "svg"):
+            with page.expect_download() as download:
+                page.locator(f"[data-chart={name}]").get_by_text(format).click()
+            assert download.value.suggested_filename == f"drinks_{name}.{format}"
+            saved[format] = Path(download.value.path()).read_bytes()
+        picture = ElementTree.fromstring(saved["svg"])
+        assert picture[0].get("fill") == "white"
+        assert any(text.startswith("Basic Dice: ") for text in picture.itertext())
+        assert saved["png"].startswith(b"\x89PNG")
+        assert int.from_bytes(saved["png"][16:20]) == 2 * int(picture.get("width"))
+
+
+@pytest.mark.parametrize("name", ["pig_league", "drinks", "against", "sweeps_at_two_sizes"])
 def test_the_charts_that_apply_are_valid_vega_lite(played, name):
     charts = simulator.load(played(name)).charts
     assert set(charts) == RUNS[name][1]
@@ -153,18 +231,30 @@ def test_names_and_faults_stay_text(opened):
     page = opened("names")
     for place in ("td", "#standings text", "#head_to_head text", "#bank_map text"):
         assert set(page.locator(place).all_text_contents()) >= set(NAMES)
-    assert "ValueError: <b>broken</b>" in page.locator("td").all_text_contents()
+    fault = {"ValueError: <b>broken</b>", 'raise ValueError("<b>broken</b>")'}
+    assert fault <= set(page.locator("td").all_text_contents())
     page.locator("#standings .mark-symbol path[aria-label*='<b>x']").hover()
     assert "<b>x</b>" in page.locator("#vg-tooltip-element").inner_text()
     assert page.locator("b").count() == 0
 
 
-def test_the_findings_come_before_the_charts(played):
-    text = html.unescape((played("pig_league") / "report.html").read_text(encoding="utf-8"))
-    stored = read_stored(played("pig_league"))
-    lead = text[: text.index("<section>")]
-    assert findings.winner(stored) in lead
-    assert " ".join(findings.catch_up_effect(stored.findings[0])) in lead
+@pytest.mark.parametrize(
+    ("name", "charts"),
+    [
+        ("pig", RACE | {"effects"}),
+        ("greedy", RACE | {"effects"}),
+        ("contest", RACE | {"catch_up", "effects"}),
+        ("basic_dice", LEAGUE | {"last_place"}),
+    ],
+)
+def test_a_run_of_format_1_keeps_its_charts_and_gives_a_whole_report(name, charts, folder):
+    results = simulator.load(FORMAT_1 / name)
+    assert set(results.charts) == charts
+    page = write_report(read_stored(FORMAT_1 / name), folder).read_text(encoding="utf-8")
+    for said in (page[: page.index("<script")], repr(results)):
+        assert all(entrant in said for entrant in results.standings["strategy"])
+        assert not re.search(r"\b(None|nan|inf)\b", said)
+        assert name == "basic_dice" or "first seat" in said
 
 
 @pytest.mark.parametrize(
@@ -200,6 +290,26 @@ def test_the_bank_map_has_the_bots_own_score_across(played):
     early = [row for row in rows if row["panel"] == "hold_at(20)" and row["own"] < 80]
     assert min(row["banked"] for row in early) >= 20
     assert not any(row["own"] == 10 for row in early)
+
+
+def test_tips_and_legends_tell_bins_and_caps(played):
+    results = simulator.load(played("pig_league"))
+    lengths = results.game_lengths.filter(variant="base")
+    for bar in rows_of(results.charts["game_lengths"]):
+        least, most = map(int, bar["turns"].split(" to "))
+        share = lengths.filter(lengths["turns"].is_between(least, most))["share"].sum()
+        assert bar["share"] == pytest.approx(share, abs=1e-6)
+    colour = results.charts["bank_map"].to_dict()["spec"]["layer"][0]["encoding"]["color"]
+    most = max(cell["banked"] for cell in rows_of(results.charts["bank_map"]))
+    assert ("or more" in colour["legend"]["labelExpr"]) == (most > colour["scale"]["domain"][1])
+
+
+def test_every_variant_is_drawn_at_every_table_size(played):
+    results = simulator.load(played("fairness_study"))
+    heats = set(results.summary.select("variant", "players").rows())
+    assert len(heats) == 30
+    for name in ("seats", "fairness"):
+        assert {(r["variant"], r["players"]) for r in rows_of(results.charts[name])} == heats
 
 
 def test_a_sweep_puts_each_entrant_at_its_parameters(played):

@@ -1,13 +1,28 @@
-"""What each catch-up rule does, always as against `none` on the same dice."""
+"""What each variant does, against one baseline and on the same dice.
 
+Findings hold what the tables cannot: paired differences between any two variants or entrants.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from simulator.analysis.fairness import gap_change, seat_gap
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Measures
+from simulator.config.house_rules import BASE
 from simulator.engine import counts as count
 from simulator.games.rules import flattened
 
-NEGLIGIBLE = 0.002  # an edge, or a change in one, whose interval lies within this of zero
+NEGLIGIBLE = 0.002  # a difference of rates whose interval lies within this of zero
+# Unfinished games lower every seat's win rate, so a variant with many would pass for fair.
+MOST_UNFINISHED = 0.05
+_PARAMETER = re.compile(r"(\w+)=([^,)]*)")
+
+Entrant = dict[str, Any]  # as in `run.json`
+Plain = list[float | None]  # a value and the ends of its interval, as JSON can hold them
 
 
 class Range(NamedTuple):
@@ -36,37 +51,140 @@ def verdict(before: Range, after: Range, change: Range) -> str:
     return "reduced" if change.value * before.value < 0 else "increased"
 
 
-def findings_of(heats: list[Measures]) -> list[dict[str, Any]]:
-    """Plain data, for each heat that differs from another in its catch-up rule alone."""
-    by_rules: dict[Any, Measures] = {}
-    for heat in (heat for heat in heats if heat.heat.setting.game.is_race):
-        by_rules.setdefault(_key(heat), heat)
-    pairs = ((by_rules.get(_key(heat, catch_up="none")), heat) for heat in by_rules.values())
-    return [_finding(none, heat) for none, heat in pairs if none and none is not heat]
+def findings_of(heats: list[Measures], entrants: Sequence[Entrant] = ()) -> list[dict[str, Any]]:
+    """Plain data for each heat. `entrants` says which of them are sweeps."""
+    baseline = _baseline({heat.variant: flattened(heat.rules) for heat in heats})
+    findings = []
+    for size in sorted({heat.players for heat in heats}):
+        rivals = {heat.variant: heat for heat in heats if heat.players == size}
+        shortfalls = _behind_fairest(rivals.values())
+        for variant, heat in rivals.items():
+            findings.append(
+                {"variant": variant, "players": size, "baseline": baseline}
+                | {"levels": _levels(heat), "behind_fairest": shortfalls.get(variant)}
+                | (_changes(rivals[baseline], heat) if variant != baseline else {})
+                | (_field(heat, entrants) if variant == BASE else {})
+            )
+    return findings
 
 
-def _key(heat: Measures, **changes: str) -> Any:
-    return heat.players, *(flattened(heat.rules) | changes).values()
+def sweeps_of(entrants: Iterable[Entrant]) -> list[list[Entrant]]:
+    """The groups of entrants that differ only in their swept parameters."""
+    families = defaultdict(list)
+    for entrant in entrants:
+        if (swept := entrant["swept"]) and not entrant["disqualified"]:
+            stem, named = entrant["name"].partition("(")[0], _PARAMETER.findall(entrant["name"])
+            fixed = tuple(pair for pair in named if pair[0] not in swept)
+            families[entrant["class"], stem, tuple(swept), fixed].append(entrant)
+    return [family for family in families.values() if len(family) > 1]
 
 
-def _range(estimate: Estimate, less: float = 0) -> Range:
-    return Range(float(estimate.value) - less, min(float(estimate.margin), 1e6))
+def catch_up_family(variants: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The first variant with no catch-up rule that others differ from in that alone, and those."""
+    for name, rules in variants.items():
+        others = [v for v, r in variants.items() if r != rules == {**r, "catch_up": "none"}]
+        if others:
+            return [name, *others]
+    return []
 
 
-def _finding(none: Measures, heat: Measures) -> dict[str, Any]:
-    before, after = (_range(m.seat_win_rates[0], 1 / heat.players) for m in (none, heat))
-    change = _range(heat.seat_win_rates[0] - none.seat_win_rates[0])
-    gains = heat.win_rates - none.win_rates
-    clear = zip(heat.names, gains.value.tolist(), gains.is_clear, strict=True)
+def _baseline(variants: Mapping[str, Mapping[str, Any]]) -> str:
+    """The base rules, unless the run is about the catch-up rule alone: then, having none."""
+    family = catch_up_family(variants)
+    return family[0] if family and len(family) == len(variants) else BASE
+
+
+def _plain(*numbers: Any) -> Plain:
+    return [float(number) if math.isfinite(number) else None for number in numbers]
+
+
+def _mean(estimate: Estimate) -> Plain:
+    return _plain(estimate.value, *estimate.interval())
+
+
+def _rate(estimate: Estimate, less: float = 0) -> Plain:
+    return _plain(*(end - less for end in (estimate.value, *estimate.rate_interval())))
+
+
+def _rates(heat: Measures) -> dict[str, Estimate]:
+    if heat.heat.setting.game.is_race:
+        return _counted(upsets=heat.per_game(count.UPSETS), comebacks=heat.comebacks)
+    return _counted(first_seat_last=getattr(heat, "first_seat_last", None))
+
+
+def _means(heat: Measures) -> dict[str, Estimate]:
+    means = {"turns": heat.per_game(count.TURNS)}
+    if heat.heat.setting.game.is_race:
+        return means | _counted(lead_changes=heat.lead_changes, margin=heat.margins)
+    return means
+
+
+def _counted(**estimates: Estimate | None) -> dict[str, Estimate]:
+    """A run that an earlier release began lacks some counts."""
+    return {name: e for name, e in estimates.items() if e is not None and math.isfinite(e.value)}
+
+
+def _levels(heat: Measures) -> dict[str, Plain]:
     return {
-        "variant": heat.variant,
-        "players": heat.players,
-        "rule": heat.rules.catch_up,
-        "verdict": verdict(before, after, change),
-        "edge_before": list(before),
-        "edge_after": list(after),
-        "edge_change": list(change),
-        "upset_rate": list(_range(heat.per_game(count.UPSETS))),
-        "added_turns": list(_range(heat.per_game(count.TURNS) - none.per_game(count.TURNS))),
-        "gains": {name: gain for name, gain, is_clear in clear if is_clear},
+        "seat_gap": _plain(*seat_gap(heat.seat_win_rates)),
+        "edge": _rate(heat.seat_win_rates[0], less=1 / heat.players),
+        **{name: _rate(estimate) for name, estimate in _rates(heat).items()},
+        **{name: _mean(estimate) for name, estimate in _means(heat).items()},
     }
+
+
+def _changes(baseline: Measures, heat: Measures) -> dict[str, Any]:
+    before, after = (
+        {"edge": m.seat_win_rates[0]} | _rates(m) | _means(m) for m in (baseline, heat)
+    )
+    changes = {name: _mean(after[name] - before[name]) for name in after if name in before}
+    changes["seat_gap"] = _plain(*gap_change(baseline.seat_win_rates, heat.seat_win_rates))
+    fair, gains = 1 / heat.players, heat.win_rates - baseline.win_rates
+    edges = (before["edge"], fair), (after["edge"], fair), (after["edge"] - before["edge"], 0)
+    return {
+        "changes": changes,
+        "edge_verdict": verdict(*(Range(float(e.value) - by, float(e.margin)) for e, by in edges)),
+        "gains": {name: _mean(gains[number]) for number, name in enumerate(heat.names)},
+    }
+
+
+def _behind_fairest(heats: Iterable[Measures]) -> dict[str, Plain]:
+    """How much wider each variant's seat gap is than the narrowest, whose own is [0, 0, 0]."""
+    seats = {
+        heat.variant: heat.seat_win_rates
+        for heat in heats
+        if heat.total(count.UNFINISHED) <= MOST_UNFINISHED * heat.games
+    }
+    fairest = min(seats, key=lambda variant: seat_gap(seats[variant]).value, default="")
+    return {
+        variant: _plain(*((0, 0, 0) if variant == fairest else gap_change(seats[fairest], rates)))
+        for variant, rates in seats.items()
+    }
+
+
+def _field(heat: Measures, entrants: Sequence[Entrant]) -> dict[str, Any]:
+    ranked = dict(enumerate(heat.names))
+    sweeps = [{entrant["name"] for entrant in family} for family in sweeps_of(entrants)]
+    found: dict[str, Any] = {
+        "most_wins": _contenders(heat.win_rates, ranked),
+        "sweeps": [
+            _contenders(heat.win_rates, {n: name for n, name in ranked.items() if name in sweep})
+            for sweep in sweeps
+        ],
+    }
+    if heat.heat.setting.game.forfeit:
+        shares = heat.per_seat_taken(count.LASTS)
+        lasts = Estimate(
+            shares.value / count.WHOLE_LAST, shares.errors / count.WHOLE_LAST, shares.deals
+        )
+        found["last_rates"] = {name: _rate(lasts[number]) for number, name in ranked.items()}
+        found["most_lasts"] = _contenders(lasts, ranked)
+        found["fewest_lasts"] = _contenders(lasts, ranked, sign=-1)
+    return found
+
+
+def _contenders(rates: Estimate, names: dict[int, str], sign: int = 1) -> dict[str, Plain]:
+    """The highest and then those that it is not clear of, each with how far it falls short."""
+    order = sorted(names, key=lambda number: -sign * rates.value[number])
+    leads = {number: rates[order[0]] - rates[number] for number in order}
+    return {names[number]: _mean(lead) for number, lead in leads.items() if not lead.is_clear}

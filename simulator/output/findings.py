@@ -1,30 +1,43 @@
-"""A run's findings in plain words, for the terminal and the report alike."""
+"""What a run says of its base rules and entrants, for the terminal and the report alike."""
 
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
 
-from simulator.analysis.verdicts import Range
+from simulator.analysis.verdicts import Entrant, sweeps_of
 from simulator.config.house_rules import BASE
 from simulator.games import GAMES
 from simulator.games.game import Game
+from simulator.output.notation import (
+    PERCENT,
+    POINTS,
+    TURNS,
+    Measured,
+    Unit,
+    games_to_tell,
+    listed,
+    sizes,
+)
 from simulator.storage.stored import Stored
 from simulator.words import counted
 
-_VERDICTS = {
-    "unchanged": "leaves {} all but unchanged",
-    "cannot tell": "has no clear effect on {}",
-    "removed": "removes {}",
-    "reversed": "reverses {}",
-    "reduced": "reduces {}",
-    "increased": "increases {}",
+STATUSES = {
+    "ranked": "ranked",
+    "disqualified": "disqualified",
+    "no_bot": "with no bot",
+    "not_read": "not read",
 }
 
 
 def game_of(stored: Stored) -> Game:
     name = stored.run["config"]["game"]
     return Game(name, stored.run["own_game"]) if stored.run.get("own_game") else GAMES[name]
+
+
+def table_sizes(stored: Stored) -> list[int]:
+    return sorted(set(stored.tables["summary"]["players"]))
 
 
 def main_heat(stored: Stored, table: str) -> pl.DataFrame:
@@ -34,58 +47,157 @@ def main_heat(stored: Stored, table: str) -> pl.DataFrame:
 
 
 def is_league(stored: Stored) -> bool:
-    """Whether there are entrants to compare, and not just one against its own copies."""
+    """Whether there are entrants to compare with each other."""
     return len(main_heat(stored, "standings")) > 1
 
 
+def field_bot(stored: Stored) -> str:
+    """The bot that fills the other seats under `against`."""
+    return str(stored.run["config"].get("against") or "")
+
+
+def has_rivals(stored: Stored) -> bool:
+    """Whether a win rate says anything: it does not for one entrant against its own copies."""
+    return is_league(stored) or bool(field_bot(stored))
+
+
+def rate_in(row: Mapping[str, Any], column: str = "win_rate") -> Measured:
+    return Measured(row[column], row["low"], row["high"])
+
+
+def at_size(stored: Stored, players: int) -> str:
+    return f" at {players} players" * (len(stored.run["config"]["players"]) > 1)
+
+
+def could_tell(stored: Stored, differences: Iterable[Measured]) -> str:
+    return games_to_tell(differences, stored.run["config"]["games"])
+
+
+def base_finding(stored: Stored, players: int | None = None) -> dict[str, Any]:
+    """Empty for a run of format 1, whose findings were of another kind."""
+    heat = BASE, players or table_sizes(stored)[0]
+    found = (f for f in stored.findings if "levels" in f and (f["variant"], f["players"]) == heat)
+    return next(found, {})
+
+
 def headline(stored: Stored) -> str:
-    run, seats = stored.run, _sizes(stored.run["config"]["players"], "or")
-    entrants = counted(sum(not entrant["disqualified"] for entrant in run["entrants"]), "entrant")
-    title = game_of(stored).title
-    return (
-        f"{title}: {counted(run['games'], 'game')}, {entrants}, {seats} players, seed {run['seed']}"
-    )
+    run, field, files = stored.run, field_bot(stored), len(handin_statuses(stored))
+    ranked = sum(not entrant["disqualified"] for entrant in run["entrants"]) - bool(field)
+    entrants = counted(max(ranked, 0), "entrant") + f" against {field}" * bool(field)
+    if files:
+        entrants = f"{counted(files, 'hand-in')}, {entrants} ranked"
+    seats = sizes(run["config"]["players"], "or")
+    games = counted(run["games"], "game")
+    return f"{game_of(stored).title}: {games}, {entrants}, {seats}, seed {run['seed']}"
 
 
-def _sizes(sizes: list[int], joint: str) -> str:
-    is_span = len(sizes) > 2 and sizes[-1] - sizes[0] == len(sizes) - 1
-    return f"{sizes[0]} to {sizes[-1]}" if is_span else f" {joint} ".join(map(str, sizes))
+def handin_statuses(stored: Stored) -> dict[str, str]:
+    """The best that became of each file of a contest. One file alone is no contest."""
+    rows = stored.tables["handins"].to_dicts() if "handins" in stored.tables else []
+    worst_first = sorted(rows, key=lambda row: -list(STATUSES).index(row["status"]))
+    statuses = {row["file"]: row["status"] for row in worst_first}
+    return statuses if len(statuses) > 1 else {}
 
 
-def points(rate: float) -> str:
-    """A difference of rates, in percentage points."""
-    return f"{100 * rate:+.2f}"
+def handins(stored: Stored) -> list[str]:
+    tally = Counter(handin_statuses(stored).values())
+    parts = [f"{tally[status]:,} {words}" for status, words in STATUSES.items() if tally[status]]
+    return [f"{counted(tally.total(), 'hand-in')}: {listed(parts)}."] if tally else []
 
 
-def winner(stored: Stored) -> str:
-    """Who wins; or who loses, in a game that is played to find a loser."""
-    game, standings = game_of(stored), main_heat(stored, "standings")
-    if len(standings) == 1:
-        return f"{standings['strategy'][0]} sits in every seat."
-    if game.forfeit:
-        most, *_, least = standings.sort(
-            "last_rate", descending=True, maintain_order=True
-        ).to_dicts()
-        return (
-            f"{most['strategy']} {game.forfeit} most often{_at_size(stored, most['players'])}, "
-            f"in {most['last_rate']:.1%} of its "
-            f"games, and {least['strategy']} least often, in {least['last_rate']:.1%}."
-        )
-    return most_wins(stored)
+def _close_to(stored: Stored, contenders: Mapping[str, Any], most: int | None) -> str:
+    """What to add to a claim for the first of `contenders`."""
+    _, *close = contenders
+    if not close:
+        return "It is clear of all the others."
+    settling = could_tell(stored, (Measured.of(contenders[name]) for name in close))
+    return f"Too close to it to call: {listed(close, most)}. {settling}"
 
 
-def most_wins(stored: Stored) -> str:
+def most_wins(stored: Stored, most: int | None = None) -> str:
     first, second = main_heat(stored, "standings").head(2).to_dicts()
     if not first["wins"]:
         return "Nobody won a game."
-    if first["win_rate"] == second["win_rate"]:
-        tied = f"{first['strategy']} and {second['strategy']}"
-        return f"{tied} tie for first place, with {first['win_rate']:.2%} of their games."
-    lead = "clear" if first["clear_of_next"] else "too close to call"
-    return (
-        f"{first['strategy']} wins most, {first['win_rate']:.2%} of its games. "
-        f"Its lead over {second['strategy']}, with {second['win_rate']:.2%}, is {lead}."
+    wins = "is excused first most often" if game_of(stored).forfeit else "wins most"
+    said = (
+        f"{first['strategy']} {wins}{at_size(stored, first['players'])}, "
+        f"in {PERCENT.level(rate_in(first))} of its games."
     )
+    if first["win_rate"] == second["win_rate"]:
+        tied = main_heat(stored, "standings").filter(rank=1)["strategy"]
+        rate = PERCENT.level(rate_in(first))
+        return f"{listed(tied, most)} tie for first place, with {rate} of their games."
+    if contenders := base_finding(stored).get("most_wins"):
+        return f"{said} {_close_to(stored, contenders, most)}"
+    lead = "clear" if first["clear_of_next"] else "too close to call"
+    return f"{said} Its lead over {second['strategy']} is {lead}."
+
+
+def last_rates(stored: Stored, players: int | None = None) -> dict[str, Measured]:
+    if rates := base_finding(stored, players).get("last_rates"):
+        return {name: Measured.of(rate) for name, rate in rates.items()}
+    heat = {"variant": BASE, "players": players or table_sizes(stored)[0]}
+    rows = stored.tables["standings"].filter(**heat).select("strategy", "last_rate")
+    return {name: Measured(rate) for name, rate in rows.iter_rows()}
+
+
+def forfeits(stored: Stored, most: int | None = None) -> list[str]:
+    """Who loses most and least, in a game that is played to find a loser."""
+    forfeit = game_of(stored).forfeit
+    if not (forfeit and is_league(stored)):
+        return []
+    rates, found, said = last_rates(stored), base_finding(stored), []
+    for often, key, pick in (("most", "most_lasts", max), ("least", "fewest_lasts", min)):
+        contenders = found.get(key, {})
+        name = next(iter(contenders), None) or pick(rates, key=rates.__getitem__)
+        said.append(
+            f"{name} {forfeit} {often} often{at_size(stored, table_sizes(stored)[0])}, in "
+            f"{PERCENT.level(rates[name])} of its games."
+            + (f" {_close_to(stored, contenders, most)}" if len(contenders) > 1 else "")
+        )
+    return said
+
+
+def skill(stored: Stored) -> list[str]:
+    """How the best entrant does against the field, at each table size."""
+    rows = stored.tables["standings"].filter(variant=BASE).unique("players", keep="first")
+    said = []
+    for row in rows.sort("players").to_dicts() if field_bot(stored) else []:
+        fair = 1 / row["players"]
+        edge = Measured(*(end - fair for end in rate_in(row)))
+        wins = "does best, and wins" if is_league(stored) else "wins"
+        said.append(
+            f"At {row['players']} players {row['strategy']} {wins} {PERCENT.level(rate_in(row))} "
+            f"against {field_bot(stored)}. {_beside_fair(stored, edge, fair)}"
+        )
+    return said
+
+
+def _beside_fair(stored: Stored, edge: Measured, fair: float) -> str:
+    if edge.is_clear:
+        luck = ", which may be luck" * edge.is_narrowly_clear
+        return f"That is {POINTS.change(edge)} on a fair {fair:.1%}{luck}."
+    if edge.is_negligible:
+        return f"That is all but a fair {fair:.1%}."
+    return f"That is too close to a fair {fair:.1%} to call. {could_tell(stored, [edge])}"
+
+
+def best_of_sweep(stored: Stored, sweep: list[Entrant], most: int | None = None) -> str:
+    names = {entrant["name"] for entrant in sweep}
+    best, *rest = (r for r in main_heat(stored, "standings").to_dicts() if r["strategy"] in names)
+    said = (
+        f"The best of the sweep{at_size(stored, best['players'])} is {best['strategy']}, "
+        f"which wins {PERCENT.level(rate_in(best))}."
+    )
+    for contenders in base_finding(stored).get("sweeps", []):
+        if best["strategy"] in contenders:
+            return f"{said} {_close_to(stored, contenders, most)}"
+    close = [row["strategy"] for row in rest if row["high"] >= best["low"]]
+    return said + f" Its interval overlaps those of {listed(close, most)}." * bool(close)
+
+
+def sweeps(stored: Stored, most: int | None = None) -> list[str]:
+    return [best_of_sweep(stored, sweep, most) for sweep in sweeps_of(stored.run["entrants"])]
 
 
 def caveats(stored: Stored) -> list[str]:
@@ -97,7 +209,7 @@ def caveats(stored: Stored) -> list[str]:
             f"{config['max_turns']:,} turns (`max_turns`). They count as that long and as won by "
             "nobody, which lowers every win rate, the seats' too."
         )
-    if config["seating"] == "fixed" and is_league(stored):
+    if config["seating"] == "fixed" and has_rivals(stored):
         said.append(
             "Seating is fixed, so what is said of a seat includes the skill of those who sat in "
             "it, and an entrant's rate includes its seat's luck."
@@ -105,24 +217,31 @@ def caveats(stored: Stored) -> list[str]:
     return said
 
 
-def _at_size(stored: Stored, players: int) -> str:
-    return f" at {players} players" * (len(stored.run["config"]["players"]) > 1)
+def first_seat(stored: Stored, players: int) -> str:
+    game, fair = game_of(stored), 1 / players
+    rate = rate_in(stored.tables["seats"].filter(variant=BASE, players=players).row(0, named=True))
+    where = at_size(stored, players)
+    if not game.forfeit:
+        edge = _beside_fair(stored, Measured(*(end - fair for end in rate)), fair)
+        return f"The first seat wins {PERCENT.level(rate)}{where}. {edge}"
+    last = base_finding(stored, players).get("levels", {}).get("first_seat_last")
+    buys = f" and {game.forfeit} in {PERCENT.level(Measured.of(last))}" if last else ""
+    return (
+        f"The lead{where}, who throws first in the first round, is excused first in "
+        f"{PERCENT.level(rate)} of games{buys}. A fair share is {fair:.1%}."
+    )
 
 
-def first_seat(stored: Stored) -> list[str]:
-    """A sentence for each table size."""
-    sentences = []
-    for seat in stored.tables["seats"].filter(variant=BASE, seat=1).to_dicts():
-        fair = 1 / seat["players"]
-        worth = f"which is worth {points(seat['win_rate'] - fair)} points against"
-        if seat["low"] <= fair <= seat["high"]:
-            worth = "which the data cannot tell from"
-        sentences.append(
-            f"{game_of(stored).first_seat.capitalize()} wins {seat['win_rate']:.2%}"
-            f"{_at_size(stored, seat['players'])} ({seat['low']:.2%} to {seat['high']:.2%}), "
-            f"{worth} a fair {fair:.1%}."
-        )
-    return sentences
+def seat_gap(stored: Stored, players: int) -> list[str]:
+    """At two players the first seat's rate has said it all."""
+    if "fairness" not in stored.tables or players == 2:
+        return []
+    return [
+        f"The seat gap is {POINTS.level(rate_in(row, 'seat_gap'))}"
+        + f", from seat {row['best_seat']} down to seat {row['worst_seat']}" * (row["low"] > 0)
+        + "."
+        for row in stored.tables["fairness"].filter(variant=BASE, players=players).to_dicts()
+    ]
 
 
 def lengths(stored: Stored) -> str:
@@ -136,119 +255,39 @@ def lengths(stored: Stored) -> str:
         for outcome in game_of(stored).outcomes
         if outcome in turns["outcome"]
     )
+    mean = base_finding(stored).get("levels", {}).get("turns", [summary["mean_turns"], None, None])
     most_end: bool = 20 * summary["unfinished"] <= summary["games"]
     return (
         f"A turn lasts {summary['rolls_per_turn']:.2f} rolls ({ends}). "
-        f"A game{_at_size(stored, summary['players'])} lasts {summary['mean_turns']:.1f} turns"
+        f"A game{at_size(stored, summary['players'])} lasts {TURNS.level(Measured.of(mean))}"
         + f", and 95% end within {summary['p95_turns']}" * most_end
         + "."
     )
 
 
-def catch_up_effect(finding: dict[str, Any]) -> list[str]:
-    """What one catch-up rule changes against `none`, a sentence for each thing."""
-    upsets, turns = finding["upset_rate"][0], finding["added_turns"][0]
+def drama(stored: Stored, players: int) -> list[str]:
+    levels = base_finding(stored, players).get("levels", {})
+    if not levels.keys() >= {"comebacks", "lead_changes", "margin"}:
+        return []
+    comebacks, changes, margin = (
+        Measured.of(levels[key]) for key in ("comebacks", "lead_changes", "margin")
+    )
     return [
-        _edge(finding),
-        f"The first across the line loses {upsets:.1%} of games. "
-        f"The rule adds {turns:.2f} turns a game.",
-        *_gains(finding["gains"]),
+        f"The first to get halfway loses {PERCENT.level(comebacks)} of games"
+        f"{at_size(stored, players)}. The lead changes hands {Unit(' times').level(changes)} a "
+        f"game, and the winner ends {Unit(' points').level(margin, 1)} ahead."
     ]
 
 
-def _edge(finding: dict[str, Any]) -> str:
-    before, after, change = (Range(*finding[f"edge_{k}"]) for k in ("before", "after", "change"))
-    start = (
-        f"The first seat's edge goes from {points(before.value)} to {points(after.value)} points"
-    )
-    if not (before.is_clear and change.is_clear):
-        if finding["verdict"] == "unchanged":
-            return f"{start}: unchanged."
-        return f"{start}: the data cannot tell whether the rule removes any of it."
-    share, margin = -change.value / before.value, change.margin / abs(before.value)
-    if finding["verdict"] == "reversed":
-        return f"{start}: the rule reverses it."
-    effect = f"removes {share:.0%} of it" if share > 0 else f"adds {-share:.0%} to it"
-    nearly = ", which leaves it all but unchanged" if finding["verdict"] == "unchanged" else ""
-    return f"{start}: the rule {effect} (give or take {max(margin, 0.01):.0%}){nearly}."
-
-
-def _gains(gains: dict[str, float]) -> list[str]:
-    def listed(sign: int) -> str:
-        names = sorted((n for n in gains if gains[n] * sign > 0), key=lambda n: -abs(gains[n]))
-        more = f" and {len(names) - 2} more" if len(names) > 2 else ""
-        return ", ".join(f"{name} {points(gains[name])}" for name in names[:2]) + more or "none"
-
-    return [f"Bots that gain: {listed(1)}. Bots that lose: {listed(-1)}."] if gains else []
-
-
-def rule_label(finding: dict[str, Any]) -> str:
-    """The rule, with the variant's name if that is about something else."""
-    is_plain = finding["variant"] in (BASE, f"catch_up={finding['rule']}")
-    return str(finding["rule"]) if is_plain else f"{finding['rule']} ({finding['variant']})"
-
-
-def catch_up_by_rule(stored: Stored) -> list[str]:
-    """What each catch-up rule changes against `none`, over all the table sizes."""
-    by_rule = defaultdict(list)
-    for finding in stored.findings:
-        by_rule[rule_label(finding)].append(finding)
-    return [
-        f"`{rule}` {_verdicts(found)}. "
-        f"The first across the line loses {_span(found, 'upset_rate', '.1%')} of games, "
-        f"and a game takes {_span(found, 'added_turns', '.1f')} turns more."
-        for rule, found in by_rule.items()
-    ]
-
-
-def _verdicts(found: list[dict[str, Any]]) -> str:
-    sizes = defaultdict(list)
-    for finding in found:
-        sizes[_VERDICTS[finding["verdict"]]].append(finding["players"])
-    clauses = (
-        verdict.format("it" if number else "the first seat's edge")
-        + f" at {_sizes(players, 'and')} players"
-        for number, (verdict, players) in enumerate(sizes.items())
-    )
-    before, after = (_span(found, f"edge_{when}", "+.1f", 100) for when in ("before", "after"))
-    return f"{', and '.join(clauses)}. The edge is {after} points with it, and {before} without"
-
-
-def _span(found: list[dict[str, Any]], key: str, format: str, unit: int = 1) -> str:
-    values = [unit * finding[key][0] for finding in found]
-    return " to ".join(dict.fromkeys(f"{end(values):{format}}" for end in (min, max)))
-
-
-def uncompared_catch_up(stored: Stored) -> list[str]:
+def upsets(stored: Stored) -> list[str]:
     """What can be said of a catch-up rule that was not played against `none`."""
+    config = stored.run["config"]
+    is_compared = any(rules.get("catch_up") == "none" for rules in config["compare"].values())
     rows = main_heat(stored, "catch_up").to_dicts() if "catch_up" in stored.tables else []
     return [
-        f"Under `{row['rule']}` the first across the line loses {row['upset_rate']:.1%} of games. "
+        f"Under `{row['rule']}` the first across the line loses "
+        f"{PERCENT.level(rate_in(row, 'upset_rate'), 1)} of games. "
         "To see what the rule changes, add `compare: {catch_up: [none]}`."
         for row in rows
-        if row["rule"] != "none" and not stored.findings
+        if row["rule"] != "none" and not is_compared
     ]
-
-
-def other_variants(stored: Stored) -> list[str]:
-    """A sentence for each variant that the catch-up findings do not cover."""
-    if "effects" not in stored.tables:
-        return []
-    effects = stored.tables["effects"].filter(players=pl.col("players").min())
-    sentences = []
-    for (variant,), rows in effects.group_by("variant", maintain_order=True):
-        if stored.findings and str(variant).startswith("catch_up="):
-            continue
-        turns = rows.filter(measure="mean_turns")["difference"][0]
-        seat = rows.filter(measure="seat_win_rate").row(0, named=True)
-        clear = rows.filter((pl.col("low") > 0) | (pl.col("high") < 0), measure="win_rate")
-        length = f"{abs(turns):.2f} turns {'shorter' if turns < 0 else 'longer'}"
-        game = f"a game{_at_size(stored, seat['players'])}"
-        sentence = (
-            f"With {variant}, {game} is {length}, and {game_of(stored).first_seat}'s win rate "
-            f"changes by {points(seat['difference'])} points "
-            f"({points(seat['low'])} to {points(seat['high'])})."
-        )
-        gains = dict(zip(clear["subject"], clear["difference"], strict=True))
-        sentences.append(" ".join([sentence, *_gains(gains)]))
-    return sentences

@@ -1,99 +1,195 @@
 """A run on one screen of a terminal."""
 
+import re
 import shutil
 import textwrap
 
 import polars as pl
+from rich.cells import cell_len
 
-from simulator.output import findings
+from simulator.output import findings, notation
 from simulator.output.columns import columns
-from simulator.output.findings import game_of, main_heat, points
+from simulator.output.findings import game_of, main_heat
+from simulator.output.notation import PERCENT, POINTS
+from simulator.output.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 from simulator.words import counted, shortened
 
 _MOST_ROWS = 10
-_MOST_VARIANTS = 4
+_MOST_NAMED = 3
+_MOST_SWEEPS = 3
+_LONGEST_NAME = 36
+_GLUE = "\0"
 
 
 def summary_of(stored: Stored) -> str:
-    parts = [[findings.headline(stored)]]
+    parts = [_wrapped([findings.headline(stored)])]
     if not stored.tables["summary"].is_empty():
-        is_league = findings.is_league(stored)
-        seat = findings.first_seat(stored)
-        if game_of(stored).forfeit:
-            parts[0] += _wrapped([findings.winner(stored)] * is_league + seat)
-        parts += [_standings(stored)] * is_league
-        said_of_seat = game_of(stored).forfeit or stored.findings
-        parts.append(_wrapped([findings.lengths(stored), *([] if said_of_seat else seat)]))
-        parts[-1] += _wrapped(findings.uncompared_catch_up(stored))
-        parts += [_other_variants(stored), _catch_up(stored), _wrapped(findings.caveats(stored))]
+        parts += _findings(stored, Study(stored))
     parts.append(_faults(stored))
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
+def _findings(stored: Stored, study: Study) -> list[list[str]]:
+    players, is_study = findings.table_sizes(stored)[0], len(study.changed) > 1
+    said = findings.forfeits(stored, _MOST_NAMED) + findings.skill(stored)
+    said += findings.sweeps(stored, _MOST_NAMED)[:_MOST_SWEEPS]
+    play = [findings.lengths(stored)]
+    if not study.changed:
+        play += [findings.first_seat(stored, size) for size in findings.table_sizes(stored)]
+        play += findings.drama(stored, players) + findings.upsets(stored)
+        play += [notation.KEY] * (not findings.is_league(stored))
+    elif not is_study and game_of(stored).forfeit:
+        play.append(findings.first_seat(stored, players))
+    return [
+        *([_fairest(study), _variants(study)] if is_study else []),
+        _wrapped(said),
+        _standings(stored, study) if findings.is_league(stored) else [],
+        _wrapped(play),
+        [] if is_study else _one_variant(stored, study),
+        _wrapped(findings.caveats(stored)),
+    ]
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, 110)
+
+
 def _wrapped(sentences: list[str], indent: str = "") -> list[str]:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 110)
-    wrapper = textwrap.TextWrapper(width, indent, indent, break_on_hyphens=False)
-    return [line for sentence in sentences for line in wrapper.wrap(sentence)]
+    """A figure stays on one line with its interval."""
+    wrapper = textwrap.TextWrapper(_width(), indent, indent, break_on_hyphens=False)
+    glued = (
+        re.sub(notation.FIGURE, lambda found: found[0].replace(" ", _GLUE), s) for s in sentences
+    )
+    return [line.replace(_GLUE, " ") for sentence in glued for line in wrapper.wrap(sentence)]
 
 
-def _standings(stored: Stored) -> list[str]:
+def _table(rows: list[list[str]], align: str) -> list[str]:
+    """Without its empty columns, or those at the right for which there is no room."""
+    kept = [number for number in range(len(rows[0])) if any(row[number] for row in rows[1:])]
+    while True:
+        sides = "".join(align[min(number, len(align) - 1)] for number in kept)
+        lines = columns([[row[number] for number in kept] for row in rows], sides)
+        if len(kept) <= 3 or max(map(cell_len, lines)) <= _width():
+            return lines
+        kept.pop()
+
+
+def _standings(stored: Stored, study: Study) -> list[str]:
     standings, turns = main_heat(stored, "standings"), main_heat(stored, "turn_lengths")
     mean_rolls = (pl.col("rolls") * pl.col("turns")).sum() / pl.col("turns").sum()
     rolls = dict(turns.group_by("strategy").agg(mean_rolls).iter_rows())
-    players, shown = standings["players"][0], standings.head(_MOST_ROWS).to_dicts()
-    shows_last = players > 2 or bool(game_of(stored).forfeit)
+    room = _MOST_ROWS if len(study.changed) < 2 else _MOST_ROWS // 2
+    players, shown = standings["players"][0], standings.head(room).to_dicts()
+    forfeit, lasts = game_of(stored).forfeit, findings.last_rates(stored)
+    gains = study.changed[0].gains if len(study.changed) == 1 else {}
     title = f"at {players} players" if len(stored.run["config"]["players"]) > 1 else "strategy"
-    rows = [["", title, "wins", "95% interval", "last" * shows_last, "rolls a turn"]]
-    rows += [
-        [
-            f"{row['rank']}{'~' if row['clear_of_next'] is False else ' '}",
-            shortened(row["strategy"], 36),
-            f"{row['win_rate']:.2%}",
-            f"{100 * row['low']:.2f} to {100 * row['high']:.2f}",
-            f"{row['last_rate']:.1%}" * shows_last,
-            f"{rolls[row['strategy']]:.2f}" if row["strategy"] in rolls else "",
-        ]
-        for row in shown
-    ]
-    notes = [f"{len(standings) - len(shown)} more in standings.csv"] * (len(standings) > len(shown))
-    notes += ["~ too close to call against the next"] * any(row[0].endswith("~") for row in rows)
-    return columns(rows, "><>>>>") + [f"  ({'; '.join(notes)})"] * bool(notes)
-
-
-def _catch_up(stored: Stored) -> list[str]:
-    if len(stored.findings) == 1:
-        (finding,) = stored.findings
-        title = f"The catch-up rule `{findings.rule_label(finding)}`, against none:"
-        return [title, *_wrapped(findings.catch_up_effect(finding), "  ")]
-    rows = [["rule", "players", "first seat's edge", "verdict", "upsets", "turns", "gains most"]]
-    for finding in stored.findings:
-        gains = {name: gain for name, gain in finding["gains"].items() if gain > 0}
+    wins = "excused first" if forfeit else "wins"
+    rows = [["", title, wins, "rule's effect, pp", forfeit or "last", "could rank", "rolls a turn"]]
+    for row in shown:
+        name, ranks = row["strategy"], stored.ranks.get(row["strategy"], [0, 0])
+        is_close = ranks[0] != ranks[1] or (not stored.ranks and row["clear_of_next"] is False)
         rows.append(
             [
-                findings.rule_label(finding),
-                str(finding["players"]),
-                f"{points(finding['edge_before'][0])} to {points(finding['edge_after'][0])}",
-                finding["verdict"],
-                f"{finding['upset_rate'][0]:.1%}",
-                f"{finding['added_turns'][0]:+.2f}",
-                shortened(max(gains, key=gains.__getitem__, default=""), 20),
+                str(row["rank"]) + " ~"[is_close] * (not stored.ranks),
+                shortened(name, _LONGEST_NAME),
+                PERCENT.level(findings.rate_in(row)),
+                POINTS.bare.change(gains[name]) if name in gains else "",
+                PERCENT.level(lasts[name])
+                if forfeit
+                else f"{row['last_rate']:.1%}" * (players > 2),
+                notation.span(*ranks) if stored.ranks and is_close else "",
+                f"{rolls[name]:.2f}" if name in rolls else "",
             ]
         )
-    rows = rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows]
-    title = "Each catch-up rule against none (edges in points; upsets: the first across loses):"
-    return [title, *columns(rows, "<>><>><")] if stored.findings else []
+    more = len(standings) - len(shown)
+    notes = [f"{more:,} more are in standings.csv."] * bool(more)
+    notes += ["~ is too close to call against the next."] * any("~" in row[0] for row in rows)
+    notes += [notation.KEY] * (len(study.changed) < 2)
+    return _table(rows, "><>") + _wrapped([" ".join(notes)], "  ")
 
 
-def _other_variants(stored: Stored) -> list[str]:
-    sentences = findings.other_variants(stored)
-    if more := sentences[_MOST_VARIANTS:]:
-        sentences = [*sentences[:_MOST_VARIANTS], f"({len(more)} more in effects.csv)"]
-    return _wrapped(sentences)
+def _one_variant(stored: Stored, study: Study) -> list[str]:
+    """What it does to each entrant is a column of the standings."""
+    lines = []
+    for finding in study.changed:
+        said = [" ".join(study.effect(finding))]
+        if not findings.is_league(stored):
+            said += [*study.on_bots(finding), notation.KEY]
+        lines += _wrapped([f"{study.title(finding.variant)}:"]) + _wrapped(said, "  ")
+    return lines
+
+
+def _name(study: Study, finding: Finding) -> str:
+    label = study.label(finding.variant)
+    return shortened(
+        label.removeprefix("catch_up=") if study.is_of_catch_up else label, _LONGEST_NAME
+    )
+
+
+def _costs(study: Study, finding: Finding) -> list[str]:
+    return [
+        MEASURES[key].unit.bare.change(finding.changes[key]) if key in finding.changes else ""
+        for key in ("turns", "comebacks")
+    ]
+
+
+_COSTS = [MEASURES[key].heading for key in ("turns", "comebacks")]
+
+
+def _fairest(study: Study) -> list[str]:
+    if len(study.sizes) == 1 or not study.has_gaps:
+        said = study.conclusion() + study.fairest(study.sizes[0], _MOST_NAMED)
+        return _wrapped([" ".join(said)])
+    rows, close = [["players", "fairest", "seat gap, pp", *_COSTS]], []
+    for players in study.sizes:
+        for best, *rivals in filter(None, [study.contenders(players)]):
+            gap = POINTS.bare.level(best.levels["seat_gap"])
+            name = _name(study, best) + " ~" * bool(rivals)
+            rows.append([str(players), name, gap, *_costs(study, best)])
+            close += rivals
+    if not rows[1:]:
+        return _wrapped(study.conclusion())
+    title = f"The fairest variant, and what it changes against {study.quoted(study.baseline)}:"
+    names = notation.listed(dict.fromkeys(_name(study, f) for f in close), _MOST_NAMED, "or")
+    note = [f"~ Too close to call against {names}. {study.settling(close)}"] * bool(close)
+    return _wrapped([title]) + _table(rows, "><>") + _wrapped(note, "  ")
+
+
+def _variants(study: Study) -> list[str]:
+    """With several table sizes, there is room only for the seats."""
+    key = "seat_gap" if study.has_gaps else "edge"
+    written = POINTS.bare.level if study.has_gaps else POINTS.bare.change
+    by_variant = [[f for f in study.findings if f.variant == v] for v in study.variants]
+    by_variant.sort(key=lambda found: sum(abs(f.levels[key].value) for f in found))
+    shown = [
+        found
+        for place, found in enumerate(by_variant)
+        if place < _MOST_ROWS or found[0].variant == study.baseline
+    ]
+    if len(study.sizes) == 1:
+        rows = [["variant", MEASURES[key].heading, *_COSTS, "seats"]]
+        rows += [
+            [_name(study, f), written(f.levels[key]), *_costs(study, f), f.fairness]
+            for (f,) in shown
+        ]
+    else:
+        digits = 2 if len(study.sizes) < 4 else 1
+        rows = [[MEASURES[key].heading, *(f"{players} players" for players in study.sizes)]]
+        rows += [
+            [_name(study, found[0]), *(written(f.levels[key], digits) for f in found)]
+            for found in shown
+        ]
+    against = [f"Changes are against {study.quoted(study.baseline)}."] * (len(study.sizes) == 1)
+    notes = [*study.reversals(), *against, notation.KEY]
+    if more := len(by_variant) - len(shown):
+        notes.insert(0, f"{counted(more, 'variant')} less fair than these are not shown.")
+    return _table(rows, "<>") + _wrapped([" ".join(notes)], "  ")
 
 
 def _faults(stored: Stored) -> list[str]:
     names = stored.tables["faults"]["strategy"].to_list()
-    listed = shortened(", ".join(names), 200)
+    listed = shortened(notation.listed(names), 200)
     text = f"{counted(len(names), 'entrant')} disqualified (see faults.csv): {listed}"
-    return _wrapped([text] * bool(names))
+    handins = [f"{said} See handins.csv." for said in findings.handins(stored)]
+    return _wrapped(handins + [text] * bool(names))

@@ -11,7 +11,7 @@ __all__ = ["Chart", "Figure", "charts_of", "figures_of"]
 
 _MAKERS = (
     *(league.standings, sweeps.sweeps, league.head_to_head),
-    *(rules.catch_up, rules.effects, rules.seats),
+    *(rules.variants, rules.fairness, rules.catch_up, rules.effects, rules.seats),
     *(play.turn_lengths, play.game_lengths, play.bank_map),
 )
 

@@ -14,7 +14,8 @@ Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
 Channel: TypeAlias = Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat what they say.
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+# Grey stands in for their black, which a dark theme would hide.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c"]
 BLUE = COLOURS[0]
 _WIDTH = 640
 _TIP_KEYS = ("field", "type", "title", "format")
@@ -27,6 +28,7 @@ _NAME_LINES = (
 )
 _STYLE = {
     "font": "Helvetica, Arial, sans-serif",
+    "background": "white",
     "view": {"stroke": None},
     "axis": {
         "labelFontSize": 12,
@@ -111,7 +113,7 @@ def whiskers(along: str, value: Channel, **channels: Channel) -> alt.Chart:
 def guide(along: str, value: Channel, field: str) -> alt.Chart:
     """A dashed line where `field` is, on the axis of `value`."""
     line = value | {"field": field, "aggregate": "min"}
-    return mark("rule", {"strokeDash": [4, 4], "color": "#666"}, **{along: line})
+    return mark("rule", {"strokeDash": [4, 4], "color": "#8c8c8c"}, **{along: line})
 
 
 def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> alt.Chart:
@@ -121,7 +123,8 @@ def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> alt.Chart:
 
 
 def interval_tips(field: str, title: str, format: str = ".2%") -> list[Channel]:
-    return [number(f, t, format) for f, t in ((field, title), ("low", "from"), ("high", "to"))]
+    ends = (field, title), ("low", "95% interval from"), ("high", "to")
+    return [number(name, said, format) for name, said in ends]
 
 
 def single(rows: pl.DataFrame, *layers: alt.Chart, height: int, width: int = _WIDTH) -> Chart:
@@ -140,7 +143,7 @@ def panels(
     if len(titles) == 1 and not titles[0]:
         return single(rows, *layers, height=height)
     order = pl.col("panel").replace_strict(titles, range(len(titles)))
-    header = {"labelLimit": width + 10, "labelExpr": _NAME_LINES}
+    header = {"labelLimit": width + 20, "labelExpr": _NAME_LINES}
     facet = category("panel", sort={"field": "panel_order", "op": "min"}, header=header)
     spec = alt.LayerChart(layer=layers, width=width, height=height)
     resolve: Any = {"scale": dict.fromkeys(own_scales, "independent"), "axis": {"x": "independent"}}

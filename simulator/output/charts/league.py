@@ -1,58 +1,98 @@
 """Who wins, and who beats whom."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
 from simulator.output.charts import figure as draw
 from simulator.output.charts.figure import Figure
 from simulator.output.charts.selection import base_rows, cut_note, leaders, of_leaders
-from simulator.output.findings import game_of, main_heat
+from simulator.output.findings import (
+    field_bot,
+    game_of,
+    has_rivals,
+    last_rates,
+    main_heat,
+    table_sizes,
+)
+from simulator.output.notation import span
 from simulator.storage.stored import Stored
 
-_MOST_ROWS = 25
+_MOST_ROWS = 40
 _MOST_IN_GRID = 10
 
 
 def standings(stored: Stored) -> Iterator[Figure]:
-    shown = leaders(stored, _MOST_ROWS)
-    if len(shown) < 2:
+    if not has_rivals(stored):
         return
     rows = base_rows(stored, "standings").with_columns(fair=1 / pl.col("players"))
     rows = of_leaders(stored, rows, _MOST_ROWS, "strategy").sort("players", maintain_order=True)
-    who = draw.category("strategy", "entrant")
-    name, rate = draw.names("strategy"), draw.axis("win_rate", "games won", "~%")
+    shown, forfeit, field = leaders(stored, _MOST_ROWS), game_of(stored).forfeit, field_bot(stored)
+    who, name = draw.category("strategy", "entrant"), draw.names("strategy")
+    rate = draw.axis("win_rate", "excused first" if forfeit else "games won", "~%")
     height, note = draw.height_for(shown), cut_note(stored, _MOST_ROWS, "standings")
+    ranks = [_rank(stored, row) for row in rows.to_dicts()] if len(shown) > 1 else [""] * len(rows)
+    rows = rows.with_columns(ranks=pl.Series(ranks))
+    beside = {"align": "left", "dx": 6, "fontSize": 11}
     yield Figure(
         "standings",
-        "Standings",
-        "Each entrant's share of wins, with its 95% interval. The dashed line is a fair share."
+        "Standings" + f" against {field}" * bool(field),
+        ("How often each entrant is excused first" if forfeit else "Each entrant's share of wins")
+        + f", with {field} in all the other seats" * bool(field)
+        + ". Lines are 95% intervals, and the dashed one is a fair share."
+        + " At the right is its rank, with the range in which that could lie."
+        * any("(" in rank for rank in ranks)
         + note,
         draw.panels(
-            rows.select("panel", "strategy", "win_rate", "low", "high", "fair"),
+            rows.select("panel", "strategy", "win_rate", "low", "high", "fair", "ranks"),
             draw.guide("x", rate, "fair"),
             draw.whiskers("x", rate, y=name),
-            draw.dots(x=rate, y=name, tooltip=[who, *draw.interval_tips("win_rate", "wins")]),
+            draw.mark(
+                "text",
+                beside,
+                x={"value": "width"},
+                y=name,
+                text={"field": "ranks", "type": "nominal"},
+            ),
+            draw.dots(
+                x=rate, y=name, tooltip=[who, *draw.interval_tips("win_rate", rate["title"])]
+            ),
+            height=height,
+            width=190,
+            own_scales=["x"],
+        ),
+    )
+    if not forfeit:
+        return
+    lasts = {players: last_rates(stored, players) for players in table_sizes(stored)}
+    rates = [lasts[row["players"]][row["strategy"]] for row in rows.to_dicts()]
+    rows = rows.select("panel", "strategy", "fair").hstack(
+        pl.DataFrame(rates, ["last_rate", "low", "high"], orient="row")
+    )
+    last = draw.axis("last_rate", forfeit, "~%")
+    yield Figure(
+        "last_place",
+        f"Who {forfeit}",
+        "How often each entrant is the last one left. Lines are 95% intervals, and the dashed one "
+        "is a fair share." + note,
+        draw.panels(
+            rows,
+            draw.guide("x", last, "fair"),
+            draw.whiskers("x", last, y=name),
+            draw.dots(x=last, y=name, tooltip=[who, *draw.interval_tips("last_rate", forfeit)]),
             height=height,
             width=200,
             own_scales=["x"],
         ),
     )
-    if forfeit := game_of(stored).forfeit:
-        last = draw.axis("last_rate", "games in last place", "~%", zero=True)
-        tips = [who, draw.number("last_rate", "last", ".2%")]
-        yield Figure(
-            "last_place",
-            f"Who {forfeit}",
-            "How often each entrant comes last. The dashed line is a fair share." + note,
-            draw.panels(
-                rows.select("panel", "strategy", "last_rate", "fair"),
-                draw.mark("bar", {"color": draw.COLOURS[1]}, x=last, y=name, tooltip=tips),
-                draw.guide("x", last, "fair"),
-                height=height,
-                width=200,
-            ),
-        )
+
+
+def _rank(stored: Stored, row: dict[str, Any]) -> str:
+    """Possible ranks are known at the smallest table size only."""
+    best, worst = stored.ranks.get(row["strategy"], (0, 0))
+    is_open = best != worst and row["players"] == table_sizes(stored)[0]
+    return str(row["rank"]) + f" ({span(best, worst)})" * is_open
 
 
 def head_to_head(stored: Stored) -> Iterator[Figure]:

@@ -8,6 +8,7 @@ from simulator.output.charts import figure as draw
 from simulator.output.charts.figure import Figure
 from simulator.output.charts.selection import base_rows, cut_note, of_leaders
 from simulator.output.findings import game_of, main_heat
+from simulator.output.notation import span
 from simulator.storage.stored import Stored
 
 _MOST_PANELS = 12
@@ -21,7 +22,7 @@ def turn_lengths(stored: Stored) -> Iterator[Figure]:
     longest = _before_the_tail(rows, "rolls", "turns")
     outcomes = [name.replace("_", " ") for name in game_of(stored).outcomes]
     rows = rows.with_columns(pl.col("outcome").str.replace_all("_", " "), panel="strategy")
-    colours = zip(outcomes, (draw.BLUE, "#e69f00", "black"), strict=False)
+    colours = zip(outcomes, (draw.BLUE, "#e69f00", "#cc79a7"), strict=False)
     ends = {outcome: colour for outcome, colour in colours if outcome in rows["outcome"]}
     every_length = {"domain": list(range(1, longest + 1))}
     rolls = draw.category("rolls", "rolls in the turn", scale=every_length)
@@ -36,7 +37,7 @@ def turn_lengths(stored: Stored) -> Iterator[Figure]:
             rows.filter(pl.col("rolls") <= longest).select("panel", "rolls", "outcome", "share"),
             draw.mark(
                 "bar",
-                {"stroke": "white", "strokeWidth": 0.5},
+                {},
                 x=rolls | {"axis": {"labelAngle": 0, "labelOverlap": True}},
                 y=draw.axis("share", "turns", "~%", zero=True),
                 color=end | {"scale": {"domain": list(ends), "range": list(ends.values())}},
@@ -55,12 +56,14 @@ def game_lengths(stored: Stored) -> Iterator[Figure]:
         return
     longest = _before_the_tail(rows, "turns", "games")
     step = -(-longest // _MOST_BARS)
+    longest += step - 1 - longest % step  # so that the last bar is whole
     bars = (
         rows.filter(pl.col("turns") <= longest)
         .group_by("panel", least=pl.col("turns") // step * step, maintain_order=True)
         .agg(share=pl.col("games").sum() * (pl.col("share") / pl.col("games")).first())
         .with_columns(start=pl.col("least") - 0.5, end=pl.col("least") + step - 0.5)
     )
+    bins = [span(max(least, 1), least + step - 1) for least in bars["least"]]
     yield Figure(
         "game_lengths",
         "Game lengths",
@@ -69,14 +72,14 @@ def game_lengths(stored: Stored) -> Iterator[Figure]:
         + _tail_note(rows, "turns", longest)
         + " Games that reached max_turns are left out." * (len(rows) < len(every)),
         draw.panels(
-            bars,
+            bars.with_columns(turns=pl.Series(bins)),
             draw.mark(
                 "bar",
                 {"color": draw.BLUE},
                 x=draw.axis("start", "turns in the game", "d") | {"bin": "binned"},
                 x2={"field": "end"},
                 y=draw.axis("share", "games", "~%", zero=True),
-                tooltip=[draw.number("least", "turns"), draw.number("share", "of games", ".2%")],
+                tooltip=[draw.category("turns", "turns"), draw.number("share", "of games", ".2%")],
             ),
             height=160,
             width=220,
@@ -102,8 +105,17 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
     rival = draw.category("rival", "best rival's score")
     # A few huge banks, made in a chase, would leave all the rest one colour.
     usual_most = pl.col("banked").quantile(0.9, "higher").over("panel").max()
-    span = [rows["banked"].min(), rows.select(usual_most).item()]
-    scale = {"scheme": "viridis", "domain": span, "clamp": True}
+    least, cap = rows.select(pl.col("banked").min(), usual_most.alias("cap")).row(0)
+    scale = {"scheme": "viridis", "domain": [least, cap], "clamp": True}
+    more = " or more" * bool((rows["banked"] > cap).any())
+    legend = {
+        "values": [least, cap],
+        "labelExpr": f"format(datum.value, ',.0f') + (datum.value == {cap} ? '{more}' : '')",
+    }
+    # The last band also holds the scores beyond the finish line.
+    spans = {start: span(start, start + band - 1) for start in starts}
+    spans[starts[-1]] = f"{starts[-1]:,} or more"
+    rows = rows.with_columns(pl.col("own", "rival").replace_strict(spans).name.suffix("_band"))
     banked = {"field": "banked", "type": "quantitative", "title": "mean points banked"}
     yield Figure(
         "bank_map",
@@ -118,8 +130,8 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
                 "rect",
                 x=own | {"scale": {"domain": starts}, "axis": level},
                 y=rival | {"scale": {"domain": starts[::-1]}, "axis": level},
-                color=banked | {"scale": scale},
-                tooltip=[own, rival, banked],
+                color=banked | {"scale": scale, "legend": legend},
+                tooltip=[own | {"field": "own_band"}, rival | {"field": "rival_band"}, banked],
             ),
             height=_panel_width(rows),
             width=_panel_width(rows),

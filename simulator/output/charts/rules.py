@@ -1,20 +1,20 @@
 """What the seats and the rules do."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from simulator.config.house_rules import BASE
 from simulator.output.charts import figure as draw
-from simulator.output.charts.figure import Figure
-from simulator.output.charts.selection import by_size, cut_note, leaders, of_leaders
-from simulator.output.findings import game_of, rule_label
+from simulator.output.charts.figure import Chart, Figure
+from simulator.output.charts.selection import by_size, cut_note, leaders
+from simulator.output.findings import game_of, has_rivals
+from simulator.output.notation import Measured
+from simulator.output.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 
-_NO_CATCH_UP = "catch_up=none"
-_MOST_VARIANTS = 6
-_MOST_ROWS = 15
+_MOST_SIDE_BY_SIDE = 4  # variants in one panel of seats
+_MOST_ROWS = 30
+_LEVELS = {"seat_gap", "edge", "upsets"}  # which say more as they are than as a change
 _MEANINGS = {
     "none": "the first across wins at once",
     "equal_turns": "the round is played out",
@@ -24,128 +24,179 @@ _MEANINGS = {
 
 
 def seats(stored: Stored) -> Iterator[Figure]:
-    rows = by_size(stored, stored.tables["seats"]).with_columns(fair=1 / pl.col("players"))
-    if stored.findings:
-        rule = stored.run["config"]["rules"]["catch_up"]
-        rows = rows.with_columns(pl.col("variant").replace(BASE, f"catch_up={rule} (base)"))
-    # With no catch-up first, each rule has the colour that it has in the catch-up chart.
-    every = rows["variant"].unique(maintain_order=True).to_list()
-    variants = sorted(every[:_MOST_VARIANTS], key=lambda name: not name.startswith(_NO_CATCH_UP))
+    study = Study(stored)
+    variants = study.variants or stored.tables["seats"]["variant"].unique().to_list()
+    labels = [study.label(variant) for variant in variants]
+    place = pl.col("variant").replace_strict(variants, range(len(variants)))
+    rows = by_size(stored, stored.tables["seats"].sort(place, maintain_order=True)).with_columns(
+        pl.col("variant").replace_strict(variants, labels),
+        fair=1 / pl.col("players"),
+        size=pl.format("{} players", "players"),
+    )
+    group, own_scales = "variant", ["x", "xOffset", "y"]
     rate, seat = draw.axis("win_rate", "games won", "~%"), draw.category("seat", "seat")
-    style = draw.series("variant", None, variants)
-    place = {
+    if len(variants) > _MOST_SIDE_BY_SIDE:  # so each gets a panel, in which all sizes share a scale
+        edges = (pl.col("win_rate", "low", "high") - pl.col("fair")) * 100
+        rows = rows.with_columns(edges, panel="variant", fair=0)
+        group, own_scales = "size", []
+        rate = draw.axis("win_rate", "wins less a fair share, pp", "+~f")
+    groups = rows[group].unique(maintain_order=True).to_list()
+    style = draw.series(group, None, groups)
+    where = {
         "x": seat | {"axis": {"labelAngle": 0}},
-        "xOffset": draw.category("variant", scale={"domain": variants}),
+        "xOffset": draw.category(group, scale={"domain": groups}),
     }
-    tips = [draw.category("variant", "rules"), seat, *draw.interval_tips("win_rate", "wins")]
-    first = "leads the first round" if not game_of(stored).is_race else "plays first"
+    value = draw.interval_tips("win_rate", rate["title"], ".2%" if own_scales else "+.2f")
+    tips = [draw.category("variant", "rules"), draw.category("players", "players"), seat, *value]
+    first = "plays first" if game_of(stored).is_race else "is the lead of the first round"
     yield Figure(
         "seats",
         "Win rate by seat",
         f"Seat 1 {first}. Lines are 95% intervals, and the dashed one is a fair share."
-        + _cut_note(every, "seats"),
+        + " To win is to be excused first." * (not game_of(stored).is_race),
         draw.panels(
-            rows.filter(pl.col("variant").is_in(variants)).drop("games", "players"),
+            rows.drop("games"),
             draw.guide("y", rate, "fair"),
-            draw.whiskers("y", rate, color=style["color"], **place),
-            draw.dots(y=rate, tooltip=tips, **place, **style),
-            height=200,
-            width=220,
-            own_scales=["x", "xOffset", "y"],
+            draw.whiskers("y", rate, color=style["color"], **where),
+            draw.dots(y=rate, tooltip=tips, **where, **style),
+            height=200 if own_scales else 150,
+            width=max(220, min(8 * len(groups) * max(rows["players"]), 340)),
+            own_scales=own_scales,
         ),
+    )
+
+
+def fairness(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    if not study.has_gaps:
+        return
+    rows = pl.DataFrame(
+        {"variant": study.label(f.variant), "players": f.players, "turns": f.levels["turns"].value}
+        | _drawn(f.levels["seat_gap"], 100)
+        for f in study.findings
+    )
+    style = draw.series("variant", None, [study.label(variant) for variant in study.variants])
+    turns = draw.axis("turns", "turns in a game")
+    turns["scale"]["padding"] = 24
+    gap = draw.axis("value", "seat gap, pp", zero=True)
+    tips = [draw.category("variant", "rules"), draw.number("turns", "turns", ".2f")]
+    tips += draw.interval_tips("value", "seat gap, pp", ".2f")
+    # Open marks, so that one cannot hide another.
+    ring = {"filled": False, "size": 110, "strokeWidth": 2, "opacity": 1}
+    yield Figure(
+        "fairness",
+        "Fairness against length",
+        "Lower is fairer, and further left is shorter. The seat gap is the best seat's win rate "
+        "less the worst's, with its 95% interval.",
+        draw.panels(
+            by_size(stored, rows),
+            draw.whiskers("y", gap, x=turns, color=style["color"]),
+            draw.mark("point", ring, x=turns, y=gap, tooltip=tips, **style),
+            height=260,
+            width=220,
+            own_scales=["x"],
+        ),
+    )
+
+
+def variants(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    if not study.has_gaps or len(study.changed) < 2:
+        return
+    keys = study.measures("seat_gap", "turns", "comebacks", "lead_changes")
+    yield Figure(
+        "variants",
+        "What each variant does to fairness and to play",
+        f"Changes are against {study.quoted(study.baseline)}, on the same dice. Lines are 95% "
+        "intervals. A seat gap of 0 is fair.",
+        _by_variant(study, study.variants, keys),
     )
 
 
 def catch_up(stored: Stored) -> Iterator[Figure]:
-    if not stored.findings:
+    study = Study(stored)
+    if not (study.findings and study.catch_up_family):
         return
-    rows = pl.DataFrame([row for f in stored.findings for row in _catch_up_rows(f)])
-    rows = rows.unique(["panel", "rule", "players"], keep="first", maintain_order=True)
-    rules = rows["rule"].unique(maintain_order=True).to_list()
-    style, value = draw.series("rule", "catch-up rule", rules), draw.axis("value", None, zero=True)
-    rule, players = draw.category("rule", "rule"), draw.category("players", "players")
-    tips = [rule, players, *draw.interval_tips("value", "value", ".2f")]
-    along = "y" if rows["players"].n_unique() > 1 else "x"
-    if along == "y":
-        x, height = players | {"sort": "ascending", "axis": {"labelAngle": 0}}, 220
-        layers = [
-            draw.guide("y", value, "zero"),
-            draw.mark("line", x=x, y=value, color=style["color"]),
-            draw.whiskers("y", value, x=x, color=style["color"]),
-            draw.dots(x=x, y=value, tooltip=tips, **style),
-        ]
-    else:
-        y, height = draw.category("rule", scale={"domain": rules}), 30 * len(rules)
-        layers = [
-            draw.mark("bar", x=value, y=y, color=style["color"] | {"legend": None}, tooltip=tips),
-            draw.whiskers("x", value, y=y, color={"value": "black"}),
-        ]
+    family = [variant for variant in study.variants if variant in study.catch_up_family]
+    rules = {study.rules[variant]["catch_up"] for variant in family}
     yield Figure(
         "catch_up",
         "What the catch-up rule does",
-        "Each rule against none, on the same dice, with 95% intervals. The first seat's edge is "
-        "its win rate less a fair share. In an upset, the first player across the line loses. "
-        + " ".join(f"With {rule}, {means}." for rule, means in _MEANINGS.items() if rule in rules),
-        draw.panels(rows, *layers, height=height, width=220, own_scales=[along]),
+        "The first seat's edge is its win rate less a fair share. In an upset, the first across "
+        f"the line loses. The change is against {study.quoted(study.baseline)}, and lines are 95% "
+        "intervals. "
+        + " ".join(
+            f"With `{rule}`, {means}." for rule, means in _MEANINGS.items() if rule in rules
+        ),
+        _by_variant(study, family, ["edge", "upsets", "turns"]),
     )
-
-
-def _catch_up_rows(finding: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for panel, unit, before, after in (
-        ("First seat's edge, in % points", 100, finding["edge_before"], finding["edge_after"]),
-        ("Upsets, in % of games", 100, (0.0, 0.0), finding["upset_rate"]),
-        ("Turns added to a game", 1, (0.0, 0.0), finding["added_turns"]),
-    ):
-        for rule, (value, margin) in (("none", before), (rule_label(finding), after)):
-            low, high = unit * (value - margin), unit * (value + margin)
-            where = {"panel": panel, "rule": rule, "players": finding["players"], "zero": 0}
-            yield where | {"value": unit * value, "low": low, "high": high}
 
 
 def effects(stored: Stored) -> Iterator[Figure]:
-    shown = leaders(stored, _MOST_ROWS)
-    if "effects" not in stored.tables or len(shown) < 2:
+    study, shown = Study(stored), leaders(stored, _MOST_ROWS)
+    if not (study.changed and has_rivals(stored)):
         return
-    rows = stored.tables["effects"].filter(measure="win_rate", players=pl.col("players").min())
-    every = rows["variant"].unique(maintain_order=True).to_list()
-    rows = of_leaders(stored, rows, _MOST_ROWS, "subject")
-    rows = pl.concat(_changes(stored, rows.filter(variant=v), v) for v in every[:_MOST_VARIANTS])
-    name, change = draw.names("subject"), draw.axis("change", "change in win rate (points)")
-    tips = [draw.category("subject", "entrant"), *draw.interval_tips("change", "change", "+.2f")]
+    rows = pl.DataFrame(
+        {"panel": study.label(finding.variant), "subject": name, "size": _size(finding)}
+        | _drawn(finding.gains[name], 100, "change")
+        for finding in study.changed
+        for name in shown
+    )
+    change = draw.axis("change", "change in win rate, pp", "+~f")
     yield Figure(
         "effects",
         "Who gains from a change of rules",
-        "An entrant whose 95% interval lies to the right of the dashed line gains."
-        + cut_note(stored, _MOST_ROWS, "effects")
-        + _cut_note(every, "effects"),
-        draw.panels(
-            rows.with_columns(zero=0),
-            draw.guide("x", change, "zero"),
-            draw.whiskers("x", change, y=name),
-            draw.dots(x=change, y=name, tooltip=tips),
-            height=draw.height_for(shown),
-            width=480 if len(every) == 1 else 270,
-        ),
+        f"Each variant against {study.quoted(study.baseline)}. An entrant whose 95% interval lies "
+        "to the right of the dashed line gains." + cut_note(stored, _MOST_ROWS, "effects"),
+        _intervals(rows, "subject", change, width=480 if len(study.variants) == 2 else 280),
     )
 
 
-def _changes(stored: Stored, rows: pl.DataFrame, variant: str) -> pl.DataFrame:
-    """The findings speak of a catch-up rule against none, so that variant is turned round."""
-    title, unit, low, high = f"{variant}, against base", 100, "low", "high"
-    if variant == _NO_CATCH_UP:
-        rule = stored.run["config"]["rules"]["catch_up"]
-        title, unit, low, high = f"catch_up={rule}, against none", -100, "high", "low"
-    return rows.select(
-        "subject",
-        panel=pl.lit(title),
-        change=unit * pl.col("difference"),
-        low=unit * pl.col(low),
-        high=unit * pl.col(high),
-    )
+def _size(finding: Finding) -> str:
+    return f"{finding.players} players"
 
 
-def _cut_note(variants: list[str], table: str) -> str:
-    note = (
-        f" These are the first {_MOST_VARIANTS} of {len(variants)} variants; {table}.csv has all."
+def _drawn(measured: Measured, scale: int, column: str = "value") -> dict[str, float]:
+    return dict(zip((column, "low", "high"), (scale * float(x) for x in measured), strict=True))
+
+
+def _by_variant(study: Study, variants: Sequence[str], keys: Sequence[str]) -> Chart:
+    """A panel for each measure, and in it a row for each variant."""
+    rows = []
+    for key in keys:
+        measure, is_level = MEASURES[key], key in _LEVELS
+        title = f"{measure.name}, %" if is_level and measure.is_share else measure.heading
+        title = title if is_level else f"change in {title}"
+        for finding in (f for f in study.findings if f.variant in variants):
+            found = finding.levels if is_level else finding.changes
+            if key in found or finding.variant == study.baseline:
+                rows.append(
+                    {"panel": title, "rules": study.label(finding.variant), "size": _size(finding)}
+                    | _drawn(found.get(key, Measured(0, 0, 0)), measure.unit.scale)
+                )
+    width = 190 if len(keys) == 3 else 280
+    return _intervals(pl.DataFrame(rows), "rules", draw.axis("value", None), width, own=["x"])
+
+
+def _intervals(
+    rows: pl.DataFrame, column: str, value: draw.Channel, width: int, own: Sequence[str] = ()
+) -> Chart:
+    """Each table size has a line of its own within a row, so that no mark hides another."""
+    names, sizes = (rows[key].unique(maintain_order=True).to_list() for key in (column, "size"))
+    style = draw.series("size", None, sizes)
+    where = {"y": draw.names(column)}
+    if len(sizes) > 1:
+        where["y"] |= {"scale": {"paddingInner": 0.3, "paddingOuter": 0.15}}
+        where["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
+        where["yOffset"] = draw.category("size", scale={"domain": sizes})
+    tips = [draw.category(column, "for"), draw.category("size", "at")]
+    tips += [draw.category("panel", "of"), *draw.interval_tips(value["field"], "value", ".2f")]
+    return draw.panels(
+        rows.with_columns(zero=0),
+        draw.guide("x", value, "zero"),
+        draw.whiskers("x", value, color=style["color"], **where),
+        draw.dots(x=value, tooltip=tips, **where, **style),
+        height=max(draw.height_for(names), 11 * len(sizes) * len(names)),
+        width=width,
+        own_scales=own,
     )
-    return note * (len(variants) > _MOST_VARIANTS)

@@ -1,32 +1,32 @@
 """Win rate against the parameters that a config sweeps."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
+from simulator.analysis.verdicts import Entrant, sweeps_of
 from simulator.output.charts import figure as draw
 from simulator.output.charts.figure import Chart, Figure
 from simulator.output.charts.selection import base_rows
+from simulator.output.findings import best_of_sweep
 from simulator.storage.stored import Stored
 from simulator.words import snake_case
 
-_Entrant = dict[str, Any]
 _MOST_LABELLED = 12  # columns of a heat map that have room for numbers
 
 
 def sweeps(stored: Stored) -> Iterator[Figure]:
     standings, seen = base_rows(stored, "standings"), Counter[str]()
-    for entrants in _families(stored):
+    for entrants in sweeps_of(stored.run["entrants"]):
         values = {key: _column([e["swept"][key] for e in entrants]) for key in entrants[0]["swept"]}
         keys = sorted(values, key=lambda key: -values[key].n_unique())
         swept = pl.DataFrame({axis: values[key] for axis, key in zip("xy", keys, strict=False)})
         rows = swept.with_columns(strategy=pl.Series([e["name"] for e in entrants]))
         rows = standings.join(rows, "strategy", maintain_order="left")
-        best = rows.row(0, named=True)
-        caption = f"The best of the sweep is {best['strategy']}, with {best['win_rate']:.2%}. "
+        caption = best_of_sweep(stored, entrants, most=6) + " "
         if len(keys) == 1:
             caption += "Each win rate comes with its 95% interval."
         else:
@@ -42,18 +42,7 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
         )
 
 
-def _families(stored: Stored) -> list[list[_Entrant]]:
-    """Entrants that differ only in their swept parameters."""
-    families = defaultdict(list)
-    for entrant in stored.run["entrants"]:
-        if (swept := entrant["swept"]) and not entrant["disqualified"]:
-            named = re.findall(r"(\w+)=([^,)]*)", entrant["name"])
-            fixed = tuple(pair for pair in named if pair[0] not in swept)
-            families[entrant["class"], _stem(entrant), tuple(swept), fixed].append(entrant)
-    return [family for family in families.values() if len(family) > 1]
-
-
-def _stem(entrant: _Entrant) -> str:
+def _stem(entrant: Entrant) -> str:
     return str(entrant["name"]).partition("(")[0]
 
 
