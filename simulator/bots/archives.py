@@ -8,7 +8,7 @@ import unicodedata
 import zlib
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -30,7 +30,7 @@ class Member(NamedTuple):
     time: float
 
 
-def is_zip(file: Path) -> bool:
+def is_zip(file: PurePath) -> bool:
     return file.suffix.lower() == ".zip"
 
 

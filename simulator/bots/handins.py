@@ -1,6 +1,7 @@
 """What `load` brings: each file of a folder or a zip, read if it is Python, and none run."""
 
 import dataclasses
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -169,3 +170,9 @@ def _counts(entry: Path) -> bool:
         marks = [("pyvenv.cfg",), ("run.json", "bots")]
         is_made = any(all((entry / name).exists() for name in names) for names in marks)
     return not is_made and not _LITTER.fullmatch(entry.name)
+
+
+def from_here(text: str) -> str:
+    """With the paths in it as they would be typed."""
+    here = Path.cwd().resolve()
+    return text.replace(f"{here}{os.sep}", "") if here.name else text

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from simulator.bots.archives import legible
 from simulator.bots.catalog import Catalog, brought_along
 from simulator.bots.faults import Fault
-from simulator.bots.handins import Handin
+from simulator.bots.handins import Handin, from_here
 from simulator.bots.sources import Source
 from simulator.bots.survey import A_GAME
 from simulator.games.families import FAMILIES, HANDICAPS
 
 ENTERED, NO_BOT, NOT_READ = "entered", "no_bot", "not_read"
+_MOST_TOLD = 30
 
 
 class Receipt(NamedTuple):
@@ -35,6 +37,14 @@ def receipts_of(
             yield from (Receipt(handin, ENTERED, name) for name in names)
         elif handin.path not in accounted_for:
             yield _unentered(handin, catalog)
+
+
+def left_out(receipts: Iterable[Receipt]) -> list[str]:
+    """A sentence for each of the first few that gave no entrant."""
+    missing = [(legible(from_here(str(r.handin.path))), r.message) for r in receipts if r.message]
+    lines = [f"{file} is left out: {why}" for file, why in missing[:_MOST_TOLD]]
+    more = len(missing) - len(lines)
+    return lines + [f"So are {more:,} more. The `handins` table lists them all."] * bool(more)
 
 
 def _unentered(handin: Handin, catalog: Catalog) -> Receipt:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from simulator.bots.faults import Fault
 from simulator.bots.functions import class_name_for
-from simulator.bots.handins import Handin
+from simulator.bots.handins import Handin, from_here
 from simulator.bots.naming import Call
 from simulator.bots.receipts import NO_BOT, why_no_bot
 from simulator.bots.recipe import Recipe
 from simulator.bots.sources import Source
 from simulator.bots.survey import A_GAME, BotClass
 from simulator.checking.bot_check import BotCheck
-from simulator.checking.findings import Findings, from_here
+from simulator.checking.findings import Findings
 from simulator.checking.rules_check import check_game, check_handicap
 from simulator.checking.trials import Terms, Trials
 from simulator.config.entrants import Entrant

@@ -1,12 +1,11 @@
 """What `check` finds out about one bot, game or handicap, or about a file that has none."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any
 
 from simulator.bots.faults import Fault
+from simulator.bots.handins import from_here
 
 
 @dataclass
@@ -54,9 +53,3 @@ class Findings:
     def as_data(self) -> dict[str, Any]:
         data = {key.name: getattr(self, key.name) for key in fields(self)[:-2]}
         return {"file": self.file, "passed": self.passed} | data
-
-
-def from_here(text: str) -> str:
-    """With the paths in it as they would be typed."""
-    here = Path.cwd().resolve()
-    return text.replace(f"{here}{os.sep}", "") if here.name else text

@@ -15,6 +15,7 @@ from simulator.bots.catalog import Catalog, Found, Kind
 from simulator.bots.faults import Fault
 from simulator.bots.handins import Handin, handins_at
 from simulator.bots.naming import Call, parse_call
+from simulator.bots.receipts import left_out, receipts_of
 from simulator.bots.recipe import Recipe, recipe_of
 from simulator.bots.survey import BotClass, describe
 from simulator.config import values
@@ -65,9 +66,8 @@ def entrants_of(entries: list[Any], catalog: Catalog) -> list[Entrant]:
 def _entered(entry: Any, catalog: Catalog) -> list[Entrant]:
     if is_all(entry):
         if not (loaded := catalog.loaded()):
-            raise Refusal(
-                f"`all` means the bots in `load`, which has no {catalog.kind.noun}. Add some."
-            )
+            problem = f"`all` means the bots in `load`, which has no {catalog.kind.noun}. Add some."
+            raise Refusal("\n".join([problem, *left_out(receipts_of(catalog, [], []))]))
         return [_unless_incomplete(found) for found in loaded]
     if not isinstance(entry, Mapping):
         entry = {"use": entry}

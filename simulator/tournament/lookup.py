@@ -8,7 +8,7 @@ from typing import Any
 from simulator.bots.catalog import GAME_KIND, HANDICAP_KIND, Catalog, Found, kind_for
 from simulator.bots.faults import Fault
 from simulator.bots.naming import Call
-from simulator.bots.receipts import Receipt, receipts_of
+from simulator.bots.receipts import Receipt, left_out, receipts_of
 from simulator.bots.recipe import Recipe, recipe_of
 from simulator.config import values
 from simulator.config.entrants import Entrant, entrants_of, files_to_load
@@ -65,9 +65,9 @@ class Lookup:
         """What became of each file in `load`. `in_use` plays without being entered."""
         entered = [(entrant.name, entrant.recipe.source) for entrant in entrants]
         receipts = list(receipts_of(self.bots, entered, [recipe.source for recipe in in_use]))
-        for receipt in receipts:
-            if receipt.message and self._enters_all:
-                self._notice(f"{receipt.handin.label} is left out: {receipt.message}")
+        if self._enters_all:
+            for notice in left_out(receipts):
+                self._notice(notice)
         return receipts
 
     def one_bot(self, entry: Any) -> Entrant:
