@@ -109,7 +109,7 @@ def _rate(estimate: Estimate, less: float = 0) -> Plain:
 def _rates(heat: Measures) -> dict[str, Estimate]:
     if heat.heat.setting.game.is_race:
         return _counted(upsets=heat.per_game(count.UPSETS), comebacks=heat.comebacks)
-    return _counted(first_seat_last=getattr(heat, "first_seat_last", None))
+    return _counted(first_seat_last=heat.first_seat_last)
 
 
 def _means(heat: Measures) -> dict[str, Estimate]:
