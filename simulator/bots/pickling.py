@@ -78,6 +78,8 @@ def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
             members["__annotations__"] = get_annotations(cls)
         except NameError:
             members["__annotations__"] = get_annotations(cls, format=Format.STRING)
+        for name in ("__annotations_cache__", "__annotate_func__"):  # set by that very look
+            members.pop(name, None)
 
 
 def pickled(bot: object) -> bytes:
