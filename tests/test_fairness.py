@@ -142,6 +142,13 @@ def test_a_named_variant_is_its_rules_on_the_same_dice():
         assert row["difference"] < row["high"]
 
 
+def test_a_variant_keeps_its_name_as_typed(write):
+    lines = "Variants:\n  Head-Start 4: {Head-Start: 4}\n  head start 4: {}\n  2024:\n"
+    config = write("c.yaml", f"game: pig\nstrategies: [hold_at]\ngames: 10\n{lines}")
+    names = simulator.run(config, workers=0, quiet=True).fairness["variant"]
+    assert names.to_list() == ["base", "Head-Start 4", "head start 4", "2024"]
+
+
 def test_fairness_is_the_range_of_the_seats():
     results = play("basic_dice", ["stand_on"], players=4, games=3000)
     rates, (row,) = results.seats["win_rate"], results.fairness.to_dicts()

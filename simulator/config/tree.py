@@ -105,7 +105,8 @@ class _Reader:
         for key, value in _rejoined_pairs(node) if node.flow_style else node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.refusal(key, "a key must be a word. Check the brackets.")
-            name = clean_key(key.value)
+            is_users_name = where == ("variants",)
+            name = key.value.strip() if is_users_name else clean_key(key.value)
             if name in mapping:
                 first = self.lines[(*where, name)]
                 message = f"`{shortened(name)}` is set here and on line {first}. Remove one."
