@@ -14,6 +14,7 @@ from typing import Any
 from simulator import calculations
 from simulator.arguments import Paths, match_of
 from simulator.config.values import shown
+from simulator.duels import MARGIN, SIZES
 from simulator.duels.arena import Arena
 from simulator.duels.balance import Balanced
 from simulator.duels.balance import balance as find_fairest
@@ -37,8 +38,6 @@ from simulator.output.duels import balance_text, duel_text, status_line, tune_te
 from simulator.output.exact import advice_text, odds_text, share_bar, solution_text, typed_fields
 from simulator.output.progress import observer_for
 
-MARGIN = 0.001
-SIZES = 2, 3, 4
 Rules = Mapping[str, Any] | None
 Whole = int | str | None
 

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simulator.cli.options import AsJson, GameName, Load, Rules, Seed, Workers
+from simulator.duels import MARGIN, SIZES
 from simulator.output.answers import printed
 
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
-_MARGIN = "0.001"
+_MARGIN, _SIZES = str(MARGIN), ",".join(map(str, SIZES))
 
 
 def duel(
@@ -68,7 +69,7 @@ def tune(
 
 def balance(
     name: GameName,
-    players: Annotated[str, Option(metavar="N,N", help="The table sizes.")] = "2,3,4",
+    players: Annotated[str, Option(metavar="N,N", help="The table sizes.")] = _SIZES,
     bot: Annotated[
         str | None,
         Option("--bot", metavar="BOT", help="Plays every seat; by default the reference bot."),

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.arguments import Match
+from simulator.bots.players import PYTHON
 from simulator.config.entrants import Entrant
 from simulator.duels.arena import Venue
 from simulator.engine import counts as count
@@ -64,6 +65,8 @@ class Seats(Venue):
             first, played = event
             counts[first // each].add(played.increase)
             self._learn(self.bot, played.paces[0])
+            if self._pace(self.bot).way == PYTHON:
+                self._observer.notice("That can take many minutes. A larger `--margin` is quicker.")
             starts = list(variants[first // each]._starts(players))
             self._count(played.games, f"trying {starts}")
         self.unfinished += sum(int(one.totals[:, count.UNFINISHED].sum()) for one in counts)

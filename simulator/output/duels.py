@@ -95,7 +95,7 @@ def _advice(game: Game, rules: Any, size: Balanced) -> list[str]:
 
 def _changed(house_rules: Mapping[str, Rule], rules: Any) -> dict[str, Any]:
     """Those that are not at their defaults, since the answer holds only under them."""
-    changed = {}
+    changed: dict[str, Any] = {}
     for name, rule in house_rules.items():
         value = getattr(rules, name)
         if rule.members and (members := _changed(rule.members, value)):
