@@ -68,6 +68,16 @@ def test_house_rules_reach_the_workers_and_replay(write):
     assert_tells_the_recorded_game("out", number)
 
 
+def test_replay_under_against_seats_the_field_bot_after_a_disqualification(write):
+    write("strategies/broken.py", deciding("Broken", "1 / 0"))
+    keys = {"players": [2, 3], "on_fault": "disqualify", "record_games": True, "games": 6}
+    play("pig", ["broken", "cushion", "coin_flip"], against="hold_at(15)", out="out", **keys)
+    for number in (2, 12, 23):
+        assert_tells_the_recorded_game("out", number)
+    assert "Seat 2: hold_at(15)" in (story := replay(Path("out"), 25))
+    assert "broken fails here" in story
+
+
 def test_a_game_that_is_not_there_is_refused(folder, simulate):
     play(out="out")
     assert "games 1 to 200" in simulate("replay", "out", 201, status=2).stderr

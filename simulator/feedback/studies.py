@@ -23,7 +23,7 @@ from simulator.workers.jobs import Compare, Failed, Habits, Study
 
 # `exact` takes about a second for each bot within these limits, and far longer beyond them.
 _SHORT_RACE = 60  # steps to the finish line
-_QUICK_CHOICE = 0.0002  # seconds
+_FEW_SLOW_CHOICES = 0.05  # as a share: a busy machine holds up a few of any bot's
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ def _best_play(setting: Setting) -> Entrant:
 
 
 def _is_quick_to_calculate(setting: Setting, seen: Habits | Failed | str) -> bool:
-    if not isinstance(seen, Habits) or seen.seconds > _QUICK_CHOICE * seen.choices:
+    if not isinstance(seen, Habits) or seen.seconds > Study.seconds:
+        return False
+    if seen.slow_choices > _FEW_SLOW_CHOICES * seen.choices:
         return False
     if not setting.game.is_race:
         return True

@@ -17,6 +17,8 @@ _LEAVE, _HELP, _HINT = ("q", "quit", "exit"), ("?", "help"), ("h", "hint")
 
 def typed(question: str) -> str:
     """Raises `EOFError` if the person leaves, or the input ends."""
+    if sys.stdin is None:
+        raise EOFError
     try:
         line = input(question)
     except UnicodeDecodeError:

@@ -1,7 +1,9 @@
 """Seat a person with bots, and show them the game as it goes."""
 
 import re
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -54,7 +56,9 @@ def play_against(
             match.game, match.rules, players, seed_of(config), False, config.max_turns
         )
         coaching = coaching_for(setting, match.crew, share_bar) if coach else Coaching()
-        print(*_welcome(setting, rules, coaching), "", sep="\n")
+        for line in _welcome(setting, rules, coaching):
+            print(textwrap.fill(line, shutil.get_terminal_size().columns) if _is_live() else line)
+        print()
         recipes, names = [None, *(b.recipe for b in bots)], ["you", *(b.name for b in bots)]
         try:
             _play_games(PlayOn(setting, recipes, names, 0, coach=coaching.is_possible), match.crew)
@@ -131,4 +135,4 @@ def _show(story: str) -> None:
 
 
 def _is_live() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))

@@ -159,6 +159,7 @@ class Habits:
     wins: int = 0
     unfinished: int = 0
     choices: int = 0
+    slow_choices: int = 0
     seconds: float = 0
     # By kind of choice: how often it was open, how often it was made, and the chance given away.
     could: Counter[str] = field(default_factory=Counter)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from simulator.bots.players import PythonPlayer
+from simulator.bots.players import NEW_GAME, PythonPlayer
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
 from simulator.exact.coach import Coach, Decision
@@ -17,6 +17,7 @@ from simulator.games.race import closing_seat
 from simulator.games.table import KEEP
 from simulator.workers.jobs import Habits, Study
 
+_SLOW = 0.0003  # seconds
 _CLEARLY = 0.001  # of the chance of winning
 
 
@@ -55,7 +56,9 @@ class Examiner(Narrator):
             raise TimeoutError  # later games are played out, so that figures for a game are right
         began = time.perf_counter()
         answer = super()._ask(slot, question)
-        habits.seconds += (time.perf_counter() - began) * (slot == 0)
+        if slot == 0:
+            habits.seconds += (took := time.perf_counter() - began)
+            habits.slow_choices += took > _SLOW and question != NEW_GAME
         return answer
 
     def chose(self, seat: int, question: int, move: int) -> None:
