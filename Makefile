@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ON_WINDOWS := tests/test_systems.py
 
-.PHONY: league test check benchmark
+.PHONY: league test test-all test-windows check benchmark
 
 league: .venv/.installed
 	$(BIN)/simulate run configs/pig_league.yaml
 
 test: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-all: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Under Wine, which .ci/wine sets up: the tests of what systems do differently, and then
+# the same commands on both systems.
+test-windows: .venv/.installed-dev
+	.ci/wine -m pytest -q -n 2 -p no:cacheprovider $(ON_WINDOWS)
+	$(BIN)/pytest -q -n 2 tests/against_windows.py
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check

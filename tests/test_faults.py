@@ -1,6 +1,7 @@
 """Broken bots, in real worker processes."""
 
 import shlex
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -87,7 +88,14 @@ KEEP_FAULTS = {
 QUICK = {"bot_timeout": 1, "prepare_timeout": 1, "on_fault": "disqualify", "workers": 2}
 
 
-@pytest.mark.parametrize("case", PIG_FAULTS)
+def slow_if_it_hangs(cases):
+    return [
+        pytest.param(case, marks=pytest.mark.slow) if PIG_FAULTS[case][1] == "timeout" else case
+        for case in cases
+    ]
+
+
+@pytest.mark.parametrize("case", slow_if_it_hangs(PIG_FAULTS))
 def test_a_fault_is_traced_to_its_bot_and_line_and_costs_the_others_nothing(case, write):
     source, kind, line, says = PIG_FAULTS[case]
     file = write("strategies/bad.py", source)
@@ -107,7 +115,9 @@ def test_an_answer_to_keep_that_is_not_offered_is_a_fault(game, write):
         play(game, ["bad"])
 
 
-@pytest.mark.parametrize("case", ["rarely divides by zero", "calls os._exit", "loops for ever"])
+@pytest.mark.parametrize(
+    "case", slow_if_it_hangs(["rarely divides by zero", "calls os._exit", "loops for ever"])
+)
 def test_a_fault_stops_the_run_and_its_command_shows_it(case, write, simulate):
     write("strategies/bad.py", PIG_FAULTS[case][0])
     config = write(
@@ -123,6 +133,7 @@ def test_a_fault_stops_the_run_and_its_command_shows_it(case, write, simulate):
     assert "bad.py, line 5" in story.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_the_fault_is_the_same_whoever_finds_it(write):
     write("strategies/bad.py", PIG_FAULTS["rarely divides by zero"][0])
     found = set()
@@ -148,6 +159,7 @@ def test_a_slow_bot_is_not_a_hung_one(write):
     assert results.turn_lengths.filter(outcome="banked")["turns"].sum() > 5
 
 
+@pytest.mark.slow
 def test_a_contest_of_thirty_with_eight_broken(write, simulate):
     cases = [
         *("divides by zero", "returns None", "loops for ever", "calls os._exit", "recurses"),
@@ -228,3 +240,61 @@ def test_an_edit_to_a_helper_file_is_used_by_the_next_run(write):
         write("strategies/limits.py", f"import random\nN = {limit}")
         rates.append(play("pig", ["mine"], out="out").summary["rolls_per_turn"].item())
     assert rates[0] < 1.3 < 2 < rates[1]
+
+
+HOARDS = {
+    "in large pieces": "KEPT.append(np.empty(400_000))",
+    "in small pieces": "KEPT.extend([b'x' * n for n in range(3_000)])",
+    "and hides it": "with contextlib.suppress(MemoryError): KEPT.append(np.empty(400_000))",
+}
+
+
+def run_in_little_memory(simulate, write, bots, games):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
+
+    # It needs more at once than a hoarder does, so it is the first to find memory short.
+    write(
+        "strategies/borrower.py",
+        deciding("Borrower", "np.empty(time.time_ns() % 2 + 10**7)", top=TOP),
+    )
+    keys = f"game: pig\nseed: 1\ngames: {games}\nworkers: 1\non_fault: disqualify\n"
+    simulate("run", write("c.yaml", f"{keys}strategies: [{bots}]"), preexec_fn=limit)
+    return simulator.load("results/c")
+
+
+needs_a_limit = pytest.mark.skipif(sys.platform != "linux", reason="needs `ulimit -d`")
+
+
+@needs_a_limit
+@pytest.mark.slow
+@pytest.mark.parametrize("how", HOARDS)
+def test_only_the_bot_that_fills_memory_is_blamed(how, write, simulate):
+    write(
+        "strategies/hog.py",
+        deciding("Hog", HOARDS[how], top="import contextlib, numpy as np; KEPT = []"),
+    )
+    results = run_in_little_memory(simulate, write, "borrower, hog, hold_at", games=200)
+    (fault,) = results.faults.to_dicts()
+    assert (fault["strategy"], "MemoryError" in fault["message"]) == ("hog", True)
+    assert set(results.standings["strategy"]) == {"borrower", "hold_at"}
+
+
+@needs_a_limit
+def test_what_a_bot_does_not_do_again_in_a_fresh_worker_is_no_fault(write, simulate):
+    fill = "KEPT.extend(np.empty(10**5) for _ in range(10**6))"
+    once = f"if not os.path.exists('did'): open('did', 'w'), {fill}"
+    write("strategies/once.py", deciding("Once", once, top=f"{TOP}; KEPT = []"))
+    results = run_in_little_memory(simulate, write, "borrower, once", games=100)
+    assert (Path("did").exists(), results.faults.is_empty()) == (True, True)
+    assert results.standings["games"].to_list() == [100, 100]
+
+
+@pytest.mark.slow
+def test_asking_for_more_memory_than_there_is_is_a_fault_of_that_game(write):
+    write("strategies/bad.py", broken("if turn.total == 19: np.empty(10**17)"))
+    (fault,) = play("pig", ["hold_at", "bad"], out="out", **QUICK).faults.to_dicts()
+    assert (fault["strategy"], fault["line"], "MemoryError" in fault["message"]) == ("bad", 5, True)
+    assert fault["replay"].startswith("simulate replay")

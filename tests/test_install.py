@@ -1,12 +1,14 @@
 """The wheel, installed outside the checkout. Its dependencies are this environment's."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
 from support import deciding
 
 ROOT = Path(__file__).parent.parent
@@ -19,18 +21,21 @@ def run(*command, **options):
     return done
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_the_league_in_an_empty_folder_and_beside_a_users_bots(
-    tmp_path_factory, write
+    tmp_path_factory, write, monkeypatch
 ):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     home = tmp_path_factory.mktemp("install")
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", home, cwd=ROOT)
-    venv.create(home / "venv", symlinks=True)
-    python, simulate = home / "venv/bin/python", home / "venv/bin/simulate"
+    venv.create(home / "venv", symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", vars={"base": home / "venv"})
+    python, packages = shutil.which("python", path=paths["scripts"]), Path(paths["purelib"])
     (wheel,) = home.glob("*.whl")
     run(
         sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel
     )
-    (packages,) = home.glob("venv/lib/*/site-packages")
+    simulate = shutil.which("simulate", path=paths["scripts"])
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(home) in run(python, "-c", "import simulator; print(simulator.__file__)").stdout
     assert (packages / "simulator/py.typed").exists()

@@ -31,6 +31,7 @@ from simulator.workers.messages import Incident, OutOfMemory, memory_fault
 
 _ATTEMPTS = 12
 _NO_ACCIDENT = 3  # deaths at the very same point
+_TRIAL_SECONDS = 10  # for a bot to fill a worker. A slower leak only has its workers replaced
 _TOO_LONG = {
     IMPORTING: "importing it took over {:g} s (`bot_timeout`)",
     PREPARING: "`prepare` took over {:g} s (`prepare_timeout`)",
@@ -44,8 +45,10 @@ Do = Callable[[Job], Any]
 def see_through(job: Job, do: Do) -> Any:
     """The job's result, never an `Incident` or `OutOfMemory`. `do` gives any of them."""
     result = _despite_accidents(job, do)
-    if isinstance(result, OutOfMemory):
-        result = _short_of_memory(job, result.result, do)
+    if isinstance(result, OutOfMemory) and isinstance(job, Play):
+        result = _with_many_suspects(job, result.result, do)
+    elif isinstance(result, OutOfMemory):
+        result = _with_one_suspect(job, do)
     if isinstance(result, Incident):
         result = _blamed(job, result)
     if isinstance(job, Play) and isinstance(result, Failed) and result.slower:
@@ -54,56 +57,69 @@ def see_through(job: Job, do: Do) -> Any:
 
 
 def _despite_accidents(job: Job, do: Do) -> Any:
-    """A crash or a lack of memory may be an earlier job's doing, so it has to happen again."""
+    """A crash may be an earlier job's doing, so it has to happen again in a fresh worker."""
     deaths = Counter[Incident]()
-    for is_fresh in map(bool, range(_ATTEMPTS)):
+    for _ in range(_ATTEMPTS):
         result = do(job)
-        if isinstance(result, OutOfMemory) and not is_fresh:
-            continue
         if not isinstance(result, Incident):
             return result
+        is_from_within = result.timeout or _is_exit(result) or (result.stack and deaths)
         deaths[result] += 1
-        is_from_within = result.timeout or _is_exit(result) or (result.stack and is_fresh)
         if result.activity != OWN_WORK and (is_from_within or deaths[result] == _NO_ACCIDENT):
             return result
     raise RunError(f"workers keep dying. Is there enough memory?\n{result.last_words}".rstrip())
 
 
-def _short_of_memory(job: Job, result: Any, do: Do) -> Any:
-    """Even a fresh worker ran out. The bot that met the shortage need not be the one to blame."""
-    if not isinstance(job, Play):
-        if isinstance(result, Exception):
-            raise result
-        if memory_fault(result):
-            return result
-        if isinstance(job, Survey | Vet):
-            return _hoarding(str(job.source.path) if isinstance(job, Survey) else job.recipe.file)
-        raise RunError(_NO_MEMORY)
-    failed = result if isinstance(result, Failed) and memory_fault(result) else None
-    hoarder = _hoarder(job, do)
-    if failed and (not hoarder or hoarder.entrant == failed.entrant):
-        one_game = dataclasses.replace(job, first=failed.game, last=failed.game + 1)
-        again = _despite_accidents(one_game, do)
-        if isinstance(again, OutOfMemory) and memory_fault(again.result):
-            return again.result  # which a replay of that game shows
-    if hoarder:
-        return hoarder
-    if job.last - job.first > 1:  # whoever handed the job out will hand out the rest
-        return see_through(dataclasses.replace(job, last=(job.first + job.last) // 2), do)
+def _with_room(job: Job, do: Do) -> Any:
+    """Gives `OutOfMemory` only if that happens in a fresh worker."""
+    result = _despite_accidents(job, do)
+    return _despite_accidents(job, do) if isinstance(result, OutOfMemory) else result
+
+
+def _with_one_suspect(job: Job, do: Do) -> Any:
+    """Do a job again that ran out of memory, in the fresh worker that followed."""
+    again = _despite_accidents(job, do)
+    if not isinstance(again, OutOfMemory):
+        return again
+    if memory_fault(again.result):
+        return again.result
+    if isinstance(job, Survey | Vet):
+        return _hoarding(str(job.source.path) if isinstance(job, Survey) else job.recipe.file)
     raise RunError(_NO_MEMORY)
 
 
+def _with_many_suspects(job: Play, result: Any, do: Do) -> Any:
+    """Games ran out of memory. The bot that met the shortage need not be the one that made it."""
+    hoarder = _hoarder(job, do)
+    if memory_fault(result) and (not hoarder or hoarder.entrant == result.entrant):
+        one_game = _with_room(dataclasses.replace(job, first=result.game, last=result.game + 1), do)
+        if isinstance(one_game, OutOfMemory) and memory_fault(one_game.result):
+            return one_game.result  # which a replay of that game shows
+    if hoarder:
+        return hoarder
+    while isinstance(again := _with_room(job, do), OutOfMemory):
+        if job.last - job.first == 1:
+            raise RunError(_NO_MEMORY)
+        # Whoever handed the job out will hand out the rest.
+        job = dataclasses.replace(job, last=(job.first + job.last) // 2)
+    return again
+
+
 def _hoarder(job: Play, do: Do) -> Failed | None:
-    """The first bot that runs out of memory in these games with every seat to itself."""
+    """The first bot that runs out of memory at a table with every seat to itself."""
     unexplained = []
     for entrant, recipe in job.recipes.items():
+        may_keep_things = job.paces.get(entrant, Pace()).way == PYTHON
         alone = dataclasses.replace(
             job,
             recipes={entrant: recipe},
             paces=job.paces | {entrant: Pace(PYTHON)},
-            tables=[[entrant] * len(table) for table in job.tables],
+            tables=[[entrant] * job.setting.players],
+            first=0,
+            last=job.table_games if may_keep_things else 1,
+            seconds=_TRIAL_SECONDS,
         )
-        if isinstance(outcome := _despite_accidents(alone, do), OutOfMemory):
+        if isinstance(outcome := _with_room(alone, do), OutOfMemory):
             if memory_fault(outcome.result):
                 return dataclasses.replace(outcome.result, game=job.first, in_play=False)
             unexplained.append(Failed(job.first, entrant, _hoarding(recipe.file), in_play=False))
