@@ -27,6 +27,8 @@ CLASSMATES = {
     "class/bob.txt": "1",
     "class/bold.txt": "1",
     "class/essay.pdf": "1",
+    "class/dee.java": "1",
+    "class/eve.py.txt": bot_source("Eve", "pass"),
     "class/cy/bot.py": bot_source("Cy", "pass"),
     "class/cy/limit_2.txt": "1",
     "class/results/old/run.json": "{}",
@@ -108,6 +110,14 @@ def test_a_helper_reads_from_its_own_folder(write):
     np.save("kit/q2.npy", 17)
     path = write("mine.py", reader("from kit.io import limit\nn = limit(players)")).resolve()
     assert limit_of(elsewhere(read_source(path))) == 17
+
+
+def test_a_file_that_another_file_names(write):
+    write("index.txt", "table.csv")
+    write("table.csv", "17")
+    write("essay.pdf", "")
+    path = write("mine.py", reader("n = np.loadtxt(HERE / (HERE / 'index.txt').read_text())"))
+    assert set(read_source(path.resolve()).files) == {"mine.py", "index.txt", "table.csv"}
 
 
 def test_a_broken_file_keeps_its_helpers(write):

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from simulator.bots.faults import BotFailed, Fault, Place, is_users, place_of, said_at
+from simulator.bots.faults import BotFailed, Fault, Place, place_of, said_at
 from simulator.bots.fresh import FreshBot
 from simulator.bots.memos import filling_lines
+from simulator.bots.ownership import is_users
 from simulator.bots.reach import Held, Reach
 from simulator.bots.snapshots import Snapshot, Watched
 from simulator.bots.sources import parsed
@@ -27,7 +28,7 @@ _OUTLIVES = (
     "`{}` keeps its changes from one game to the next, so the results depend on how games are "
     "shared out, and a seed may not give them again. {}."
 )
-_ON_SELF = "Keep it on `self`, set in `prepare`, to start it afresh in each game"
+_ON_SELF = "To start it afresh in each game, set it on `self`, in a bot class's `prepare`"
 _GENERATOR = (
     "`{}` is a generator, which cannot be put back to its start, so it would run on from game to "
     "game. Keep a list on `self`, and a number for the place in it"

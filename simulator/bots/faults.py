@@ -2,19 +2,18 @@
 
 import inspect
 import signal
-import sysconfig
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from simulator.bots.cures import cure_for, no_return, test_line
+from simulator.bots.ownership import is_hosts as is_hosts
+from simulator.bots.ownership import is_users as is_users
 from simulator.games.families import IllegalAnswer
-from simulator.places import PACKAGE, SHIPPED_BOTS
 from simulator.words import shortened
 
 Place = tuple[str, int]
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,6 @@ class BotFailed(Exception):
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault)
         self.fault = fault
-
-
-def is_users(file: str) -> bool:
-    if file.startswith(str(SHIPPED_BOTS)):
-        return True
-    return not file.startswith((str(PACKAGE), "<frozen", "<string>", *_LIBRARIES))
-
-
-def is_hosts(file: str) -> bool:
-    """Whether a file holds what bots inherit from, and are handed."""
-    return file.startswith(str(PACKAGE))
 
 
 def innermost(places: Sequence[Place], otherwise: Place) -> Place:

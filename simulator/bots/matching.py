@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 from simulator.bots.mentions import ANY, NUMBER, is_plain
 
 _OF_A_HAND_IN = re.compile(rb"def should_roll|class \w+\(.*Strategy|simulator\.strategies")
-_DOCUMENTS = (".doc", ".docx", ".html", ".ipynb", ".log", ".md", ".odt", ".pdf", ".zip")
+
+
+class Reader(NamedTuple):
+    name: str  # of the bot's file, less `.py`
+    files: dict[str, bytes]  # those that it is known to need
 
 
 def is_python(file: Path | str) -> bool:
@@ -18,35 +23,35 @@ def is_python(file: Path | str) -> bool:
     return Path(file).suffix.lower() == ".py"
 
 
-def matching(folder: Path, pattern: str, bot: str = "") -> list[Path]:
-    """The files. If the name of the `bot` that reads them is given, a folder means all in it."""
+def matching(folder: Path, pattern: str, reader: Reader | None = None) -> list[Path]:
+    """The files. To a `reader`, a folder that is named means all that is in it."""
     with suppress(OSError, ValueError):
         parts = Path(pattern).parts
-        found = list(reached(folder, parts, bot))
-        if bot and parts and parts[-1] != ".." and re.search(r"\w", parts[-1]):
+        found = list(reached(folder, parts, reader))
+        if reader and parts and parts[-1] != ".." and re.search(r"\w", parts[-1]):
             inner = (path for path in found if path != folder and _may_be_data(path))
             found += [file for path in list(inner) for file in reached(path, ("**", "*"))]
-        return [path for path in found if path.is_file()]
+        return [path for path in found if _is_readable(path)]
     return []
 
 
-def reached(path: Path, parts: tuple[str, ...], bot: str = "") -> Iterator[Path]:
+def reached(path: Path, parts: tuple[str, ...], reader: Reader | None = None) -> Iterator[Path]:
     """As `glob`, but what is not spelled out is never another's hand-in, or a run's results."""
     if not parts:
         yield path
     elif is_plain(parts[0]):
-        yield from reached(path / parts[0], parts[1:], bot)
+        yield from reached(path / parts[0], parts[1:], reader)
     elif os.access(path, os.R_OK) and path.is_dir():
         if parts[0] == "**":
-            yield from reached(path, parts[1:], bot)
-        for child in _children(path, parts[0], bot):
+            yield from reached(path, parts[1:], reader)
+        for child in _children(path, parts[0], reader):
             if parts[0] != "**":
-                yield from reached(child, parts[1:], bot)
+                yield from reached(child, parts[1:], reader)
             elif not child.is_symlink():
-                yield from reached(child, parts, bot)
+                yield from reached(child, parts, reader)
 
 
-def _children(folder: Path, pattern: str, bot: str) -> list[Path]:
+def _children(folder: Path, pattern: str, reader: Reader | None) -> list[Path]:
     children = sorted(folder.iterdir())
     fitting = [
         child
@@ -56,28 +61,40 @@ def _children(folder: Path, pattern: str, bot: str) -> list[Path]:
         and (pattern.endswith(".py") or not is_python(child))
         and _may_be_data(child)
     ]
-    if pattern[0] != ANY:
+    hand_ins = [child for child in children if pattern[0] == ANY and _is_hand_in(child)]
+    if not hand_ins:
         return fitting
-    # Any name may fit, so leave out what goes with the hand-ins here.
-    hand_ins = {child.stem: child.read_bytes() for child in children if _is_hand_in(child)}
+    # Almost any name would fit, in a folder that a whole class may share.
+    others = {h.stem: h.read_bytes() for h in hand_ins if not reader or h.stem != reader.name}
     return [
         child
         for child in fitting
-        if not (hand_ins and child.suffix.lower() in _DOCUMENTS)
-        and not any(_goes_with(child, stem, code) for stem, code in hand_ins.items() if stem != bot)
+        if not any(_goes_with(child, name, code) for name, code in others.items())
+        and (pattern.strip(ANY) or not reader or child.is_dir() or _is_hinted(child, reader))
     ]
 
 
-def _goes_with(file: Path, stem: str, code: bytes) -> bool:
-    return bool(re.match(rf"{re.escape(stem)}[\W_]", file.name)) or os.fsencode(file.name) in code
+def _goes_with(file: Path, name: str, code: bytes) -> bool:
+    return bool(re.match(rf"{re.escape(name)}[\W_]", file.name)) or os.fsencode(file.name) in code
+
+
+def _is_hinted(file: Path, reader: Reader) -> bool:
+    """Whether the bot has the file's ending, or the word that its name starts with."""
+    hints = [file.suffix, *re.findall(r"^[^\W\d_]{3,}", file.name)]
+    return any(os.fsencode(h) in text for h in hints if h for text in reader.files.values())
 
 
 def as_glob(pattern: str) -> str:
     return re.sub(f"{NUMBER}+", "[-0-9]*", pattern.replace(ANY, "*"))
 
 
+def _is_readable(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK)
+
+
 def _is_hand_in(path: Path) -> bool:
-    return is_python(path) and path.is_file() and bool(_OF_A_HAND_IN.search(path.read_bytes()))
+    is_code = re.search(r"(?i)\.(py|ipynb)\b", path.name) and _is_readable(path)
+    return bool(is_code and _OF_A_HAND_IN.search(path.read_bytes()))
 
 
 def _may_be_data(path: Path) -> bool:

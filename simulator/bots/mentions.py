@@ -122,7 +122,7 @@ class Mentions:
                 case ast.Assign(targets, value):
                     given = [(target, value) for target in targets]
                 case ast.AnnAssign(target, kind, value):
-                    given = [(target, value)] * bool(value) + [(target, a) for a in self._arguments]
+                    given = [(target, one) for one in (value, *self._arguments) if one]
                     given += [(target, None)] * (not value or last_name(kind) == "bool")
                 case ast.AugAssign(target, operator, value):
                     given = [(target, ast.BinOp(target, operator, value))]

@@ -4,14 +4,14 @@ import dataclasses
 import difflib
 import dis
 import linecache
-from collections.abc import Callable, Iterator, Mapping
-from types import FunctionType, ModuleType
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from simulator.bots.faults import BotFailed, Fault, fault_from, place_of
 from simulator.bots.fresh import own_random_states
+from simulator.bots.ownership import is_own
+from simulator.bots.reach import Reach
 from simulator.bots.recipe import Recipe
-from simulator.bots.suspects import is_own
 from simulator.compiler.syntax import nested_code
 from simulator.games.dice import Throw
 from simulator.games.game import Game, describe_race
@@ -23,7 +23,6 @@ from simulator.games.throws import Throws
 
 _SETTINGS = (int, float, tuple, list, range)
 _READS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST", "LOAD_NAME")
-_WRAPPED = ("__wrapped__", "__func__", "fget", "func")
 
 
 def describe_game(recipe: Recipe) -> Game:
@@ -48,7 +47,7 @@ def _slips(made: RaceGame, game: Game) -> Iterator[tuple[str, str]]:
     inherited = {name for cls in type(made).__mro__ if cls not in own for name in vars(cls)}
     groups = {inner: name for name, rule in game.house_rules.items() for inner in rule.members}
     members = {n: v for cls in own for n, v in vars(cls).items()} | vars(made)
-    read = _names_read(own)
+    read = _names_read(made, members)
     for name, value in members.items():
         if name[0] == "_" or name in inherited | read:
             continue
@@ -64,23 +63,12 @@ def _slips(made: RaceGame, game: Game) -> Iterator[tuple[str, str]]:
             yield name, f"is no house rule, and is never read. The rules are {rules}"
 
 
-def _names_read(classes: list[type]) -> set[str]:
-    """By their methods, and by the functions and classes that those can call."""
-    names, seen, pending = set[str](), set[int](), list[Any](classes)
-    while pending:
-        if id(value := pending.pop()) in seen:
-            continue
-        seen.add(id(value))
-        if isinstance(value, type | ModuleType) and is_own(value):
-            pending += (part for name, part in vars(value).items() if "__annotate" not in name)
-        elif isinstance(value, FunctionType) and is_own(value):
-            for code in nested_code(value.__code__):
-                steps = dis.get_instructions(code)
-                names |= {str(s.argval) for s in steps if s.opname.startswith(_READS)}
-                pending += map(value.__globals__.get, code.co_names)
-        if not isinstance(value, type | ModuleType):
-            pending += (getattr(value, name, None) for name in _WRAPPED)
-    return names
+def _names_read(game: RaceGame, members: Iterable[str]) -> set[str]:
+    """By its methods, and by whatever those can call."""
+    reach = Reach(game, [name for name in members if "__annotate" not in name], ("", 1))
+    codes = (part for code in reach.codes.values() for part in nested_code(code))
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {str(step.argval) for step in steps if step.opname.startswith(_READS)}
 
 
 def _line_of(name: str, otherwise: tuple[str, int]) -> tuple[str, int]:

@@ -17,8 +17,8 @@ from typing import Any
 
 import cloudpickle
 
-from simulator.bots.faults import is_users
 from simulator.bots.mentions import HOME, Mentions
+from simulator.bots.ownership import is_users
 from simulator.bots.sources import fingerprint, fingerprints, parsed, read_source
 from simulator.compiler.syntax import nested_code
 from simulator.errors import InputError

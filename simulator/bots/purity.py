@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from simulator.bots.faults import Place, is_users, place_of
+from simulator.bots.faults import Place, place_of
+from simulator.bots.ownership import is_users
 from simulator.bots.reach import Doubt, Reach, keeps_state
 from simulator.bots.snapshots import Snapshot, Watched, differ
 from simulator.bots.suspects import GLOBAL_GENERATORS, Cause

@@ -24,8 +24,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simulator.bots import suspects
-from simulator.bots.faults import Place, is_hosts, is_users
-from simulator.bots.suspects import Cause, Suspicion, home_of, is_own
+from simulator.bots.faults import Place
+from simulator.bots.ownership import home_of, is_from_a_library, is_hosts, is_own, is_users
+from simulator.bots.suspects import Cause, Suspicion
 from simulator.compiler.syntax import nested_code
 from simulator.games.rules import Rules
 
@@ -156,7 +157,7 @@ class Reach:
         draws = suspects.generators_of(value)
         if any(draws):
             self.first_draw = self.first_draw or place
-        if suspects.is_from_a_library(value):
+        if is_from_a_library(value):
             self._uses_libraries, draws = True, [True, True]
         self.may_draw = [before or now for before, now in zip(self.may_draw, draws, strict=True)]
 

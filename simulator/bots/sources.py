@@ -13,11 +13,12 @@ from fnmatch import fnmatch
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from simulator.bots.matching import as_glob, matching, reached
+from simulator.bots.matching import Reader, as_glob, matching, reached
 from simulator.bots.matching import is_python as is_python
 from simulator.bots.mentions import HOME, Mentions, nodes_of
 
 LARGEST_DATA_FILE = 50_000_000
+_MOST_IN_ALL = 500_000_000
 UP = "__up__"  # stands for `..` in the name of a file, so that a copy stays within its folder
 # A classmate's `random.py` must not replace the module that everyone else means.
 _NEVER_HELPERS = {*sys.stdlib_module_names, "numpy", "polars", "simulator"}
@@ -90,11 +91,12 @@ def placed(folder: Path, name: str) -> Path:
 def read_source(path: Path, arguments: Iterable[str] = ()) -> Source:
     """With the files that it needs if its parameters are given any of these `arguments`."""
     home, files, found, texts = path.parent, dict[str, bytes](), {path}, list(arguments)
-    large: set[Path] = set()
+    large, room = set[Path](), _MOST_IN_ALL
     while new := {f: name for f in sorted(found - large) if (name := _name(f, home)) not in files}:
         for file, name in new.items():
-            if file == path or file.stat().st_size < LARGEST_DATA_FILE:
+            if file == path or file.stat().st_size < min(LARGEST_DATA_FILE, room):
                 files[name] = file.read_bytes()
+                room -= len(files[name])
             else:
                 large.add(file)
         mentions = _mentions(files, texts)
@@ -180,7 +182,7 @@ def _needed(path: Path, files: dict[str, bytes], mentions: Mentions) -> Iterator
     yield from (file for root in roots for name in modules for file in _module_files(root, name))
     for pattern in mentions.files():
         if pattern.startswith(f"{HOME}/"):
-            yield from matching(home, pattern[2:], path.stem)
+            yield from matching(home, pattern[2:], Reader(path.stem, files))
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ from types import CodeType, FunctionType
 from typing import NamedTuple
 
 from simulator.bots.copying import WRITING_METHODS
-from simulator.bots.faults import is_users
+from simulator.bots.ownership import is_users
 from simulator.compiler.syntax import Definition, nested_code, syntax_of
 
 _METHODS = {
