@@ -108,7 +108,11 @@ def variants(stored: Stored) -> Iterator[Figure]:
         "variants",
         "What each variant does to fairness and to play",
         f"Changes are against {study.quoted(study.baseline)}, on the same dice. Lines are 95% "
-        "intervals. A seat gap of 0 is fair.",
+        "intervals. A seat gap of 0 is fair."
+        + " With a head start, overtaking the seat that starts ahead is a lead change."
+        * (
+            "lead_changes" in keys and len({str(r["head_start"]) for r in study.rules.values()}) > 1
+        ),
         _by_variant(study, study.variants, keys),
     )
 

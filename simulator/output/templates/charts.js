@@ -58,7 +58,10 @@ async function draw() {
   if (!room || wanted === drawnFor) return;
   drawnFor = wanted;
   delete document.body.dataset.drawn;
-  for (const chart of charts) await drawChart(chart, room);
+  for (const chart of charts) {
+    await new Promise((resume) => setTimeout(resume)); // so that the words can be read meanwhile
+    await drawChart(chart, room);
+  }
   document.body.dataset.drawn = room;
 }
 
