@@ -43,7 +43,7 @@ class Person:
         question, keys = self._question(prompt)
         if self._is_race and prompt.question == KEEP:
             moves = prompt.decision.moves
-            rows = [(f"  {move + 1}.", moves[move], prompt.sequels[move]) for move in moves]
+            rows = [(f"  {move + 1}.", moves[move], prompt.sequels.get(move, "")) for move in moves]
             print(*columns(rows, "><<"), sep="\n")
         while True:
             line = typed(f"  [{prompt.standing}] {question} ")

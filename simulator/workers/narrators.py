@@ -105,7 +105,8 @@ class Compere(Narrator):
         turn, answers = self._turn, tuple(self._answers)
         decision = self._coach(turn, question, self._faces)
         if self._setting.game.is_race:
-            sequels = self._sequels() if question == KEEP else {}
+            leaves_dice = question == KEEP and self._setting.rules._throws.sets_aside
+            sequels = self._sequels() if leaves_dice else {}
             return Prompt(answers, question, decision, self._scores(), sequels, 0, turn._address)
         wild = self._setting.rules.ones_wild
         usual = sum(counts_toward(die, turn.face, wild) << n for n, die in enumerate(turn.dice))
