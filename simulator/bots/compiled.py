@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.faults import is_hosts, is_users, place_of
+from simulator.bots.faults import place_of
 from simulator.bots.fresh import FreshBot
+from simulator.bots.ownership import is_hosts, is_users
 from simulator.bots.players import COMPILED, NEW_GAME, Player, family_for
 from simulator.compiler.block import Block
 from simulator.compiler.checked import Context
