@@ -96,7 +96,7 @@ def test_every_file_that_is_no_helper_or_litter_has_a_row(folder):
     assert "plays Greedy, not Pig" in messages["Ed/bot.py"]
     assert "not a subclass of PigStrategy" in messages["Flo/bot.py"]
     assert "outside" in messages["Ida/work.zip"]
-    assert results.faults["file"][0] == "class.zip/Cy/bot.py"
+    assert results.faults["file"][0] == "class.zip/Cy/tools.py"
 
 
 def test_names_come_out_as_they_were_typed(folder):

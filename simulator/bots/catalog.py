@@ -223,7 +223,7 @@ class Catalog:
 
 def brought_along(sources: Iterable[Source]) -> set[Path]:
     """Their helpers and their data."""
-    return {s.path.parent / name for s in sources for name in s.files if name != s.path.name}
+    return {path for source in sources for path in source.paths if path != source.path}
 
 
 def helpers_among(files: Mapping[Source, list[BotClass] | Fault]) -> set[Path]:

@@ -97,14 +97,17 @@ class _Walk:
         """`unpacker` has written the folder, if that stands for a zip."""
         self._unpacker = unpacker
         self._members = unpacker.members if unpacker else {}
+        self._wrapper = PurePosixPath()  # the innermost folder that holds everything
 
     def through(self, folder: Path, file: PurePosixPath, path: Path) -> Iterator[Handin]:
         """`folder` is on disk. `file` and `path` are the user's names for it."""
         inside = sorted((entry for entry in folder.iterdir() if _counts(entry)), key=self._name)
         if not inside and file.parts:
             yield Handin(file, path, problem="the folder is empty.", is_folder=True)
-        # Beside a student's files, an empty folder is no hand-in of its own.
-        is_a_students = bool(file.parts) and sum(map(is_python, inside)) == 1
+        # Beside a student's code an empty folder is no hand-in, unlike beside the whole class's.
+        if len(inside) == 1 and file == self._wrapper:
+            self._wrapper = file / legible(self._name(inside[0]))
+        is_a_students = not self._wrapper.is_relative_to(file) and any(map(is_python, inside))
         for entry in inside:
             name = legible(self._name(entry))
             # A bot finds its files by their names on disk. A string, as `a:b` would be a drive.

@@ -151,7 +151,6 @@ def _quote(findings: Findings, source: Source) -> None:
     file = Path(findings.fault.file) if findings.fault else source.path
     if file != source.path:
         findings.message = f"in {file.name}: {findings.message}"
-    names = (name for name in source.files if source.path.parent / name == file)
-    lines = source.files.get(next(names, ""), b"").splitlines()
+    lines = dict(zip(source.paths, source.files.values(), strict=True)).get(file, b"").splitlines()
     if findings.line and findings.line <= len(lines):
         findings.code = lines[findings.line - 1].decode(errors="replace").strip()

@@ -17,6 +17,7 @@ from simulator.bots.handins import Handin, handins_at
 from simulator.bots.naming import Call, parse_call
 from simulator.bots.receipts import left_out, receipts_of
 from simulator.bots.recipe import Recipe, recipe_of
+from simulator.bots.sources import with_arguments
 from simulator.bots.survey import BotClass, describe
 from simulator.config import values
 from simulator.config.model import is_all
@@ -97,7 +98,8 @@ def _from_file(found: Found, call: Call, swept: dict[str, Any]) -> Entrant:
     if isinstance(found.bot, Fault):
         return Entrant(str(call), Recipe(call, found.source), found.bot)
     call = found.bot.accept(call)
-    recipe = Recipe(dataclasses.replace(call, name=found.bot.class_name), found.source)
+    source = with_arguments(found.source, [*call.args, *call.named.values()])
+    recipe = Recipe(dataclasses.replace(call, name=found.bot.class_name), source)
     return Entrant(str(call), recipe, swept=swept)
 
 
