@@ -56,6 +56,7 @@ def test_designing_a_game_ends_in_the_finding_that_it_states(follow):
     assert dict(re.findall(r"\| `(.+)` \| ([\d.]+%)", page)) == measured
     assert re.findall(r"seat wins (0\.\d{6})", printed) == re.findall(r"0\.\d{6}", page)
     assert "hold_at(35)" in printed
+    assert " ".join(re.findall(r"^> (.*)", page, re.MULTILINE)) in " ".join(printed.split())
 
 
 def test_the_contest(follow):
