@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import simulator
+from benchmarks import contest as class_contest
 from benchmarks import solving
 from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
 from benchmarks.drama import speed_with_drama
@@ -230,6 +231,26 @@ def turns() -> None:
     show("record_turns: peak memory, 10M games / 1M", long.memory / short.memory, "<= 1.1", detail)
 
 
+def contest() -> None:
+    ours, released = class_contest.check_seconds(), class_contest.released_check_seconds()
+    for cache, seconds, before in zip(("cold", "warm"), ours, released or (), strict=False):
+        detail = f"{seconds:.0f} s against {before:.0f} s"
+        show(
+            f"check on thirty hand-ins, {cache} / the first release",
+            seconds / before,
+            "<= 0.33",
+            detail,
+        )
+    if not released:
+        show("check on thirty hand-ins, cold, in seconds", ours[0], "", "see RELEASED_SIMULATE")
+    show("feedback on thirty hand-ins, in minutes", class_contest.feedback_seconds() / 60, "<= 1")
+
+
+def balance() -> None:
+    command = "-m", "simulator", "balance", "pig", "--players", "2,3,4", "--seed", "1"
+    show("balance for two to four players, in minutes", python_cost(*command).wall / 60, "<= 1")
+
+
 def solvers() -> None:
     for game, limit in (("pig", 10), ("greedy", 50)):
         seconds, peak = solving.measure(game)
@@ -251,7 +272,7 @@ def _processor() -> str:
 
 def main() -> None:
     speeds = pig, everyday, greedy, tables, races, python, scaling, guards, small, wide
-    others = drama, turns, memory, solvers, exact
+    others = drama, turns, contest, balance, memory, solvers, exact
     sections = {section.__name__: section for section in (*speeds, *others)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")

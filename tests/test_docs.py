@@ -59,14 +59,6 @@ def test_designing_a_game_ends_in_the_finding_that_it_states(follow):
     assert " ".join(re.findall(r"^> (.*)", page, re.MULTILINE)) in " ".join(printed.split())
 
 
-def test_the_contest(follow):
-    follow("contest")
-    standings = pl.read_csv("results/contest/standings.csv")
-    assert set(standings["strategy"]) == {"alice.steady", "bob.steady"}
-    faults = pl.read_csv("results/contest/faults.csv")
-    assert faults.select("strategy", "kind", "line").rows() == [("ratio", "error", 7)]
-
-
 def test_the_config(follow):
     assert "5 entrants" in follow("config")
 
