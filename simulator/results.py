@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from simulator.output.charts import Chart
 
 
-class _NotRecorded(InputError, AttributeError):
+class NotRecorded(InputError, AttributeError):
     """`hasattr` and an editor's completion then pass over it."""
 
 
@@ -68,7 +68,7 @@ class Results(Shown):
         """An empty frame would pass for an answer: no upsets, say, or no turns of ten rolls."""
         if (file := self._stored.records(name)) is None:
             cure = f"Run {'a race' if name == 'turns' else 'it'} with `record_{name}: true`"
-            raise _NotRecorded(f"this run did not record its {name}. {cure} and an `out` folder.")
+            raise NotRecorded(f"this run did not record its {name}. {cure} and an `out` folder.")
         return pl.scan_parquet(file, glob=False, hive_partitioning=False)
 
     def replay(self, number: int, *, coach: bool = False) -> str:
