@@ -77,6 +77,8 @@ WAYS = {
         "x.dat",
         "n = [f for f in HERE.iterdir() if f.suffix == '.dat'][0].read_text()",
     ),
+    "brackets": ("n [2].txt", "n = (HERE / f'n [{players}].txt').read_text()"),
+    "a lambda": ("n2.txt", "at = lambda name: HERE / name\nn = at(f'n{players}.txt').read_text()"),
     "a subfolder": ("data/2/n.txt", "n = (HERE / 'data' / str(players) / 'n.txt').read_text()"),
     "the folder above": ("../data/n.txt", "n = (HERE.parent / 'data' / 'n.txt').read_text()"),
     "a function": (
@@ -118,6 +120,17 @@ def test_a_file_that_another_file_names(write):
     write("essay.pdf", "")
     path = write("mine.py", reader("n = np.loadtxt(HERE / (HERE / 'index.txt').read_text())"))
     assert set(read_source(path.resolve()).files) == {"mine.py", "index.txt", "table.csv"}
+
+
+def test_a_change_of_working_folder_is_the_bots_own(write, folder):
+    code, found = reader("n = open(f'n{players}.txt').read()", "os.chdir(HERE)"), []
+    for name, limit in (("ann", "11"), ("bob", "22")):
+        write(f"{name}/n2.txt", limit)
+        found.append(read_source(write(f"{name}/mine.py", code).resolve()))
+    plain = read_source(write("mine.py", reader("n = 9")).resolve())
+    turns = [*found, *found, elsewhere(found[0]), plain]
+    assert [limit_of(source) for source in turns] == [11, 22, 11, 22, 11, 9]
+    assert Path.cwd() == folder
 
 
 def test_a_broken_file_keeps_its_helpers(write):

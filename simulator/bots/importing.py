@@ -32,18 +32,27 @@ def import_source(source: Source) -> ModuleType:
         sys.meta_path.insert(0, _FINDER)
     if package not in _FINDER.loaders:
         _FINDER.loaders[package] = _Loader(package, source)
+    loader = _FINDER.loaders[package]
     _FINDER.tidy()
+    start = Path.cwd()
     try:
         with own_random_states():
-            return importlib.import_module(f"{package}.{source.path.stem.replace('.', '-')}")
+            module = importlib.import_module(f"{package}.{source.path.stem.replace('.', '-')}")
     finally:
+        if Path.cwd() != start:
+            loader.working_folder = Path.cwd()
+            os.chdir(start)
         _FINDER.tidy()
+    if loader.working_folder:  # for its `prepare`, whoever has been imported since
+        _FINDER.enter(loader.working_folder)
+    return module
 
 
 class _Loader(importlib.abc.Loader):
     def __init__(self, package: str, source: Source) -> None:
         self._package, self._source = package, source
         self._folder = _folder_with(source)
+        self.working_folder: Path | None = None  # if its import changed to one
         # What the bot may add to `sys.path`. It needs none of that, and others must not have it.
         adds = any(b"sys.path" in code for code in source.files.values())
         self.own_path = {placed(self._folder, root) for root in source.roots if adds}
@@ -95,6 +104,7 @@ class _Finder(importlib.abc.Loader):
     def __init__(self) -> None:
         self.loaders: dict[str, _Loader] = {}
         self._displaced: dict[str, ModuleType | None] = {}
+        self._way_back: dict[Path, Path] = {}
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if loader := self.loaders.get(name.partition(".")[0]):
@@ -118,8 +128,15 @@ class _Finder(importlib.abc.Loader):
         self._displaced.setdefault(name, sys.modules.get(name))
         sys.modules[name] = module
 
+    def enter(self, folder: Path) -> None:
+        self._way_back = {folder: Path.cwd()}
+        os.chdir(folder)
+
     def tidy(self) -> None:
         """Take away what one bot has left where the next would find it."""
+        if self._way_back:
+            os.chdir(self._way_back.get(Path.cwd(), os.curdir))
+            self._way_back = {}
         while self._displaced:
             name, before = self._displaced.popitem()
             sys.modules.pop(name, None)

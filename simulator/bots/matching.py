@@ -52,11 +52,11 @@ def reached(path: Path, parts: tuple[str, ...], reader: Reader | None = None) ->
 
 
 def _children(folder: Path, pattern: str, reader: Reader | None) -> list[Path]:
-    children = sorted(folder.iterdir())
+    children, literal = sorted(folder.iterdir()), pattern.replace("[", "[[]")
     fitting = [
         child
         for child in children
-        if fnmatch(child.name, as_glob(pattern))
+        if (fnmatch(child.name, as_glob(pattern)) or fnmatch(child.name, as_glob(literal)))
         and not child.name.startswith((".", "__"))
         and (pattern.endswith(".py") or not is_python(child))
         and _may_be_data(child)
@@ -79,8 +79,9 @@ def _goes_with(file: Path, name: str, code: bytes) -> bool:
 
 
 def _is_hinted(file: Path, reader: Reader) -> bool:
-    """Whether the bot has the file's ending, or the word that its name starts with."""
+    """Whether the bot has the file's ending, or the start of its name."""
     hints = [file.suffix, *re.findall(r"^[^\W\d_]{3,}", file.name)]
+    hints += [quote + file.name[:n] + quote for n in range(1, len(file.name)) for quote in "'\""]
     return any(os.fsencode(h) in text for h in hints if h for text in reader.files.values())
 
 

@@ -30,7 +30,7 @@ _LISTINGS = {"iterdir": ANY, "scandir": ANY, "walk": f"**/{ANY}"}
 _NUMBERS = ("int", "len", "round", "range")
 _STEPS = {
     *("Path", "PurePath", "joinpath", "join", "format", "append", "replace", "dirname", "basename"),
-    *("split", "splitext", "with_name", "with_suffix", *_THE_SAME),
+    *("chdir", "split", "splitext", "with_name", "with_suffix", *_THE_SAME),
 }  # on the way to a path, which is read by some other call
 _READS = re.compile(r"open|.*load.*|read.*|.*glob|.*from_?(txt|file).*|connect|.*dir|walk|run_path")
 _WRITES = re.compile(r"print|write.*|save.*|dump|to_\w+|mkdir|makedirs|basicConfig|\w*FileHandler")
@@ -72,6 +72,10 @@ class Mentions:
                     found.add(HOME + pattern[1:])
                 elif pattern.startswith(HOME) or reads or is_plain(pattern):
                     found.add(pattern)
+        for file, call in self._calls:
+            if last_name(call.func) == "chdir":
+                folders = self._settled(file, call.args)
+                found |= {f"{to}/{one}" for to in folders for one in found if HOME not in one}
         return found
 
     def reads(self, lines: Container[int | None]) -> bool:
@@ -119,6 +123,8 @@ class Mentions:
         for file, node in self._nodes:
             given: list[tuple[ast.AST, ast.expr | None]] = []
             match node:
+                case ast.Assign([ast.Name(id=name)], ast.Lambda(signature, body)):
+                    self._bind_function(file, name, signature, [body], calls[name])
                 case ast.Assign(targets, value):
                     given = [(target, value) for target in targets]
                 case ast.AnnAssign(target, kind, value):
@@ -135,20 +141,24 @@ class Mentions:
                 case ast.ImportFrom(names=names):
                     renamed = [(a.asname, a.name) for a in names if a.asname and a.name.isupper()]
                     given = [(ast.Name(new), ast.Name(old)) for new, old in renamed]
-                case ast.FunctionDef():
-                    self._bind_function(file, node, calls[node.name])
+                case ast.FunctionDef(name, signature):
+                    returned = [n.value for n in ast.walk(node) if isinstance(n, ast.Return)]
+                    self._bind_function(file, name, signature, returned, calls[name])
+                    if node.decorator_list:  # it may be a property
+                        given = [(ast.Name(name), value) for value in returned]
             for whole, part in given:
                 for name in _names_in(whole):
                     self._bound[name].append((file, part))
 
     def _bind_function(
-        self, file: str, function: ast.FunctionDef, calls: list[tuple[str, ast.Call]]
+        self,
+        file: str,
+        function: str,
+        signature: ast.arguments,
+        returned: list[ast.expr | None],
+        calls: list[tuple[str, ast.Call]],
     ) -> None:
-        returned = [(file, n.value) for n in ast.walk(function) if isinstance(n, ast.Return)]
-        self._bound[f"{function.name}()"] += returned or [(file, None)]
-        if function.decorator_list:  # it may be a property
-            self._bound[function.name] += returned
-        signature = function.args
+        self._bound[f"{function}()"] += [(file, value) for value in returned or [None]]
         names = [one.arg for one in signature.args if one.arg not in ("self", "cls")]
         named = [one.arg for one in signature.kwonlyargs]
         defaults = dict(zip(reversed(names), reversed(signature.defaults), strict=False))
@@ -163,7 +173,7 @@ class Mentions:
                 )
             ]
             given += [(file, defaults[name])] if name in defaults else []
-            given += [(file, a) for a in self._arguments if function.name == "__init__"]
+            given += [(file, a) for a in self._arguments if function == "__init__"]
             self._bound[name] += given or [(file, ast.Constant(0) if name == "players" else None)]
 
     def _settled(self, file: str, nodes: list[ast.expr]) -> Patterns:
@@ -233,9 +243,7 @@ class Mentions:
             case ast.Subscript(ast.Attribute(value=path, attr="parents"), ast.Constant(int(up))):
                 return (_parent(one) + "/.." * min(up, 9) for one in self._of(path))
             case ast.Subscript(value=text, slice=ast.Slice()):
-                return (
-                    cut for one in self._of(text) for cut in (_stem(one), f"{_stem(one)}.", one)
-                )
+                return _cut(self._of(text))
             case ast.Subscript(value=part) | ast.FormattedValue(part) | ast.Starred(part):
                 return self._of(part)
             case ast.ListComp(part) | ast.GeneratorExp(part) | ast.DictComp(_, part):
@@ -271,6 +279,8 @@ class Mentions:
                 return _joined("/", [first, {_LISTINGS[name]}])
             case "dirname" | "split" if not receiver:
                 return map(_parent, first)
+            case "removesuffix" | "rstrip" | "split" | "rsplit" | "rpartition":
+                return [*_cut(first), *(_parent(one) for one in first if HOME in one)]
             case "basename":
                 return map(posixpath.basename, first)
             case "splitext":
@@ -348,6 +358,12 @@ def _capped(patterns: Patterns) -> Patterns:
     if len(patterns) <= _MOST:
         return patterns
     return {ANY, *sorted(patterns, key=lambda one: (HOME not in one, len(one), one))[: _MOST - 1]}
+
+
+def _cut(texts: Patterns) -> Iterator[str]:
+    """What is likely to be left of each, once its end is cut off."""
+    for text in texts:
+        yield from (text, _stem(text), f"{_stem(text)}.") if HOME in text else (text, ANY)
 
 
 def _parent(path: str) -> str:
