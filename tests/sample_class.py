@@ -104,19 +104,18 @@ SAMPLES = [
 ]
 
 
-def write_zip(file, samples=SAMPLES):
+def write_zip(file: Path | str) -> None:
     """As a Mac would: with accents apart from their letters, and its own litter."""
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr(f"{TOP}/.DS_Store", b"\0")
-        for sample in samples:
+        for sample in SAMPLES:
             folder = unicodedata.normalize("NFD", f"{TOP}/{sample.student}")
             for name, text in sample.files.items():
                 archive.writestr(f"{folder}/{name}", text)
                 archive.writestr(f"__MACOSX/{folder}/._{name}", b"\0\5\26\7")
-    return Path(file)
 
 
-def write_contest(folder):
+def write_contest(folder: Path | str) -> Path:
     """Returns the config."""
     write_zip(Path(folder, "handins.zip"))
     config = Path(folder, "contest.yaml")

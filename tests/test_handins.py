@@ -135,7 +135,7 @@ def encrypted(content):
         (zipped({"/x.py": BOT}), "outside its folder"),
         (zipped({"C:\\x.py": BOT}), "outside its folder"),
         (zipped([(entry("x.py", external_attr=stat.S_IFLNK << 16), "y.py")]), "is a link"),
-        (zipped({f"{n}.txt": "" for n in range(21)}), "21 files, and the limit is 20"),
+        (zipped({f"{n}.txt": "" for n in range(21)}), "the limit of 20 files"),
         (zipped({"x.py": " " * 3_000_000}), "3 MB, and the limit is 2 MB"),
         (encrypted(zipped({"x.py": BOT})), "password"),
         (zipped({"x.py": BOT})[:-30], "damaged"),

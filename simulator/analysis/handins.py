@@ -16,7 +16,7 @@ def handins_table(receipts: Iterable[Receipt], tables: Mapping[str, pl.DataFrame
     ranked = {row["strategy"]: row for row in standings.iter_rows(named=True)}
     rows = []
     for handin, status, name, message, line in receipts:
-        row = {"file": handin.label, "strategy": name, "status": status}
+        row: dict[str, object] = {"file": handin.label, "strategy": name, "status": status}
         row |= {"message": message, "line": line}
         if fault := faults.get(name):
             file = PurePath(fault["file"]).name

@@ -41,7 +41,7 @@ class Checker(NamedTuple):
         source = handin.source
         assert source
         if isinstance(classes, Fault):
-            found = [self._begun(handin, from_here(str(source.path)))]
+            found = [self._begun(Findings(handin.label), from_here(str(source.path)))]
             found[0].fail("Legal: no, it cannot be imported.", classes)
         elif classes:
             found = [self._one(handin, source, cls, classes, crew) for cls in classes]
@@ -52,9 +52,10 @@ class Checker(NamedTuple):
             _quote(findings, source)
         return found
 
-    def _begun(self, handin: Handin, heading: str, *subject: str) -> Findings:
+    def _begun(self, findings: Findings, heading: str) -> Findings:
         self.write(heading)
-        return Findings(handin.label, *subject, on_note=lambda text: self.write(f"  {text}"))  # type: ignore[arg-type]
+        findings.on_note = lambda text: self.write(f"  {text}")
+        return findings
 
     def _one(
         self, handin: Handin, source: Source, cls: BotClass, beside: list[BotClass], crew: Crew
@@ -69,7 +70,7 @@ class Checker(NamedTuple):
                 raise InputError(f"{problem} Change `--game`.")
             return Findings(handin.label, cls.name, status="failed", message=problem)
 
-        findings = self._begun(handin, heading, cls.name, kind)
+        findings = self._begun(Findings(handin.label, cls.name, kind), heading)
         name = class_name_for(game.families[0]) if cls.is_functions else cls.class_name
         recipe = Recipe(Call(name), source)
         if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
@@ -77,7 +78,7 @@ class Checker(NamedTuple):
         elif is_bot:
             trials = Trials(lookup.rulebook, self.terms)
             BotCheck(trials, Entrant(cls.name, recipe), crew, self.second_crew, findings).run()
-            if cls.is_functions and not self.games.chosen and not findings.passed:
+            if cls.is_functions and self.games.is_a_guess and findings.fault:
                 findings.warn(_GUESSED.format(game.title))
         else:
             try:
@@ -109,6 +110,7 @@ class Games:
         self._lock = threading.Lock()
         self.handins = self._first.bots.loads[0]
         self._commonest = Counter(_games_named_in(self.handins)).most_common(1)
+        self.is_a_guess = not chosen and not self._commonest  # for bare functions
 
     @property
     def usual_base(self) -> str:
