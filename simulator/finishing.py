@@ -49,7 +49,7 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
     stored = Stored(
         run=run,
         tables=tables,
-        findings=findings_of(heats),
+        findings=findings_of(heats, run["entrants"]),
         bank_map=bank_map(heats[0]) if heats else [],
         ranks=rank_ranges(heats[0]) if heats else {},
         folder=folder and folder.absolute(),

@@ -48,7 +48,7 @@ def run_config(
         from simulator.finishing import finished
 
         plan = plan_of(config, origin, crew, observer)
-        name = file.stem if file else options.out and options.out.resolve().name
+        name = file.stem if file else options.out.resolve().name if options.out else None
         if options.out is None:
             state = _started(plan, seed_of(plan.config), crew, observer, options)
             return finished(played_out(state, crew, observer, None), observer, None, name)

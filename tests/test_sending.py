@@ -43,6 +43,13 @@ FAULTY = {
     "broken.py": "class Broken(:",
     "needy.py": deciding("Needy", top="from json import nothing"),
     "slow.py": deciding("Slow", "random.random()", top="import random"),
+    "bo/shy.py": deciding(
+        "Shy",
+        "helpers.fail()",
+        top="import sys, pathlib; sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / 'lib'))"
+        "; import helpers",
+    ),
+    "lib/helpers.py": "def fail():\n    return 1 / 0",
 }
 WITH_VALUE = """
     def __init__(self, value=None):
@@ -98,9 +105,10 @@ def test_a_run_is_whole_with_the_senders_files_gone(bots, sender, write, monkeyp
     before = play(
         "lucky", ["all", "hold_at(9)"], load=loaded, rules=rules, out=out, games=20, **keys
     )
-    assert before.faults["strategy"].to_list() == ["broken", "far", "lost", "needy"]
+    assert before.faults["strategy"].to_list() == ["broken", "far", "lost", "needy", "shy"]
     assert before.faults["file"][2].endswith("ann/lost.py")
-    assert read_run_file(out)["source_lines"]["broken"] == "class Broken(:"
+    lines = read_run_file(out)["source_lines"]
+    assert (lines["broken"], lines["shy"]) == ("class Broken(:", "return 1 / 0")
     stories = [replay(out, number) for number in (1, 22)]
 
     received = send(out, sender, monkeypatch)

@@ -5,13 +5,12 @@ import hashlib
 import pickle
 import re
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from simulator.bots.naming import Call
 from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source, is_python
+from simulator.bots.sources import UP, Source, is_python, placed
 from simulator.files import write_whole
 from simulator.storage.folder import checksum
 from simulator.storage.relative import Relative, recipes_of
@@ -49,9 +48,13 @@ class Copies:
         return entry | self._sources[recipe.source]
 
     def _source(self, source: Source) -> dict[str, Any]:
+        # Laid out as they were, with folders for any that lie above, so that `check` takes it.
+        home = Path(*["_"] * max(name.count(f"{UP}/") for name in source.files))
+        places = {name: placed(home, name).as_posix() for name in sorted(source.files)}
+        copies = _legal_names(list(places.values()))
         files = {
-            name: self._add(f"{source.digest}/{copy}", source.files[name])
-            for name, copy in _legal_names(sorted(source.files)).items()
+            name: self._add(f"{source.digest}/{copies[place]}", source.files[name])
+            for name, place in places.items()
         }
         return {"file": self._relative.path(source.path), "files": files}
 
@@ -76,7 +79,7 @@ def _checksum_of(name: str, content: bytes) -> str:
     return checksum(content.replace(b"\r\n", b"\n") if is_python(name) else content)
 
 
-def _legal_names(names: Iterable[str]) -> dict[str, str]:
+def _legal_names(names: list[str]) -> dict[str, str]:
     """Each name itself where any system can hold it beside the others."""
     paths = {path for name in names for path in _with_parents(name)}
     alike = Counter(path.lower() for path in paths)

@@ -56,11 +56,12 @@ class Relative:
         self._roots = {SHIPPED_BOTS: "simulator/strategies", PACKAGE: "simulator"}
         if not _is_above_homes(Path.cwd().resolve()):
             self._roots.setdefault(Path.cwd().resolve(), "")
-        far = {s.path.parent for s in sources if not self._root_of(s.path)}
+        self._files = {file for source in sources for file in source.paths}
+        far = {file.parent for file in self._files if not self._root_of(file)}
+        far = {folder for folder in far if far.isdisjoint(folder.parents)}
         shared = _shared_by(*far) if len(far) > 1 else None
         for folder in [shared] if shared else far:
             self._roots[folder] = "" if shared or folder == _home() else folder.name
-        self._files = {source.path.parent / name for source in sources for name in source.files}
 
     def _root_of(self, path: Path) -> Path | None:
         return next((parent for parent in (path, *path.parents) if parent in self._roots), None)

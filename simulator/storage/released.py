@@ -14,7 +14,7 @@ import polars as pl
 from simulator.analysis.schemas import TABLES, type_of
 from simulator.bots.naming import Call
 from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source, fingerprint, is_python
+from simulator.bots.sources import Source, fingerprint, is_python, placed
 from simulator.games import GAMES
 from simulator.places import SHIPPED_BOTS
 from simulator.storage.copies import BOTS, read_inside, source_of
@@ -137,7 +137,7 @@ def _is_same(old: Recipe, new: Recipe, began: float) -> bool:
         return True
     # A release copied fewer of a bot's files. The others count as the same if they are as old.
     return then.items() <= now.items() and all(
-        (path.parent / name).stat().st_mtime <= began for name in now.keys() - then.keys()
+        placed(path.parent, name).stat().st_mtime <= began for name in now.keys() - then.keys()
     )
 
 

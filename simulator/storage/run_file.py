@@ -53,20 +53,20 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         "source_lines": {
             plan.entrants[number].name: line
             for number, (fault, _) in sorted(state.standing.faults.items())
-            if (line := _source_line(plan.entrants[number].recipe, fault))
+            if (line := _source_line(plan.entrants[number].recipe, fault, relative))
         },
         "recipes": copies.Copies(plan).entries,
     }
     return dict(json.loads(as_json(run)))
 
 
-def _source_line(recipe: Recipe, fault: Fault) -> str:
-    lines = linecache.getlines(fault.file)  # of a class that was made in this process
+def _source_line(recipe: Recipe, fault: Fault, relative: Relative) -> str:
     if source := recipe.source:
-        files = {str(source.path.parent / name): text for name, text in source.files.items()}
-        lines = [
-            line.decode("utf-8-sig", "replace") for line in files.get(fault.file, b"").splitlines()
-        ]
+        files = dict(zip(map(relative.path, source.paths), source.files.values(), strict=True))
+        content = files.get(relative.path(fault.file), b"")
+        lines = [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
+    else:
+        lines = linecache.getlines(fault.file)  # its class was made in this process
     return shortened("".join(lines[fault.line - 1 : fault.line]).strip(), 200)
 
 

@@ -139,7 +139,7 @@ class ClusterCrew(Crew):
         except (InputError, RunError) as error:
             self._settle(result, error, failed=True)
         except (Exception, asyncio.CancelledError) as error:
-            if self._open.get(result, (None, None))[1] is task:
+            if self._open.get(result, (b"", object()))[1] is task:
                 why = "" if task.cancelled() else f" ({type(error).__name__})"
                 self._settle(result, RunError(f"{self._loss()}{why}"), failed=True)
 
