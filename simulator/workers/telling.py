@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.faults import BotFailed, is_users
+from simulator.bots.faults import BotFailed
+from simulator.bots.ownership import is_users
 from simulator.bots.players import PythonPlayer
 from simulator.engine.heartbeat import ENTRANT, Heartbeat
 from simulator.engine.narrator import Narrator
