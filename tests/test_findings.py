@@ -59,7 +59,8 @@ def test_every_bot_is_named_with_its_interval_at_every_size(folder):
     assert page.startswith("out Pig: ")
     assert "600 games at each table for each variant, and 24,000 in all" in page
     for row in results.effects.filter(measure="win_rate").to_dicts():
-        assert f"{row['subject']} {written(row, 'difference', sign='+')}" in page
+        name, change = map(re.escape, (row["subject"], written(row, "difference", sign="+")))
+        assert re.search(f"{name} [a-z ]+: {change}", page)
 
 
 def test_catch_up_rules_are_all_held_against_none(folder):
@@ -74,8 +75,8 @@ def test_a_claim_that_barely_holds_is_hedged_and_its_interval_is_not_rounded_to_
     run("hold_at(20)", "hold_at(25)", games=10)
     gains = {"barely": Measured(-0.002, -0.004, -0.00002), "surely": Measured(-0.02, -0.03, -0.01)}
     assert Study(read_stored(folder / "out")).on_bots(Finding("base", 2, {}, gains=gains)) == [
-        "Loses: surely -2.00 pp [-3.00, -1.00].",
-        "May lose: barely -0.200 pp [-0.400, -0.002].",
+        "barely may lose: -0.200 pp [-0.400, -0.002].",
+        "surely loses: -2.00 pp [-3.00, -1.00].",
     ]
     assert POINTS.change(Measured(0.01)) == "+1.00 pp"
 

@@ -182,22 +182,25 @@ def _beside_fair(stored: Stored, edge: Measured, fair: float) -> str:
     return f"That is too close to a fair {fair:.1%} to call. {could_tell(stored, [edge])}"
 
 
-def best_of_sweep(stored: Stored, sweep: list[Entrant], most: int | None = None) -> str:
-    names = {entrant["name"] for entrant in sweep}
-    best, *rest = (r for r in main_heat(stored, "standings").to_dicts() if r["strategy"] in names)
+def best_of_sweep(stored: Stored, sweep: list[Entrant], players: int, most: int | None) -> str:
+    is_member = pl.col("strategy").is_in([entrant["name"] for entrant in sweep])
+    rows = stored.tables["standings"].filter(is_member, variant=BASE, players=players)
+    best, *rest = rows.to_dicts()
     said = (
         f"The best of the sweep{at_size(stored, best['players'])} is {best['strategy']}, "
         f"which wins {PERCENT.level(rate_in(best))}."
     )
-    for contenders in base_finding(stored).get("sweeps", []):
+    for contenders in base_finding(stored, players).get("sweeps", []):
         if best["strategy"] in contenders:
             return f"{said} {_close_to(stored, contenders, most)}"
     close = [row["strategy"] for row in rest if row["high"] >= best["low"]]
     return said + f" Its interval overlaps those of {listed(close, most)}." * bool(close)
 
 
-def sweeps(stored: Stored, most: int | None = None) -> list[str]:
-    return [best_of_sweep(stored, sweep, most) for sweep in sweeps_of(stored.run["entrants"])]
+def sweeps(stored: Stored, players: int, most: int | None = None) -> list[str]:
+    return [
+        best_of_sweep(stored, sweep, players, most) for sweep in sweeps_of(stored.run["entrants"])
+    ]
 
 
 def caveats(stored: Stored) -> list[str]:

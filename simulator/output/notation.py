@@ -77,8 +77,8 @@ def listed(words: Iterable[str], most: int | None = None, joint: str = "and") ->
     words = list(words)
     if most and len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} others"]
-    comma = "; " if any(", " in word for word in words) else ", "
-    return f" {joint} ".join(filter(None, (comma.join(words[:-1]), *words[-1:])))
+    comma, last = ("; ", f"; {joint} ") if any(", " in w for w in words) else (", ", f" {joint} ")
+    return last.join(filter(None, (comma.join(words[:-1]), *words[-1:])))
 
 
 def span(least: int, most: int) -> str:

@@ -13,12 +13,17 @@ from simulator.output.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 from simulator.words import counted
 
+_MOST_UNFOLDED = 20  # sentences about the variants
 _TERMS = {
     "seat_gap": "The seat gap is the best seat's win rate less the worst's.",
     "edge": "The first seat's edge is its win rate less a fair share.",
     "comebacks": "In a comeback, the first to get halfway to the finish line does not win.",
     "upsets": "In an upset, the first across the line does not win.",
 }
+_EXCUSED = (
+    "Each round excuses the player with the best hand, and the last one left buys. "
+    "To win is to be excused first. Seats count from the lead."
+)
 
 
 class Table(NamedTuple):
@@ -56,7 +61,7 @@ def topics(stored: Stored, study: Study) -> dict[str, list[str]]:
         "Hand-ins": findings.handins(stored),
         f"Who {forfeit}": findings.forfeits(stored),
         "Who is excused first" if forfeit else "Who wins": wins,
-        "The best value": findings.sweeps(stored),
+        "The best value": [said for size in sizes for said in findings.sweeps(stored, size)],
         "Skill against the field": findings.skill(stored),
         "The fairest rules": [] if study.is_the_point else _fairest(study),
         "The catch-up rule": findings.upsets(stored),
@@ -97,7 +102,7 @@ def key(stored: Stored, study: Study) -> str:
     said += [_TERMS["seat_gap"]] * ("fairness" in stored.tables)
     said += [_TERMS[term] for term in study.measures("edge", "comebacks", "upsets")]
     if game_of(stored).forfeit:
-        said.append("To win is to be excused first, and seats count from the lead.")
+        said.append(_EXCUSED)
     if len(stored.tables["summary"]) > 1:
         size = findings.at_size(stored, sizes[0])
         said.append(f"Unless they say otherwise, findings and charts are for the base rules{size}.")
@@ -112,7 +117,7 @@ def variants(stored: Stored, study: Study) -> dict[str, Any] | None:
     header = ["variant", *(MEASURES[key].heading for key in keys)]
     return {
         "baseline": study.quoted(study.baseline),
-        "is_short": len(study.changed) <= 2,
+        "is_short": sum(2 + len(found.gains) for found in study.changed) <= _MOST_UNFOLDED,
         "sizes": [
             {
                 "title": f"At {players} players",

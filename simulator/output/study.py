@@ -228,12 +228,12 @@ class Study:
 
     def on_bots(self, finding: Finding) -> list[str]:
         """What it does to the win rate of every entrant."""
-        groups = defaultdict(list)
         gains = finding.gains if findings.has_rivals(self._stored) else {}
-        for name, gain in sorted(gains.items(), key=lambda pair: -pair[1].value):
-            groups[_direction(gain)].append(f"{name} {POINTS.change(gain)}")
-        said = [f"{title}: {'; '.join(groups[title])}." for title in _DIRECTIONS if groups[title]]
-        unclear = [gain for gain in gains.values() if _direction(gain) == "No clear change"]
+        said = [
+            f"{name} {_direction(gain)}: {POINTS.change(gain)}."
+            for name, gain in sorted(gains.items(), key=lambda pair: -pair[1].value)
+        ]
+        unclear = [gain for gain in gains.values() if not (gain.is_clear or gain.is_negligible)]
         return said + [findings.could_tell(self._stored, unclear)] * bool(unclear)
 
     def _changes(self, finding: Finding, *keys: str) -> str:
@@ -244,18 +244,12 @@ class Study:
         )
 
 
-_DIRECTIONS = (
-    *("Gains", "May gain", "Loses", "May lose"),
-    *("All but unchanged", "No clear change"),
-)
-
-
 def _direction(gain: Measured) -> str:
     if not gain.is_clear:
-        return "All but unchanged" if gain.is_negligible else "No clear change"
+        return "is all but unaffected" if gain.is_negligible else "is not clearly affected"
     if gain.is_narrowly_clear:
-        return "May gain" if gain.value > 0 else "May lose"
-    return "Gains" if gain.value > 0 else "Loses"
+        return "may gain" if gain.value > 0 else "may lose"
+    return "gains" if gain.value > 0 else "loses"
 
 
 def _read(found: dict[str, Any]) -> Finding:

@@ -33,7 +33,7 @@ def summary_of(stored: Stored) -> str:
 def _findings(stored: Stored, study: Study) -> list[list[str]]:
     players, is_study = findings.table_sizes(stored)[0], len(study.changed) > 1
     said = findings.forfeits(stored, _MOST_NAMED) + findings.skill(stored)
-    said += findings.sweeps(stored, _MOST_NAMED)[:_MOST_SWEEPS]
+    said += findings.sweeps(stored, players, _MOST_NAMED)[:_MOST_SWEEPS]
     play = [findings.lengths(stored)]
     if not study.changed:
         play += [findings.first_seat(stored, size) for size in findings.table_sizes(stored)]

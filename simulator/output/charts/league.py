@@ -74,8 +74,9 @@ def standings(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "last_place",
         f"Who {forfeit}",
-        "How often each entrant is the last one left. Lines are 95% intervals, and the dashed one "
-        "is a fair share." + note,
+        "How often each entrant is the last one left. The dashed line is a fair share."
+        + " The others are 95% intervals." * bool(rows["low"].is_finite().any())
+        + note,
         draw.panels(
             rows,
             draw.guide("x", last, "fair"),

@@ -11,7 +11,7 @@ from simulator.analysis.verdicts import Entrant, sweeps_of
 from simulator.output.charts import figure as draw
 from simulator.output.charts.figure import Chart, Figure
 from simulator.output.charts.selection import base_rows
-from simulator.output.findings import best_of_sweep
+from simulator.output.findings import best_of_sweep, table_sizes
 from simulator.storage.stored import Stored
 from simulator.words import snake_case
 
@@ -26,7 +26,7 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
         swept = pl.DataFrame({axis: values[key] for axis, key in zip("xy", keys, strict=False)})
         rows = swept.with_columns(strategy=pl.Series([e["name"] for e in entrants]))
         rows = standings.join(rows, "strategy", maintain_order="left")
-        caption = best_of_sweep(stored, entrants, most=6) + " "
+        caption = best_of_sweep(stored, entrants, table_sizes(stored)[0], most=6) + " "
         if len(keys) == 1:
             caption += "Each win rate comes with its 95% interval."
         else:
