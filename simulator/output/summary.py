@@ -182,9 +182,12 @@ def _variants(study: Study) -> list[str]:
         ]
     against = [f"Changes are against {study.quoted(study.baseline)}."] * (len(study.sizes) == 1)
     notes = [*study.reversals(), *against, notation.KEY]
+    table = _table(rows, "<>")
     if more := len(by_variant) - len(shown):
-        notes.insert(0, f"{counted(more, 'variant')} less fair than these are not shown.")
-    return _table(rows, "<>") + _wrapped([" ".join(notes)], "  ")
+        notes.insert(0, f"The report has {counted(more, 'more variant')}.")
+    if len(study.sizes) > 1 and not table[0].endswith(rows[0][-1]):
+        notes.insert(0, "The report has the larger tables too.")
+    return table + _wrapped([" ".join(notes)], "  ")
 
 
 def _faults(stored: Stored) -> list[str]:
