@@ -50,6 +50,14 @@ def test_what_is_no_test_is_not_called_one(source, write):
     assert fault_of(source, write)["message"] == "ZeroDivisionError: division by zero"
 
 
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("latin-1", 5)])
+def test_a_file_in_another_encoding(encoding, line, folder):
+    (folder / "bad.py").write_bytes(deciding("Bad", "# caf\xe9").encode(encoding))
+    results = play("pig", ["all", "hold_at", "keep_pace"], load=["bad.py"], on_fault="disqualify")
+    (fault,) = results.faults.to_dicts()
+    assert fault["line"] == line and "Save the file again, as UTF-8" in fault["message"]
+
+
 def test_the_import_of_optimal_that_the_error_gives_works():
     from simulator.strategies.optimal_pig import Optimal
 

@@ -1,14 +1,17 @@
 """What went wrong with a bot, and where in its own code."""
 
 import inspect
+import re
 import signal
+import sys
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from simulator.bots.cures import cure_for, no_return, test_line
-from simulator.bots.ownership import is_hosts as is_hosts
 from simulator.bots.ownership import is_users as is_users
 from simulator.games.families import IllegalAnswer
 from simulator.words import shortened
@@ -44,13 +47,16 @@ def innermost(places: Sequence[Place], otherwise: Place) -> Place:
 
 def place_of(bot: type, method: str) -> Place:
     """Where the bot defines the method, or else where it is defined itself."""
-    code = getattr(getattr(bot, method, None), "__code__", None)
+    code = getattr(inspect.unwrap(getattr(bot, method, None)), "__code__", None)  # type: ignore[arg-type]
     if code and is_users(code.co_filename):
         return code.co_filename, code.co_firstlineno
+    # A module's own `__file__` may be a copy in the cache.
+    spec = getattr(sys.modules.get(bot.__module__), "__spec__", None)
+    file = spec.origin if spec and bot.__module__.startswith("_bot_") else None
     try:
-        return inspect.getfile(bot), inspect.getsourcelines(bot)[1]
+        return file or inspect.getfile(bot), inspect.getsourcelines(bot)[1]
     except (OSError, TypeError):
-        return bot.__name__, 1
+        return file or bot.__name__, 1
 
 
 def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
@@ -73,8 +79,21 @@ def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
         cure = cure_for(error, frames)
     if kind in ("import", "exit"):
         cure = test_line(frames) or cure
-    message = shortened(" ".join(message.split()), 300)
+    message = shortened(" ".join(_at_home(message, frames).split()), 300)
     return Fault(kind, f"{message.removesuffix('.')}. {cure}" if cure else message, *place)
+
+
+def _at_home(message: str, frames: list[tuple[FrameType, int]]) -> str:
+    """With the user's names for files, where a bot from a zip or a stored run reads copies."""
+    for frame, _ in frames:
+        if (
+            str(frame.f_globals.get("__name__")).startswith("_bot_")
+            and "__file__" in frame.f_globals
+        ):
+            copy, home = Path(frame.f_globals["__file__"]), Path(frame.f_code.co_filename)
+            for spelling in (str(copy.parent), repr(str(copy.parent))[1:-1]):
+                message = message.replace(spelling, str(home.parent)) if home.anchor else message
+    return re.sub(r"\b_bot_[0-9a-f]{20}_[0-9a-f]{8}\.", "", message)
 
 
 def _text_of(error: Any) -> str:

@@ -12,6 +12,7 @@ import linecache
 import os
 import sys
 import traceback
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -75,9 +76,10 @@ class _Loader(importlib.abc.Loader):
             return
         shown, content = str(placed(self._source.path.parent, name)), self._source.files[name]
         module.__file__ = str(placed(self._folder, name))
+        module.__spec__.origin = shown  # type: ignore[union-attr]
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
+        lines = _decoded(content, shown).splitlines(keepends=True)
         code = compile(content, shown, "exec", dont_inherit=True)
-        lines = importlib.util.decode_source(content).splitlines(keepends=True)
         linecache.cache[shown] = (len(content), None, lines, shown)
         exec(code, vars(module))
 
@@ -146,6 +148,15 @@ class _Finder(importlib.abc.Loader):
 
 
 _FINDER = _Finder()
+
+
+def _decoded(content: bytes, file: str) -> str:
+    with suppress(SyntaxError, UnicodeError):
+        if "\0" not in (text := importlib.util.decode_source(content)):
+            return text
+    text = content.decode(errors="replace").replace("\0", "\ufffd").partition("\ufffd")[0]
+    place = file, text.count("\n") + 1, 1, ""
+    raise SyntaxError("this is not UTF-8 text. Save the file again, as UTF-8", place)
 
 
 def _absolute(entry: str) -> Path:
