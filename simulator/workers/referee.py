@@ -33,7 +33,10 @@ _ATTEMPTS = 12
 _NO_ACCIDENT = 3  # deaths at the very same point
 _TRIAL_SECONDS = 10  # for a bot to fill a worker. A slower leak only has its workers replaced
 _TOO_LONG = {
-    IMPORTING: "importing it took over {:g} s (`bot_timeout`)",
+    IMPORTING: (
+        "importing it took over {:g} s (`bot_timeout`). "
+        'Put trials under `if __name__ == "__main__":`, and slow work in `prepare`'
+    ),
     PREPARING: "`prepare` took over {:g} s (`prepare_timeout`)",
     PLAYING: "one decision took over {:g} s (`bot_timeout`)",
     SCORING: "`score` took over {:g} s (`bot_timeout`)",
