@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from simulator.bots.cures import cure_for, no_return, test_line
-from simulator.bots.ownership import is_users as is_users
+from simulator.bots.ownership import is_users
 from simulator.games.families import IllegalAnswer
 from simulator.words import shortened
 
