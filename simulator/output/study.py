@@ -119,8 +119,8 @@ class Study:
         """Which variant is fairest, over all the table sizes."""
         by_verdict = defaultdict(list)
         for players in self.sizes if self.has_gaps else []:
-            names = [finding.variant for finding in self.contenders(players)]
-            by_verdict[tuple(name for name in self.variants if name in names)].append(players)
+            close = {finding.variant for finding in self.contenders(players)}
+            by_verdict[tuple(name for name in self.variants if name in close)].append(players)
         said = []
         for names, where in by_verdict.items():
             if len(names) == 1:
