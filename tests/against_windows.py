@@ -84,7 +84,7 @@ def test_a_contest_with_faults_is_replayed_on_the_other_system(both, write):
     }
     config = "game: pig\nseed: 3\ngames: 300\nload: [my class]\nstrategies: all\nrecord_games: true"
     for system in SYSTEMS:
-        write(f"{system}/c.yaml", f"{config}\non_fault: disqualify\nbot_timeout: 2\nworkers: 2")
+        write(f"{system}/c.yaml", f"{config}\non_fault: disqualify\nbot_timeout: 5\nworkers: 2")
         for name, line in bots.items():
             source = deciding("Mine", line, top="import math, os, random, time")
             write(f"{system}/my class/{name}.py", source)

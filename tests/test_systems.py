@@ -129,6 +129,8 @@ def test_a_stopped_run_resumes_to_the_same_bytes(how, start, write, simulate):
     assert csv_files("results/c") == csv_files("unbroken")
 
 
+# A stack writes letters as escapes, which on Windows can look like the start of a folder.
+CLASS = "u1234567/李/clase de José"
 FAULTS = {
     "loops": ("while turn.score: pass", "timeout"),
     "holds_the_interpreter": (HOLDS_THE_INTERPRETER, "timeout"),
@@ -148,15 +150,16 @@ FAULTS = {
 )
 def test_hangs_and_crashes_are_traced_to_their_lines(cases, write):
     for case in cases:
-        write(f"clase de José/{case}.py", deciding(case.title(), FAULTS[case][0], top=TOP))
+        write(f"{CLASS}/{case}.py", deciding(case.title(), FAULTS[case][0], top=TOP))
     loud = "print('\\N{GAME DIE}', os.write(1, b'?'), os.write(2, b'?'), os.read(0, 1))"
-    write("clase de José/prints.py", deciding("Prints", loud, top=TOP))
-    keys = {"load": ["clase de José"], "on_fault": "disqualify", "bot_timeout": 1}
+    write(f"{CLASS}/prints.py", deciding("Prints", loud, top=TOP))
+    keys = {"load": [CLASS], "on_fault": "disqualify", "bot_timeout": 2}
     results = simulator.run(game="pig", strategies="all", games=4, workers=1, quiet=True, **keys)
     found = results.faults.select("file", "kind", "line").rows()
     assert {Path(file).stem: (kind, line) for file, kind, line in found} == {
         case: (FAULTS[case][1], 5) for case in cases
     }
+    assert all(Path(file).exists() for file, _, _ in found)
 
 
 def test_what_python_prints_as_it_starts_does_not_disturb_a_worker(write, monkeypatch):

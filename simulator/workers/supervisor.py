@@ -182,8 +182,13 @@ def _stack_in(last_words: str) -> tuple[Place, ...]:
     return tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
 
 
-def _unescaped(file: str) -> str:
-    """faulthandler writes ASCII, with escapes for the rest."""
-    return re.sub(
-        r"\\(?:x(\w{2})|u(\w{4})|U(\w{8}))", lambda m: chr(int(m[m.lastindex or 1], 16)), file
-    )
+def _unescaped(written: str) -> str:
+    r"""faulthandler writes ASCII, with escapes for the rest. C:\Users\u1234567 holds none."""
+    file, *parts = written.split("\\")
+    for part in parts:
+        escape = re.match(r"x[0-9a-f]{2}|u[0-9a-f]{4}|U00(0[0-9a-f]|10)[0-9a-f]{4}", part)
+        if not escape or (os.sep == "\\" and any(Path(f"{file}/").glob(f"{escape[0]}*"))):
+            file += f"\\{part}"
+        else:
+            file += chr(int(escape[0][1:], 16)) + part[escape.end() :]
+    return file
