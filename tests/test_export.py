@@ -1,10 +1,12 @@
 import csv
 import json
+from pathlib import Path
 
 import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from support import play
 
 import simulator
 from simulator.output import workbook
@@ -148,3 +150,15 @@ def test_bad_input_is_refused(results, write, folder, to, options, message):
 @pytest.mark.parametrize("command", ["export", "report"])
 def test_a_folder_without_a_run_is_refused(simulate, command):
     assert "is not a run" in simulate(command, ".", status=2).stderr
+
+
+def test_the_hand_ins_are_in_every_export_and_stay_text(write):
+    write("in/=1+1.py", "1 / 0")
+    write("in/007.txt", "")
+    keys = {"load": ["in"], "on_fault": "disqualify", "games": 2, "no_compile": True}
+    results = play(strategies=["all", "hold_at"], **keys)
+    for format in ("csv", "excel-csv", "parquet", "json"):
+        assert "handins" in {file.stem for file in results.export(format, format)}
+    assert "'=1+1.py" in Path("excel-csv/handins.csv").read_text("utf-8")
+    sheet = openpyxl.load_workbook(*results.export(".", "xlsx"))["handins"]
+    assert {(cell.value, cell.data_type) for cell in sheet["A"]} >= {("=1+1.py", "s")}

@@ -236,11 +236,14 @@ def excel(monkeypatch):
             for file in (Path(file.name) for file in held if not file.closed):
                 if file.is_relative_to(path.absolute()) or file == Path(to).absolute():
                     raise PermissionError(13, "Access is denied")
+            if (path / ".lock").exists():
+                raise PermissionError(13, "Access is denied")
             return rename(path, to)
 
         return unless_open
 
-    for name in ("rename", "replace") if sys.platform != "win32" else ():
+    # Wine refuses to replace an open file, but does rename its folder.
+    for name in ["rename"] if sys.platform == "win32" else ["rename", "replace"]:
         monkeypatch.setattr(Path, name, guarded(getattr(Path, name)))
     return lambda file: held.append(Path(file).absolute().open("ab")) or held[-1]
 

@@ -12,6 +12,7 @@ import simulator
 from simulator.replaying import replay
 
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
+FORMAT_2 = FORMAT_1.with_name("format_2")
 FINISHED = ["pig", "greedy", "basic_dice", "made_in_python"]
 
 
@@ -58,7 +59,7 @@ def test_a_stored_run_replays_word_for_word(name, simulate):
     ],
 )
 def test_a_released_seed_gives_the_released_tables(game, keys, folder):
-    config = json.loads((FORMAT_1 / game / "run.json").read_text())["config"]
+    config = json.loads((FORMAT_1 / game / "run.json").read_bytes())["config"]
     play(game, config["strategies"], seed=7, games=120, players=config["players"], out="o", **keys)
     assert_has_the_rows_of(FORMAT_1 / game, "o")
 
@@ -70,3 +71,30 @@ def test_an_unfinished_run_resumes(folder, simulate):
     assert_has_the_rows_of(FORMAT_1 / "finished", "out")
     assert "Result" in replay(Path("out"), 1)
     assert not list(Path("out").rglob("*.pickle"))
+
+
+def test_format_2_opens_whole(folder):
+    results = simulator.load(FORMAT_2 / "finished")
+    assert {file.name: file.read_bytes() for file in results.export(".")} == csv_files(
+        FORMAT_2 / "finished"
+    )
+    assert results.games.collect()["turns"].sum() == len(results.turns.collect())
+    assert "standings" in results.charts
+
+
+def test_format_2_replays_word_for_word(folder):
+    stories = list((FORMAT_2 / "finished").glob("game_*.txt"))
+    assert len(stories) == 3
+    for story in stories:
+        told = replay(story.parent, int(story.stem.removeprefix("game_")))
+        assert f"{told}\n" == story.read_text("utf-8")
+
+
+def test_format_2_resumes_elsewhere(folder, capsys):
+    shutil.copytree(FORMAT_2, ".", dirs_exist_ok=True)
+    shutil.rmtree("finished")
+    Path("unfinished").rename("finished")  # the name that the commands in faults.csv have
+    results = simulator.run("sample.yaml", out="finished", workers=0)
+    assert "Resuming: 120 of" in capsys.readouterr().err
+    assert_has_the_rows_of(FORMAT_2 / "finished", "finished")
+    assert results.turns.collect().equals(simulator.load(FORMAT_2 / "finished").turns.collect())

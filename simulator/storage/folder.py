@@ -118,8 +118,13 @@ class Folder:
 
     def _let_go(self) -> None:
         if self._lock.is_locked:
-            with suppress(OSError):  # Windows refuses, and there the release removes it
-                Path(self._lock.lock_file).unlink()
+            file = Path(self._lock.lock_file)
+            try:
+                file.unlink(missing_ok=True)  # while no other run can have taken it
+            except OSError:  # Windows removes no open file, so there afterwards is as safe
+                self._lock.release()
+                with suppress(OSError):
+                    file.unlink()
             self._lock.release()
 
     def _look_inside(self) -> None:

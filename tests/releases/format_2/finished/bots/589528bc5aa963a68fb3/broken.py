@@ -1,0 +1,2 @@
+class Broken(RaceStrategy)
+    pass
