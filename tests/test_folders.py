@@ -192,6 +192,13 @@ def test_a_damaged_bit_of_format_1_raises_nothing_but_a_refusal(name, old):
     assert refusals > 20
 
 
+def test_format_1_is_not_replayed_with_a_damaged_parameter(old):
+    file = old / "bots/recipes.pickle"
+    file.write_bytes(file.read_bytes().replace(b"K\x14", b"K\x15"))
+    with pytest.raises(simulator.InputError, match=r"recipes\.pickle has changed"):
+        replay(old, 1)
+
+
 def test_a_run_of_format_1_that_is_moved_aside_names_its_new_folder(old):
     play(out=old, games=2)
     assert simulator.load("old.1").faults["replay"].item() == "simulate replay old.1 481"

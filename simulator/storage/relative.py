@@ -7,6 +7,7 @@ import os
 import pickle
 import pickletools
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
@@ -81,11 +82,12 @@ class Relative:
 
     def _patterns(self, text: str) -> Iterator[str | re.Pattern[str]]:
         """Known paths come first, since only they can be told to have a space in them."""
-        for paths, tail in ((self._files, ""), (self._roots, r"(?:[\\/][^\s'\"]*)?")):
+        folders = {*self._roots, _home(), Path(sys.prefix), Path(sys.base_prefix)}
+        for paths, tail in ((self._files, ""), (folders, r"(?:[\\/][^\s'\"]*)?")):
             for path in sorted(paths, key=lambda path: -len(str(path))):
                 for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\")):
                     if path.name and spelling in text:
-                        yield rf"(?<![\w.]){re.escape(spelling)}(?![\w-]){tail}"
+                        yield rf"(?<![\w./]){re.escape(spelling)}(?![\w-]){tail}"
         yield _ANY_PATH
 
     def _replacement(self, found: re.Match[str]) -> str:

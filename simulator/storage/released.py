@@ -6,6 +6,7 @@ import json
 import pickle
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from simulator.storage.folder import Damaged, as_json
 from simulator.storage.spreadsheets import number_in, rows_of
 from simulator.tournament.plan import Plan
 from simulator.tournament.state import Sitting
+from simulator.words import snake_case
 
 _RECIPES = f"{BOTS}/recipes.pickle"
 # The first release had no such rules, and played as they do at these values.
@@ -80,7 +82,7 @@ def recipes_in(folder: Path, run: dict[str, Any], run_code: bool = True) -> list
             for call, copy, made in plain
         ]
         is_whole = all(
-            call.name == entrant["class"] and bool(copy) != bool(made)
+            _is_call_of(entrant, call) and bool(copy) != bool(made)
             for entrant, (call, copy, made) in zip(
                 run["entrants"], found[: len(run["entrants"])], strict=True
             )
@@ -98,6 +100,14 @@ def recipes_in(folder: Path, run: dict[str, Any], run_code: bool = True) -> list
         return source_of(path, files)
 
     return [Recipe(call, copy and source(*copy), made) for call, copy, made in found]
+
+
+def _is_call_of(entrant: dict[str, Any], call: Call) -> bool:
+    """Unless it was renamed, an entrant's name shows its parameters."""
+    shown, name = str(replace(call, name=snake_case(call.name))), entrant["name"]
+    is_a_bit_off = len(shown) == len(name) and sum(map(str.__ne__, shown, name)) == 1
+    is_renamed = shown.partition("(")[0] != name.partition("(")[0]
+    return call.name == entrant["class"] and (is_renamed or not is_a_bit_off)
 
 
 def _digest(files: dict[str, bytes]) -> str:
