@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
-from support import deciding, play, table_bytes
+from support import bot_source, deciding, play, table_bytes
 
 import simulator
 from simulator import PigStrategy
@@ -150,6 +150,15 @@ def test_a_bad_zip_is_refused(content, says, folder, monkeypatch):
     with pytest.raises(InputError, match=rf"class\.zip is refused: .*{says}"):
         contest(content)
     assert list(Path().iterdir()) == [Path("class.zip")]
+
+
+def test_no_message_names_the_copy_that_a_zipped_bot_reads(folder, capsys):
+    reads = "from pathlib import Path; Path(__file__).with_name('gone.txt').read_text()"
+    files = {"Ann/bot.py": deciding("Bot", top=reads), "Ben/bot.py": bot_source("Bot", "pass")}
+    contest(files | {"cy.py": BOT}, quiet=False)
+    said = capsys.readouterr().err.replace("\\\\", "/").replace("\\", "/")
+    assert "class.zip/Ann/gone.txt" in said
+    assert "class.zip/Ben/bot.py, line 3" in said
 
 
 def test_a_zip_with_no_bot_says_what_it_has(folder):

@@ -27,7 +27,7 @@ class Member(NamedTuple):
     """A file or a folder on disk, and what the user calls it."""
 
     name: str
-    time: float
+    arrived: tuple[float, int]  # its time, and its place in the zip
 
 
 def is_zip(file: PurePath) -> bool:
@@ -48,7 +48,7 @@ class Unpacker:
     """One zip and the zips within it share the limits."""
 
     def __init__(self) -> None:
-        self.members: dict[Path, Member] = {}  # in the zips' own order
+        self.members: dict[Path, Member] = {}
         self._files, self._bytes = MOST_FILES, MOST_BYTES
 
     def unpack(self, file: Path, folder: Path) -> None:
@@ -92,7 +92,7 @@ class Unpacker:
             paths = (folder / f"{stem}{copy}{suffix}" for copy in copies)
             path = next(path for path in paths if str(path).casefold() not in taken)
             taken.add(str(path).casefold())
-            self.members[path] = Member(name, time)
+            self.members[path] = Member(name, (time, len(self.members)))
             return path
 
         for entry in archive.infolist():

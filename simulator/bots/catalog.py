@@ -243,7 +243,7 @@ def _code(source: Source) -> bytes:
 
 
 def _seems_a_class(source: Source) -> bool:
-    return bool(re.search(rb"class +\w+ *\([^)]*Strategy", _code(source)))
+    return bool(re.search(rb"class +[^_\s(]\w* *\([^)]*Strategy", _code(source)))
 
 
 def seems_a_bot(source: Source) -> bool:

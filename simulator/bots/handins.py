@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,17 +102,21 @@ class _Walk:
 
     def through(self, folder: Path, file: PurePosixPath, path: Path) -> Iterator[Handin]:
         """`folder` is on disk. `file` and `path` are the user's names for it."""
-        inside = sorted((entry for entry in folder.iterdir() if _counts(entry)), key=self._name)
+        inside = sorted((entry for entry in folder.iterdir() if _counts(entry)), key=self._order)
         if not inside and file.parts:
             yield Handin(file, path, problem="the folder is empty.", is_folder=True)
         # Beside a student's code an empty folder is no hand-in, unlike beside the whole class's.
         if len(inside) == 1 and file == self._wrapper:
             self._wrapper = file / legible(self._name(inside[0]))
         is_a_students = not self._wrapper.is_relative_to(file) and any(map(is_python, inside))
+        spellings = Counter(self._name(entry).casefold() for entry in inside)
         for entry in inside:
             name = legible(self._name(entry))
-            # A bot finds its files by their names on disk. A string, as `a:b` would be a drive.
-            known = Path(f"{path}/{name if self._unpacker and entry.is_dir() else entry.name}")
+            # Windows takes `ann` and `Ann` for one path, and `a:b` alone for a drive.
+            keeps_name = (
+                entry in self._members and entry.is_dir() and spellings[name.casefold()] == 1
+            )
+            known = Path(f"{path}/{name if keeps_name else entry.name}")
             try:
                 found = list(self._at(entry, file / name, known))
             except OSError as error:
@@ -143,7 +148,7 @@ class _Walk:
             )
         if member := self._members.get(entry):
             source = dataclasses.replace(read_source(entry), path=path)
-            arrived = member.time, list(self._members).index(entry)
+            arrived = member.arrived
         else:
             source, arrived = read_source(entry.resolve()), (entry.stat().st_mtime, 0)
         return Handin(file, source.path, source, arrived=arrived)
@@ -159,6 +164,9 @@ class _Walk:
         if not any(one.source for one in inner):
             raise InputError("there is no Python file in this zip.")
         return inner
+
+    def _order(self, entry: Path) -> tuple[str, str]:
+        return self._name(entry), entry.stem
 
     def _name(self, entry: Path) -> str:
         return self._members[entry].name if entry in self._members else entry.name

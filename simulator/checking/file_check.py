@@ -78,7 +78,8 @@ class Checker(NamedTuple):
         elif is_bot:
             trials = Trials(lookup.rulebook, self.terms)
             BotCheck(trials, Entrant(cls.name, recipe), crew, self.second_crew, findings).run()
-            if cls.is_functions and self.games.is_a_guess and findings.fault:
+            is_puzzled = str(findings.message).startswith("AttributeError")
+            if cls.is_functions and self.games.is_a_guess and is_puzzled:
                 findings.warn(_GUESSED.format(game.title))
         else:
             try:
