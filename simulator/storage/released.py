@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from simulator.analysis.schemas import TABLES, type_of
 from simulator.bots.naming import Call
@@ -215,6 +216,9 @@ def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tu
     summary, games, turns = tables["summary"], pl.col("games"), pl.col("turns")
     yield "faults", len(tables["faults"]) == len(run["entrants"]) - field
     yield "summary", summary["games"].sum() == run["games"]
+    for name, table in tables.items():
+        named = table.select(cs.by_name("strategy", "opponent", require_all=False))
+        yield name, all(set(column) <= set(run["config"]["strategies"]) for column in named)
     played = pl.col("games_played").first()
     heats = summary.select(*_HEAT, "unfinished", "mean_turns", games_played=games)
     won = (played - pl.col("unfinished").first()) / played
