@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-ON_WINDOWS := tests/test_systems.py
+ON_WINDOWS := tests/test_systems.py tests/test_folders.py \
+	tests/test_releases.py::test_a_stored_run_opens_whole \
+	tests/test_releases.py::test_an_unfinished_run_resumes
 
 .PHONY: league test test-all test-windows check benchmark
 

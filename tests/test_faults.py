@@ -103,7 +103,7 @@ def test_a_fault_is_traced_to_its_bot_and_line_and_costs_the_others_nothing(case
     results = play("pig", ["hold_at", "bad", "keep_pace"], games=games, **QUICK)
     (fault,) = results.faults.to_dicts()
     assert (fault["strategy"], fault["kind"], fault["line"]) == ("bad", kind, line)
-    assert (Path(fault["file"]), says in fault["message"]) == (file.resolve(), True)
+    assert (Path(fault["file"]).resolve(), says in fault["message"]) == (file.resolve(), True)
     without = play("pig", ["hold_at", "keep_pace"], games=games)
     assert table_bytes(results) | {"faults": ""} == table_bytes(without) | {"faults": ""}
 
