@@ -1,6 +1,7 @@
 """What a release stored opens, replays and resumes, and its seeds give the same tables."""
 
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -87,7 +88,7 @@ def test_format_2_replays_word_for_word(folder):
     assert len(stories) == 3
     for story in stories:
         told = replay(story.parent, int(story.stem.removeprefix("game_")))
-        assert f"{told}\n" == story.read_text("utf-8")
+        assert f"{told}\n".replace(os.sep, "/") == story.read_text("utf-8")
 
 
 def test_format_2_resumes_elsewhere(folder, capsys):
