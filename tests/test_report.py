@@ -155,6 +155,7 @@ def test_every_chart_is_drawn_offline(opened, played, name):
     assert {chart for chart, count in marks if count} >= RUNS[name][1]
 
 
+@pytest.mark.slow
 def test_charts_are_laid_out_again_for_a_phone(opened):
     page = opened("sweeps_at_two_sizes")
     page.set_viewport_size({"width": PHONE, "height": 800})

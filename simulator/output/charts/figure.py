@@ -122,9 +122,14 @@ def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> alt.Chart:
     return mark("text", {"fontSize": 11}, text=text, color=ink, **channels)
 
 
-def interval_tips(field: str, title: str, format: str = ".2%") -> list[Channel]:
-    ends = (field, title), ("low", "95% interval from"), ("high", "to")
+def interval_tips(field: str, title: str, format: str = ".2%", known: bool = True) -> list[Channel]:
+    ends = [(field, title)] + [("low", "95% interval from"), ("high", "to")] * known
     return [number(name, said, format) for name, said in ends]
+
+
+def has_intervals(rows: pl.DataFrame) -> bool:
+    """One deal gives none, and the first release stored none for coming last."""
+    return bool(rows["low"].is_finite().any())
 
 
 def single(rows: pl.DataFrame, *layers: alt.Chart, height: int, width: int = _WIDTH) -> Chart:

@@ -70,18 +70,22 @@ def standings(stored: Stored) -> Iterator[Figure]:
     rows = rows.select("panel", "strategy", "fair").hstack(
         pl.DataFrame(rates, ["last_rate", "low", "high"], orient="row")
     )
-    last = draw.axis("last_rate", forfeit, "~%")
+    last, known = draw.axis("last_rate", forfeit, "~%"), draw.has_intervals(rows)
     yield Figure(
         "last_place",
         f"Who {forfeit}",
         "How often each entrant is the last one left. The dashed line is a fair share."
-        + " The others are 95% intervals." * bool(rows["low"].is_finite().any())
+        + " The others are 95% intervals." * known
         + note,
         draw.panels(
             rows,
             draw.guide("x", last, "fair"),
-            draw.whiskers("x", last, y=name),
-            draw.dots(x=last, y=name, tooltip=[who, *draw.interval_tips("last_rate", forfeit)]),
+            *[draw.whiskers("x", last, y=name)] * known,
+            draw.dots(
+                x=last,
+                y=name,
+                tooltip=[who, *draw.interval_tips("last_rate", forfeit, known=known)],
+            ),
             height=height,
             width=200,
             own_scales=["x"],

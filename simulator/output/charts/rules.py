@@ -193,12 +193,16 @@ def _intervals(
         where["y"] |= {"scale": {"paddingInner": 0.3, "paddingOuter": 0.15}}
         where["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
         where["yOffset"] = draw.category("size", scale={"domain": sizes})
+    known = draw.has_intervals(rows)
     tips = [draw.category(column, "for"), draw.category("size", "at")]
-    tips += [draw.category("panel", "of"), *draw.interval_tips(value["field"], "value", ".2f")]
+    tips += [
+        draw.category("panel", "of"),
+        *draw.interval_tips(value["field"], "value", ".2f", known),
+    ]
     return draw.panels(
         rows.with_columns(zero=0),
         draw.guide("x", value, "zero"),
-        draw.whiskers("x", value, color=style["color"], **where),
+        *[draw.whiskers("x", value, color=style["color"], **where)] * known,
         draw.dots(x=value, tooltip=tips, **where, **style),
         height=max(draw.height_for(names), 11 * len(sizes) * len(names)),
         width=width,
