@@ -130,7 +130,7 @@ def most_wins(stored: Stored, most: int | None = None) -> str:
     if contenders := base_finding(stored).get("most_wins"):
         return f"{said} {_close_to(stored, contenders, most)}"
     lead = "clear" if first["clear_of_next"] else "too close to call"
-    return f"{said} Its lead over {second['strategy']} is {lead}."
+    return f"{said} Its advantage over {second['strategy']} is {lead}."
 
 
 def last_rates(stored: Stored, players: int | None = None) -> dict[str, Measured]:
@@ -155,7 +155,7 @@ def forfeits(stored: Stored, most: int | None = None) -> list[str]:
             f"{PERCENT.level(rates[name])} of its games."
             + (f" {_close_to(stored, contenders, most)}" if len(contenders) > 1 else "")
         )
-    return said
+    return said + ["This run has no intervals for that, so it may be luck."] * (not found)
 
 
 def skill(stored: Stored) -> list[str]:
