@@ -89,6 +89,7 @@ def test_a_contest_with_faults_is_replayed_on_the_other_system(both, write):
             source = deciding("Mine", line, top="import math, os, random, time")
             write(f"{system}/my class/{name}.py", source)
     assert "3 entrants disqualified" in both("run", "c.yaml", "--out", "my results")
+    both("feedback", "my results")
     assert_same_files()
     other = {"linux": "windows", "windows": "linux"}
     assert "rolls" in both("replay", "my results", 7, where=other.get)
@@ -106,6 +107,17 @@ def test_a_game_with_dice_to_keep(game, both, write):
 
 def test_exact_answers_duels_and_a_game_at_the_keyboard(both):
     short = "--rule", "target=40"
-    assert "%" in both("exact", "pig", "hold_at", "optimal", *short)
+    assert "going first" in both("exact", "pig", "hold_at", "optimal", *short)
     assert "%" in both("duel", "pig", "hold_at", "coin_flip", "--seed", 1, *short)
+    assert "%" in both("balance", "pig", "--players", 2, "--seed", 1, *short)
     assert "You " in both("play", "pig", "--coach", "--seed", 1, *short, typed="r\nr\nb\n" * 30)
+
+
+def test_a_newcomers_commands_and_a_zip_of_hand_ins(both):
+    both("new-game", "mine")
+    both("new-bot", "careful")
+    for system in SYSTEMS:
+        with zipfile.ZipFile(f"{system}/class.zip", "w") as archive:
+            archive.writestr("Zoë: 2nd try?/bot.py", deciding("Mine").replace("\n", "\r\n"))
+    assert "Zo" in both("check", "class.zip")
+    assert contents("windows/strategies") == contents("linux/strategies") != {}

@@ -177,8 +177,9 @@ def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any]) -> None:
 
 
 def _stack_in(last_words: str) -> tuple[Place, ...]:
-    """Of the main thread, which faulthandler lists last."""
-    frames = re.findall(r'File "(.+)", line (\d+) in', last_words.rpartition("call first):")[2])
+    """Of the main thread, which faulthandler lists last. A stack of C may follow."""
+    stacks = [re.findall(r'File "(.+)", line (\d+) in', s) for s in last_words.split("call first)")]
+    frames = next(filter(None, reversed(stacks)), [])
     return tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
 
 
