@@ -3,6 +3,8 @@ BIN := .venv/bin
 ON_WINDOWS := tests/test_systems.py tests/test_folders.py \
 	tests/test_releases.py::test_a_stored_run_opens_whole \
 	tests/test_releases.py::test_an_unfinished_run_resumes
+# Wine is slow, and these would tell nothing new there.
+NOT_ON_WINDOWS := ascii or damaged or changed or lost or format_1
 
 .PHONY: league test test-all test-windows check benchmark
 
@@ -18,7 +20,7 @@ test-all: .venv/.installed-dev
 # Under Wine, which .ci/wine sets up: the tests of what systems do differently, and then
 # the same commands on both systems.
 test-windows: .venv/.installed-dev
-	.ci/wine -m pytest -q -n 2 -p no:cacheprovider $(ON_WINDOWS)
+	.ci/wine -m pytest -q -n 2 -p no:cacheprovider $(ON_WINDOWS) -k 'not ($(NOT_ON_WINDOWS))'
 	$(BIN)/pytest -q -n 2 tests/against_windows.py
 
 check: .venv/.installed-dev

@@ -298,3 +298,9 @@ def test_asking_for_more_memory_than_there_is_is_a_fault_of_that_game(write):
     (fault,) = play("pig", ["hold_at", "bad"], out="out", **QUICK).faults.to_dicts()
     assert (fault["strategy"], fault["line"], "MemoryError" in fault["message"]) == ("bad", 5, True)
     assert fault["replay"].startswith("simulate replay")
+
+
+def test_a_bot_that_changes_folder_in_this_process_does_not_move_the_results(write, folder):
+    write("strategies/away.py", deciding("Away", top="import os; os.chdir('strategies')"))
+    play("pig", ["away"], games=10, out="out")
+    assert (Path.cwd(), (folder / "out/standings.csv").exists()) == (folder, True)

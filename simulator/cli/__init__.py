@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -17,7 +17,7 @@ from simulator.version import __version__
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Tournaments": [run.run, *results.COMMANDS],
     "Duels": duel.COMMANDS,
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],

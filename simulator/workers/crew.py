@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import chdir, suppress
 from typing import Any, Self
 
 from simulator.bots.faults import Fault
@@ -125,7 +125,7 @@ class NoCrew(Crew):
 
         sys.breakpointhook = debug if hook is sys.__breakpointhook__ else hook
         try:
-            with muted(), own_random_states():
+            with muted(), own_random_states(), chdir(os.curdir):  # a bot may wander off
                 future.set_result(see_through(job, self._worker.do))
         finally:
             sys.breakpointhook = hook

@@ -124,7 +124,8 @@ def _hoarder(job: Play, do: Do) -> Failed | None:
         )
         if isinstance(outcome := _with_room(alone, do), OutOfMemory):
             if memory_fault(outcome.result):
-                return dataclasses.replace(outcome.result, game=job.first, in_play=False)
+                failed: Failed = outcome.result
+                return dataclasses.replace(failed, game=job.first, in_play=False)
             unexplained.append(Failed(job.first, entrant, _hoarding(recipe.file), in_play=False))
     # If nobody can play, it is the machine that is short.
     return unexplained[0] if 0 < len(unexplained) < len(job.recipes) else None

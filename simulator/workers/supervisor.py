@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -144,7 +145,7 @@ class _Child:
         throw = tuple(self._watch[THROW:][: doing[-1]].tolist())
         if timeout:
             # The first way needs the interpreter. The second is safe only when that stands still.
-            for ask_for_stack, seconds in (lambda: self._send(None), 1), (self._hang_up, 5):
+            for ask_for_stack, seconds in (partial(self._send, None), 1), (self._hang_up, 5):
                 ask_for_stack()
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(seconds)
@@ -179,7 +180,7 @@ def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any]) -> None:
 def _stack_in(last_words: str) -> tuple[Place, ...]:
     """Of the main thread, which faulthandler lists last. A stack of C may follow."""
     stacks = [re.findall(r'File "(.+)", line (\d+) in', s) for s in last_words.split("call first)")]
-    frames = next(filter(None, reversed(stacks)), [])
+    frames: list[tuple[str, str]] = next(filter(None, reversed(stacks)), [])
     return tuple((_unescaped(file), int(line)) for file, line in reversed(frames))
 
 
