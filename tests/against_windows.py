@@ -120,4 +120,6 @@ def test_a_newcomers_commands_and_a_zip_of_hand_ins(both):
         with zipfile.ZipFile(f"{system}/class.zip", "w") as archive:
             archive.writestr("Zoë: 2nd try?/bot.py", deciding("Mine").replace("\n", "\r\n"))
     assert "Zo" in both("check", "class.zip")
-    assert contents("windows/strategies") == contents("linux/strategies") != {}
+    # A file that is there to be edited has its system's line ends.
+    starters = [Path(system, "strategies/careful.py").read_text("utf-8") for system in SYSTEMS]
+    assert starters[0] == starters[1]
