@@ -21,7 +21,7 @@ from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
 from benchmarks.drama import speed_with_drama
 from benchmarks.exact import exact_costs
 from benchmarks.yardsticks import baseline, open_spiel, python_loop
-from simulator.places import PACKAGE
+from simulator.common.places import PACKAGE
 
 M = 1_000_000
 HOLD_AT = ["my_hold_at(20)", "my_hold_at(25)"]
@@ -188,7 +188,7 @@ _TIME_REPORT = """
 import pathlib, sys, time
 from simulator.storage.stored import read_stored
 stored, began = read_stored(pathlib.Path(sys.argv[1])), time.perf_counter()
-from simulator.output.report import write_report
+from simulator.report.page import write_report
 write_report(stored, pathlib.Path(sys.argv[1]))
 print(time.perf_counter() - began)
 """

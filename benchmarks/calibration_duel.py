@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median
 
-from simulator.arguments import assignments, match_of
-from simulator.calculations import odds_between
-from simulator.duels.arena import Arena
-from simulator.duels.duel import duel
-from simulator.duels.space import Space
-from simulator.duels.tune import tune
-from simulator.tournament.observer import Observer
+from simulator.commands.arguments import assignments, match_of
+from simulator.commands.duels.arena import Arena
+from simulator.commands.duels.duel import duel
+from simulator.commands.duels.space import Space
+from simulator.commands.duels.tune import tune
+from simulator.commands.solve import odds_between
+from simulator.common.observer import Observer
 
 MARGIN = 0.001
 _NEIGHBOURS = 4  # exact chances take seconds each, so only those this near a winner are found

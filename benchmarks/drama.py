@@ -6,9 +6,9 @@ from pathlib import Path
 
 from simulator.engine.heartbeat import unwatched
 from simulator.engine.setting import Setting
-from simulator.tournament.lookup import Lookup
-from simulator.workers.crew import NoCrew
+from simulator.planning.lookup import Lookup
 from simulator.workers.jobs import Play
+from simulator.workers.pool import InProcessPool
 from simulator.workers.worker import Worker
 
 _GAMES, _PAIRS = 200_000, 41
@@ -16,7 +16,7 @@ _GAMES, _PAIRS = 200_000, 41
 
 def speed_with_drama(game: str, bot: str, players: int) -> float:
     """As a share of the speed without: the median of pairs of jobs, played by turns."""
-    lookup = Lookup(game, [], Path(), NoCrew(lambda: None), print)
+    lookup = Lookup(game, [], Path(), InProcessPool(lambda: None), print)
     rules, recipes = lookup.rulebook.rules({}), {0: lookup.one_bot(bot).recipe}
     workers = {drama: Worker(unwatched(), lambda: None) for drama in (False, True)}
 

@@ -7,14 +7,14 @@ from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
 if TYPE_CHECKING:
-    from simulator.api import load, run
+    from simulator.api.questions import advise, balance, duel, odds, solve, tune
+    from simulator.api.results import Results
+    from simulator.api.tournaments import load, run
     from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
     from simulator.games.greedy import GreedyStrategy, GreedyTurn
     from simulator.games.pig import PigStrategy, PigTurn
     from simulator.games.race import Handicap, RaceStrategy, RaceTurn
     from simulator.games.race_game import WIPE, Keep, RaceGame
-    from simulator.questions import advise, balance, duel, odds, solve, tune
-    from simulator.results import Results
 
 __all__ = [
     "WIPE",
@@ -45,7 +45,7 @@ __all__ = [
 # No module may share a name with one of these, since importing it would hide that name.
 _HOMES = (
     *("games.race_game", "games.race", "games.pig", "games.greedy", "games.basic_dice"),
-    *("questions", "api"),
+    *("api.questions", "api.tournaments"),
 )
 
 

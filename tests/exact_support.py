@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from simulator import WIPE, Handicap, Keep, RaceGame
-from simulator.arguments import match_of
-from simulator.calculations import choices_in, first_player_wins
+from simulator.commands.arguments import match_of
+from simulator.commands.solve import choices_in, first_player_wins
+from simulator.common.observer import Observer
 from simulator.games.greedy import selections
-from simulator.tournament.observer import Observer
 from simulator.workers.jobs import Compare
 
 
@@ -37,7 +37,7 @@ def odds(game, bot, rival, mistakes=0, **rules):
     with in_process(game, rules) as match:
         bots = [(found.name, found.recipe) for found in map(match.sound_bot, (bot, rival))]
         job = Compare(match.rules, bots, [bot == "optimal", rival == "optimal"], mistakes)
-        if isinstance(result := match.crew.submit(job).result(), Exception):
+        if isinstance(result := match.pool.submit(job).result(), Exception):
             raise result
         return result
 

@@ -3,7 +3,7 @@
 from support import rules_of
 
 from simulator.games import GAMES
-from simulator.games.table import KEEP
+from simulator.games.board import KEEP
 from simulator.games.turn import new_position
 
 ROLL, BANK = "roll", "bank"
@@ -20,11 +20,11 @@ class Script:
         rules = rules_of(game, **rules)
         self.steps, self.turns, self.asked = list(steps), [], []
         self.position = new_position(self.game.turn, rules)
-        self.table = self.game.table(rules, players, max_turns, self.position, self)
-        self.finished = self.table.play()
+        self.board = self.game.board(rules, players, max_turns, self.position, self)
+        self.finished = self.board.play()
         assert not self.steps, "the game ended before the script"
-        self.scores = self.table.scores[:players].tolist()
-        self.places = self.table.places[:players].tolist()
+        self.scores = self.board.scores[:players].tolist()
+        self.places = self.board.places[:players].tolist()
 
     def roll(self, turn, roll, dice):
         step = self.steps.pop(0)

@@ -4,8 +4,8 @@ import textwrap
 from pathlib import Path
 
 import simulator
-from simulator.config.house_rules import Rulebook
 from simulator.games import GAMES
+from simulator.planning.house_rules import Rulebook
 
 TABLES = (
     *("standings", "head_to_head", "seats", "turn_lengths", "game_lengths"),

@@ -7,7 +7,7 @@ from support import deciding
 
 import simulator
 from simulator import Handicap, InputError, RaceGame, RunError
-from simulator.duels.balance import Search
+from simulator.commands.duels.balance import Search
 from simulator.strategies import HoldAt
 
 SHORT = {"catch_up": "none", "target": 40}
@@ -90,7 +90,7 @@ def test_the_search_agrees_with_trying_everything(edges, jump):
 
 
 def test_the_check_plays_deals_that_the_search_never_did(monkeypatch):
-    from simulator.duels.seats import Seats
+    from simulator.commands.duels.seats import Seats
 
     played, wins = [], Seats.wins
     monkeypatch.setattr(Seats, "wins", lambda *args: played.append(args[-1]) or wins(*args))

@@ -24,7 +24,7 @@ def test_every_hand_is_the_best_that_its_1s_can_stand_for(ones_wild):
 def test_the_highest_piddle_leads_and_ties_for_it_roll_again():
     game = drinks(5, 2, 5, 1, 3, 66666, STAND, 23456, 23456, 6, 1, 22234, STAND, 23456, players=3)
     assert [seat for seat, _, _ in game.turns] == [3, 1, 2, 1, 2]
-    assert (game.table.first_seat, game.places, game.table.rounds) == (2, [2, 3, 1], 2)
+    assert (game.board.first_seat, game.places, game.board.rounds) == (2, [2, 3, 1], 2)
 
 
 def test_followers_may_roll_only_as_often_as_the_lead():
@@ -53,7 +53,7 @@ def test_those_tied_for_high_hand_roll_off_and_the_rest_start_over():
     tied = 6, 2, 1, 44423, STAND, 23456, 44125
     roll_off = 1, 6, 55523, STAND, 23456
     game = drinks(*tied, *roll_off, 1, 6, 55523, STAND, 23456, players=3)
-    assert (game.places, game.table.rounds) == ([3, 2, 1], 3)
+    assert (game.places, game.board.rounds) == ([3, 2, 1], 3)
     assert [(turn.players, turn.players_left) for turn in game.asked] == [(3, 3), (2, 3), (2, 2)]
 
 

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 from support import bot_source, play, table_bytes
 
-from simulator.bots import sources
-from simulator.bots.naming import Call
-from simulator.bots.recipe import Recipe, recipe_of
-from simulator.bots.sources import read_source
+from simulator.bots.loading import sources
+from simulator.bots.loading.naming import Call
+from simulator.bots.loading.recipe import Recipe, recipe_of
+from simulator.bots.loading.sources import read_source
 
 TOP = (
     "import glob, importlib, os, pickle, sys, numpy as np; from pathlib import Path; "

@@ -16,8 +16,8 @@ from test_own_games import ONE_DIE, game_source, handicap_source
 from test_resuming import wait_for
 
 import simulator
-from simulator.places import PACKAGE, SHIPPED_BOTS
-from simulator.workers import cluster as crew
+from simulator.common.places import PACKAGE, SHIPPED_BOTS
+from simulator.workers import cluster as pool
 
 BOT = deciding(
     "Mine",
@@ -117,23 +117,23 @@ def test_an_address_where_nothing_answers_is_a_clear_error(write, simulate):
 def test_a_worker_with_another_python_is_refused(cluster, monkeypatch):
     cluster.add_workers(1)
     here = "{}.{}".format(*sys.version_info)
-    monkeypatch.setattr(crew, "_PYTHON", "3.99")
+    monkeypatch.setattr(pool, "_PYTHON", "3.99")
     with pytest.raises(simulator.InputError, match=f"has Python {here}, and this is Python 3.99"):
         play(scheduler=cluster.address)
 
 
 def test_the_fingerprint_is_of_the_code_alone(folder, monkeypatch):
-    ours = crew.build()
+    ours = pool.build()
     shutil.copytree(PACKAGE, folder / "wheel", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(SHIPPED_BOTS, folder / "wheel/bundled")
     (folder / "wheel/engine").rename(folder / "wheel/motor")
     for file in folder.rglob("*.py"):
         file.write_bytes(file.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n"))
-    monkeypatch.setattr(crew, "PACKAGE", folder / "wheel")
-    monkeypatch.setattr(crew, "SHIPPED_BOTS", folder / "wheel/bundled")
-    assert crew.build.__wrapped__() == ours
+    monkeypatch.setattr(pool, "PACKAGE", folder / "wheel")
+    monkeypatch.setattr(pool, "SHIPPED_BOTS", folder / "wheel/bundled")
+    assert pool.build.__wrapped__() == ours
     (folder / "wheel/motor/lanes.py").write_text("")
-    assert crew.build.__wrapped__() != ours
+    assert pool.build.__wrapped__() != ours
 
 
 @pytest.fixture

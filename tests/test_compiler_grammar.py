@@ -16,14 +16,14 @@ from grammar import GAME_FORMS, Writer
 from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
-from simulator.bots.compiled import CompiledBot
 from simulator.bots.muting import muted
-from simulator.bots.players import FAILED, NEW_GAME, PythonPlayer
+from simulator.bots.players.compiled import CompiledBot
+from simulator.bots.players.player import FAILED, NEW_GAME, PythonPlayer
 from simulator.compiler.numbers import UNSET
 from simulator.compiler.values import Uncompilable
-from simulator.config.house_rules import Rulebook
 from simulator.games import GAMES
 from simulator.games.turn import first_draw, new_position
+from simulator.planning.house_rules import Rulebook
 
 PROGRAMS = int(os.environ.get("FUZZ_PROGRAMS", "30"))
 SEED = int(os.environ.get("FUZZ_SEED", "0"))

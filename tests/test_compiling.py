@@ -10,7 +10,7 @@ import pytest
 from support import bot_source, csv_files, deciding, play, table_bytes
 
 from simulator import InputError, PigStrategy, RunError
-from simulator.bots.fresh import FreshBot
+from simulator.bots.purity.reset import Resetter
 from simulator.compiler.user_code import UserCode
 
 TOP = (
@@ -405,7 +405,7 @@ def test_a_subclass_can_replace_a_list_of_its_base():
     class Mine(Base):
         limits = (20,)
 
-    assert FreshBot(Mine()).bot.limits == (20,)
+    assert Resetter(Mine()).bot.limits == (20,)
 
 
 def test_a_helper_starts_afresh_but_its_large_table_is_not_copied():
@@ -415,7 +415,7 @@ def test_a_helper_starts_afresh_but_its_large_table_is_not_copied():
     bot = PigStrategy()
     bot.helper = Helper()
     bot.helper.is_bold, bot.helper.table = False, [0] * 900
-    fresh = FreshBot(bot)
+    fresh = Resetter(bot)
     fresh.new_game(0, 0)
     fresh.bot.helper.is_bold, table = True, fresh.bot.helper.table
     fresh.new_game(0, 0)
@@ -427,7 +427,7 @@ def test_a_helper_starts_afresh_but_its_large_table_is_not_copied():
 def test_a_write_to_a_large_table_is_noticed_although_it_is_undone(table):
     bot = PigStrategy()
     bot.tables = [eval(table)]
-    fresh = FreshBot(bot)
+    fresh = Resetter(bot)
     fresh.new_game(0, 0)
     assert fresh.bot.tables[0][5] == 0
     assert not fresh.leaked((False, False), None)

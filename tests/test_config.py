@@ -9,15 +9,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import bot_source, deciding
 
-from simulator.bots.naming import parse_call
+from simulator.bots.loading.naming import parse_call
+from simulator.common.observer import Observer
 from simulator.config.model import read_config
 from simulator.errors import InputError
-from simulator.tournament.observer import Observer
-from simulator.tournament.plan import plan_of
-from simulator.tournament.sampling import balanced_sample
-from simulator.workers.crew import NoCrew
+from simulator.planning.plan import plan_of
+from simulator.planning.sampling import balanced_sample
+from simulator.workers.pool import InProcessPool
 
-CREW = NoCrew(lambda: None)
+CREW = InProcessPool(lambda: None)
 PIG = "game: pig\nstrategies: [hold_at, keep_pace]\n"
 GREEDY = "game: greedy\nstrategies: [bank_at]\n"
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import SHORT_PIG
 
 from benchmarks import calibration_duel as calibration
-from simulator.duels.duel import duel, verdict_on
-from simulator.duels.evidence import RISK, Evidence, WinRate, margin_of
+from simulator.commands.duels.duel import duel, verdict_on
+from simulator.commands.duels.evidence import RISK, Evidence, WinRate, margin_of
 from simulator.errors import InputError
 
 BOT = """

@@ -81,7 +81,7 @@ def test_simulated_play_agrees(game, bot, rival, rules):
 
 
 def shipped_bots(base):
-    files = (path.stem for path in simulator.places.SHIPPED_BOTS.glob("*.py"))
+    files = (path.stem for path in simulator.common.places.SHIPPED_BOTS.glob("*.py"))
     bots = (getattr(strategies, f.title().replace("_", "")) for f in files if "optimal" not in f)
     return sorted((bot for bot in bots if issubclass(bot, base)), key=str)
 

@@ -6,9 +6,9 @@ import pytest
 from support import deciding
 
 from simulator import RunError
-from simulator.arguments import match_of
-from simulator.calculations import odds_between
-from simulator.tournament.observer import Observer
+from simulator.commands.arguments import match_of
+from simulator.commands.solve import odds_between
+from simulator.common.observer import Observer
 
 SHORT = ("--rule", "preset=classic", "--rule", "target=20")
 

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from support import play
 
 import simulator
-from simulator.output import workbook
+from simulator.report import workbook
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)"]
 NAMES = [*FORMULAS, 'Würfel, "groß"', "<b>x</b>", "<r>x</r>", "a;b", "007", "https://example.org"]

@@ -6,8 +6,8 @@ import pytest
 from support import bot_source, deciding, play
 
 import simulator
+from simulator.commands.feedback.pages import page_names, write_pages
 from simulator.errors import InputError
-from simulator.feedback.pages import page_names, write_pages
 from simulator.storage.stored import read_stored
 
 RELEASED = Path(__file__).parent / "releases" / "format_1"

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import simulator
-from simulator.output.notation import POINTS, Measured, games_to_tell
-from simulator.output.study import Finding, Study
+from simulator.report.notation import POINTS, Measured, games_to_tell
+from simulator.report.study import Finding, Study
 from simulator.storage.stored import read_stored
 
 BOT = """from simulator import PigStrategy

@@ -12,7 +12,7 @@ import pytest
 from support import csv_files, play, table_bytes
 
 import simulator
-from simulator.replaying import replay
+from simulator.commands.replay import replay
 from simulator.storage.folder import Folder
 
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
@@ -265,7 +265,7 @@ def test_a_run_with_an_open_table_is_not_moved_aside(out, original, excel, again
 def test_a_table_that_is_open_as_a_run_ends_costs_no_game(
     folder, original, excel, again, monkeypatch
 ):
-    from simulator import finishing
+    from simulator.commands import finish as finishing
 
     files, write_report = [], finishing.write_report
     with monkeypatch.context() as patch, pytest.raises(simulator.RunError) as error:

@@ -14,8 +14,8 @@ from support import bot_source, deciding, play, table_bytes
 
 import simulator
 from simulator import PigStrategy
-from simulator.bots import archives
 from simulator.errors import InputError
+from simulator.planning import archives
 
 BARE = "def should_roll(turn):\n    return turn.total < 20 and not turn.would_lead\n"
 BOT = deciding("Bot")

@@ -8,10 +8,10 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from support import play, rules_of, table_bytes
 
+from simulator.commands.replay import replay
 from simulator.errors import InputError
 from simulator.games import GAMES
 from simulator.games.greedy import Scoring
-from simulator.replaying import replay
 
 RACE = {
     "finish": st.sampled_from(["over", "reach"]),

@@ -13,8 +13,8 @@ from support import csv_files, deciding, play, rules_of, table_bytes
 
 import simulator
 from simulator import Handicap, InputError, Keep, RaceGame, RaceStrategy
+from simulator.common.places import SHIPPED_BOTS
 from simulator.games import Farkle, Greedy, Pig
-from simulator.places import SHIPPED_BOTS
 
 BIG_PIG = '''
     from simulator import RaceGame

@@ -11,14 +11,14 @@ import pytest
 from support import bot_source, deciding, play
 
 import simulator
-from simulator.arguments import match_of
+from simulator.commands.arguments import match_of
+from simulator.commands.play.session import play_against
+from simulator.commands.replay import replay, told
+from simulator.common.observer import Observer
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
-from simulator.replaying import replay, told
-from simulator.terminal.table import play_against
-from simulator.tournament.observer import Observer
-from simulator.workers.crew import NoCrew
 from simulator.workers.jobs import PlayOn, Prompt
+from simulator.workers.pool import InProcessPool
 
 SHORT = {"target": 30}
 DICE_GAME = """
@@ -67,9 +67,9 @@ def test_a_person_who_plays_as_a_bot_does_gets_its_game(sit, write):
 def test_a_new_worker_takes_up_the_game_where_it_was(write):
     write("strategies/tiring.py", bot_source("Tiring", TIRING))
 
-    def story(crew_for):
+    def story(pool_for):
         job, told_so_far = PlayOn(setting, [None, bot], ["you", "tiring"], 0), ""
-        while isinstance((part := told(job, crew_for()))[1], Prompt):
+        while isinstance((part := told(job, pool_for()))[1], Prompt):
             job = PlayOn(setting, job.recipes, job.names, 0, answers=(*part[1].answers, 0))
             told_so_far += part[0]
         return told_so_far + part[0]
@@ -77,7 +77,7 @@ def test_a_new_worker_takes_up_the_game_where_it_was(write):
     with match_of("pig", {"target": 60}, None, Observer(), workers=0) as match:
         bot = match.sound_bot("tiring").recipe
         setting = Setting(match.game, match.rules, 2, 1, False, 100)
-        assert story(lambda: NoCrew(lambda: None)) == story(lambda: match.crew)
+        assert story(lambda: InProcessPool(lambda: None)) == story(lambda: match.pool)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from support import csv_files, play
 
 import simulator
-from simulator.replaying import replay
+from simulator.commands.replay import replay
 
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")

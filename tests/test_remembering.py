@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import bot_source, play, table_bytes
 
-from simulator.bots.answers import Budget
+from simulator.bots.players.answers import Budget
+from simulator.common.places import SHIPPED_BOTS
 from simulator.games import GAMES
-from simulator.places import SHIPPED_BOTS
 from simulator.workers import bot_cache
 
 EVERYDAY = Path(__file__).with_name("everyday_bots.py")
@@ -258,8 +258,8 @@ def test_what_a_bot_first_does_after_thousands_of_games(late, plays, workers, wr
 
 def test_python_is_asked_once_for_each_position_and_always_under_no_compile(write, monkeypatch):
     asked = []
-    monkeypatch.setattr("simulator.bots.remembered._FIRST_REPEATED", 0)
-    monkeypatch.setattr("simulator.bots.purity.Purity.guarded", lambda _, ask: counted(ask))
+    monkeypatch.setattr("simulator.bots.players.remembered._FIRST_REPEATED", 0)
+    monkeypatch.setattr("simulator.bots.purity.probe.Purity.guarded", lambda _, ask: counted(ask))
 
     def counted(ask):
         return lambda bot, turn: asked.append(turn.total) or ask(bot, turn)

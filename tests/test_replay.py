@@ -8,7 +8,7 @@ import pytest
 from support import TABLES, bot_source, deciding, play, table_bytes
 
 import simulator
-from simulator.replaying import replay
+from simulator.commands.replay import replay
 
 SAMPLE = Path(__file__).parent / "releases" / "format_1" / "contest"
 RAISES_ITS_LIMIT = """

@@ -9,10 +9,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import simulator
-from simulator.output.pictures import save_charts
-from simulator.output.report import write_report
-from simulator.output.vega import vega_script
-from simulator.places import BUNDLED_CONFIGS
+from simulator.common.places import BUNDLED_CONFIGS
+from simulator.report.page import write_report
+from simulator.report.pictures import save_charts
+from simulator.report.vega import vega_script
 from simulator.storage.stored import read_stored
 
 NAMES = [

@@ -14,8 +14,8 @@ import pytest
 from support import bot_source, csv_files, deciding, play
 
 import simulator
-from simulator.places import PACKAGE
-from simulator.replaying import replay
+from simulator.commands.replay import replay
+from simulator.common.places import PACKAGE
 from simulator.storage.folder import read_run_file, write_run_file
 from simulator.storage.run_file import load_bots
 

@@ -3,10 +3,10 @@ import json
 import pytest
 from support import play, table_bytes
 
-from simulator.bots.sources import read_source
-from simulator.bots.survey import survey
+from simulator.bots.loading.sources import read_source
+from simulator.bots.loading.survey import survey
+from simulator.common.places import SHIPPED_BOTS
 from simulator.games import GAMES
-from simulator.places import SHIPPED_BOTS
 from simulator.strategies import HoldAt
 
 SHIPPED = [bot for path in sorted(SHIPPED_BOTS.glob("*.py")) for bot in survey(read_source(path))]

@@ -14,7 +14,7 @@ import pytest
 from support import bot_source, csv_files, deciding, play
 
 import simulator
-from simulator.shell import command_line
+from simulator.common.shell import command_line
 
 WINDOWS = sys.platform == "win32"
 TOP = "import faulthandler, os, re, subprocess, sys, time"

@@ -4,11 +4,11 @@ import pytest
 from support import SHORT_PIG
 
 from benchmarks import calibration_duel as calibration
-from simulator.arguments import assignments
-from simulator.bots.survey import Parameter
-from simulator.duels.axes import axis_of
-from simulator.duels.space import Space
-from simulator.duels.tune import MOST_LISTED, tune
+from simulator.bots.loading.survey import Parameter
+from simulator.commands.arguments import assignments
+from simulator.commands.duels.axes import axis_of
+from simulator.commands.duels.space import Space
+from simulator.commands.duels.tune import MOST_LISTED, tune
 from simulator.errors import InputError
 
 

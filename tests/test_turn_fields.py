@@ -158,10 +158,10 @@ def test_options_of_a_built_position_know_their_dice():
 )
 def test_advise_derives_the_same(game, rules, turn):
     """It refuses a field that does not follow from the others."""
-    from simulator.config.house_rules import Rulebook, as_typed
     from simulator.engine.heartbeat import unwatched
     from simulator.exact.advice import advise
     from simulator.games import GAMES
+    from simulator.planning.house_rules import Rulebook, as_typed
 
     turn = turn(rules)
     fields = {name: as_typed(getattr(turn, name)) for name in public_fields(turn)}

@@ -6,7 +6,7 @@ from pathlib import PurePath
 import polars as pl
 
 from simulator.analysis.schemas import empty
-from simulator.bots.receipts import Receipt
+from simulator.planning.receipts import Receipt
 
 
 def handins_table(receipts: Iterable[Receipt], tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from simulator.analysis.intervals import Estimate
 from simulator.engine import counts as count
 from simulator.engine.counts import Counts
 from simulator.engine.deals import BLOCKS
-from simulator.tournament.schedule import Heat
+from simulator.planning.schedule import Heat
 
 
 class Measures:

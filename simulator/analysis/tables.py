@@ -10,9 +10,9 @@ from simulator.analysis.fairness import gap_change, seat_gap
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Measures
 from simulator.analysis.schemas import empty, type_of
-from simulator.config.house_rules import BASE
 from simulator.engine import counts as count
 from simulator.games import Game
+from simulator.planning.house_rules import BASE
 
 
 def tables_of(game: Game, heats: list[Measures]) -> dict[str, pl.DataFrame]:

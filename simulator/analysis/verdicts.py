@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from simulator.analysis.fairness import gap_change, seat_gap
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Measures
-from simulator.config.house_rules import BASE
 from simulator.engine import counts as count
 from simulator.games.rules import flattened
+from simulator.planning.house_rules import BASE
 
 NEGLIGIBLE = 0.002  # a difference of rates whose interval lies within this of zero
 # Unfinished games lower every seat's win rate, so a variant with many would pass for fair.

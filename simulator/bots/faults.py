@@ -13,8 +13,8 @@ from typing import Any
 
 from simulator.bots.cures import cure_for, no_return, test_line
 from simulator.bots.ownership import is_users
+from simulator.common.words import shortened
 from simulator.games.families import IllegalAnswer
-from simulator.words import shortened
 
 Place = tuple[str, int]
 

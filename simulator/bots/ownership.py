@@ -7,7 +7,7 @@ import sysconfig
 from types import FunctionType, ModuleType
 from typing import Any
 
-from simulator.places import PACKAGE, SHIPPED_BOTS
+from simulator.common.places import PACKAGE, SHIPPED_BOTS
 
 _OURS, _SHIPPED = f"{PACKAGE}{os.sep}", f"{SHIPPED_BOTS}{os.sep}"
 _LIBRARIES = tuple(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib"))

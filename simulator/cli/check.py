@@ -26,13 +26,13 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check a bot, a game, a handicap, a class's hand-ins or a config, without a tournament."""
-    from simulator.bots.handins import holds_handins
+    from simulator.planning.handins import holds_handins
 
     keys = {"seed": seed, "workers": workers}
     if holds_handins(path):
-        from simulator.arguments import assignments
-        from simulator.checking.path_check import check_path
-        from simulator.output.progress import Notices
+        from simulator.commands.arguments import assignments
+        from simulator.commands.check.path_check import check_path
+        from simulator.commands.progress import Notices
 
         rules, write = assignments(rule), partial(print, flush=True)
         passed = check_path(path, game, load or [], rules, keys, as_json, write, Notices())
@@ -45,17 +45,17 @@ def check(
 
 
 def _check_config(file: Path, keys: dict[str, Any], as_json: bool) -> bool:
-    from simulator.checking.config_check import plan_data, plan_lines
+    from simulator.commands.check.config_check import plan_data, plan_lines
+    from simulator.commands.progress import Notices
     from simulator.config.locating import located
     from simulator.config.model import read_config
-    from simulator.output.progress import Notices
-    from simulator.tournament.hiring import crew_for
-    from simulator.tournament.plan import plan_of
+    from simulator.planning.plan import plan_of
+    from simulator.tournament.hiring import pool_for
 
     notices = Notices()
     config, origin = read_config(located(file, notices.notice), keys)
-    with crew_for(config, None, notices) as crew:
-        plan = plan_of(config, origin, crew, notices)
+    with pool_for(config, None, notices) as pool:
+        plan = plan_of(config, origin, pool, notices)
     passed = config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
     if as_json:
         print(json.dumps({"passed": passed, **plan_data(plan)}, indent=1, default=repr))

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from simulator.api.answers import printed
 from simulator.cli.options import AsJson, GameName, Load, Rules, Seed, Workers
-from simulator.duels import MARGIN, SIZES
-from simulator.output.answers import printed
+from simulator.commands.duels import MARGIN, SIZES
 
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
 _MARGIN, _SIZES = str(MARGIN), ",".join(map(str, SIZES))
@@ -25,8 +25,8 @@ def duel(
     as_json: AsJson = False,
 ) -> None:
     """Is A better than B? Play until the answer is known."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     answer = questions.duel(
         name, a, b, margin=margin, rules=assignments(rule), load=load, seed=seed, workers=workers
@@ -50,8 +50,8 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Find the parameters with which a bot wins most."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     answer = questions.tune(
         name,
@@ -82,8 +82,8 @@ def balance(
     as_json: AsJson = False,
 ) -> None:
     """Find the starting scores that make the seats fairest."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     answer = questions.balance(
         name,

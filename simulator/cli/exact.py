@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument
 
+from simulator.api.answers import printed
 from simulator.cli.options import AsJson, GameName, Load, Rules
-from simulator.output.answers import printed
 
 
 def solve(
@@ -15,8 +15,8 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Find best play for two, which the `optimal` bot then plays."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     answer = questions.solve(name, rules=assignments(rule), load=load)
     print(printed(answer, as_json))
@@ -31,8 +31,8 @@ def exact(
     as_json: AsJson = False,
 ) -> None:
     """Calculate A's chance against B, with no sampling error."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     answer = questions.odds(name, a, b, rules=assignments(rule), load=load)
     print(printed(answer, as_json))
@@ -49,8 +49,8 @@ def advise(
     as_json: AsJson = False,
 ) -> None:
     """Show the best move in a position, and each choice's chance of winning."""
-    from simulator import questions
-    from simulator.arguments import assignments
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
 
     position = assignments(fields, "score=41")
     answer = questions.advise(name, position, rules=assignments(rule), load=load)

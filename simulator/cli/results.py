@@ -18,9 +18,9 @@ def replay(
     folder: Folder, game_number: Annotated[str, Argument(help="From 1.")], coach: Coach = False
 ) -> None:
     """Tell one game roll by roll. This runs the bots that are stored with the results."""
-    from simulator import replaying
+    from simulator.commands import replay as replaying
+    from simulator.commands.solve_text import share_bar
     from simulator.config.values import whole
-    from simulator.output.exact import share_bar
 
     number = whole("GAME_NUMBER", game_number, 1, 10**18)
     print(replaying.replay(folder, number, coach, share_bar))
@@ -31,9 +31,9 @@ def feedback(
     to: Annotated[Path | None, Option(metavar="DIR", help="By default RESULTS/feedback.")] = None,
 ) -> None:
     """Write a page for each hand-in. This runs the bots that are stored with the results."""
-    from simulator.feedback.pages import write_pages
-    from simulator.output.exact import share_bar
-    from simulator.output.progress import Notices
+    from simulator.commands.feedback.pages import write_pages
+    from simulator.commands.progress import Notices
+    from simulator.commands.solve_text import share_bar
     from simulator.storage.stored import read_stored
 
     to = to or folder / "feedback"
@@ -52,8 +52,8 @@ def play(
     seed: Seed = None,
 ) -> None:
     """Play against bots yourself, in the terminal."""
-    from simulator.arguments import assignments
-    from simulator.terminal.table import play_against
+    from simulator.commands.arguments import assignments
+    from simulator.commands.play.session import play_against
 
     play_against(name, against or [], assignments(rule), load, seed, coach)
 
@@ -72,7 +72,7 @@ def export(
     ] = False,
 ) -> None:
     """Write the tables for other tools."""
-    from simulator.output.export import export_tables
+    from simulator.report.export import export_tables
     from simulator.storage.stored import read_stored
 
     to = to or folder / "export"
@@ -86,8 +86,8 @@ def report(
     ] = None,
 ) -> None:
     """Write report.html again, and its charts as files on request."""
-    from simulator.output.pictures import save_charts
-    from simulator.output.report import write_report
+    from simulator.report.page import write_report
+    from simulator.report.pictures import save_charts
     from simulator.storage.stored import read_stored
 
     stored = read_stored(folder)

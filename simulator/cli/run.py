@@ -28,8 +28,8 @@ def run(
     """Play a tournament, or resume it."""
     out = out or Path("results", config.stem)
     try:
-        from simulator.output.progress import observer_for
-        from simulator.running import Options, run_config
+        from simulator.commands.progress import observer_for
+        from simulator.commands.run import Options, run_config
 
         keys = {"games": games, "seed": seed, "workers": workers}
         options = Options(out, not no_compile, scheduler)
@@ -37,6 +37,6 @@ def run(
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to resume.", file=sys.stderr)
         raise
-    from simulator.output.summary import summary_of
+    from simulator.report.summary import summary_of
 
     print(f"{summary_of(stored)}\n\nTables and report.html are in {out}")

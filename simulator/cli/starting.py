@@ -10,20 +10,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simulator.cli.options import Load
+from simulator.common.words import snake_case
 from simulator.errors import InputError
-from simulator.words import snake_case
 
 
 def list_(
     game: Annotated[str | None, Argument(help="Just this game.")] = None, load: Load = None
 ) -> None:
     """Show the games with their bots and house rules, the handicaps and the bundled configs."""
-    from simulator.output.listing import listing
-    from simulator.workers.crew import local_crew
+    from simulator.commands.listing import listing
     from simulator.workers.jobs import Timeouts
+    from simulator.workers.pool import local_pool
 
-    with local_crew(None, Timeouts(), lambda: None) as crew:
-        print(listing(game, load or [], crew))
+    with local_pool(None, Timeouts(), lambda: None) as pool:
+        print(listing(game, load or [], pool))
 
 
 def init() -> None:
@@ -47,9 +47,9 @@ def new_bot(
     load: Load = None,
 ) -> None:
     """Write strategies/NAME.py, a working bot to edit, and a config that enters it."""
-    from simulator.arguments import match_of
-    from simulator.output.progress import Notices
-    from simulator.output.starters import starter_bot, starter_config
+    from simulator.commands.arguments import match_of
+    from simulator.commands.progress import Notices
+    from simulator.commands.starters import starter_bot, starter_config
 
     name = _file_name(name, "bot")
     with match_of(game, {}, load, Notices()) as match:
@@ -59,8 +59,8 @@ def new_bot(
 
 def new_game(name: Annotated[str, Argument(help="Such as `lucky_sevens`.")]) -> None:
     """Write games/NAME.py, a working game to edit, and a config that plays it."""
+    from simulator.commands.starters import starter_game, starter_game_config
     from simulator.games import GAMES
-    from simulator.output.starters import starter_game, starter_game_config
 
     if (name := _file_name(name, "game")) in GAMES:
         raise InputError(f"`{name}` is a shipped game. Choose another name.")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from simulator.compiler.arithmetic import Number, whole
+from simulator.compiler.arrays import TAGGED, Array, Record, Records, Run, View, table_of
 from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
 from simulator.compiler.numbers import REAL, TAGS
 from simulator.compiler.objects import Objects
-from simulator.compiler.tables import TAGGED, Record, Records, Run, Table, View, table_of
 from simulator.compiler.translator import BLOCK, MISSING
 from simulator.compiler.trusted import load_item
 from simulator.compiler.values import Items, Known, is_short, merged
@@ -73,7 +73,7 @@ class Containers(Objects):
         offset = self.block.offset(("address", id(array)), lambda: [array.ctypes.data])
         return self.code.load(POINTER, self.code.at(BLOCK, offset))
 
-    def _table(self, value: Any) -> Table:
+    def _table(self, value: Any) -> Array:
         tables, written = self.context.tables, self.block.written
         if type(value) not in _TABLES:
             self.refuse(f"it takes items of {described(value)}; a list, tuple or array compiles")

@@ -13,7 +13,7 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from simulator.cache import cached_bytes
+from simulator.common.cache import cached_bytes
 
 # Stands in a symbol for the digest, since all code that a process loads shares one set of names.
 UNIQUE = "$unique"

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from simulator.cache import cached_bytes
+from simulator.common.cache import cached_bytes
+from simulator.common.places import PACKAGE
 from simulator.compiler.block import Block
 from simulator.compiler.ir import INT, Word
 from simulator.compiler.layout import Layout
@@ -14,7 +15,6 @@ from simulator.compiler.machine_code import UNIQUE, addresses, has_feature
 from simulator.compiler.translator import BLOCK, Translator
 from simulator.compiler.trusted import Trusted
 from simulator.compiler.values import Uncompilable
-from simulator.places import PACKAGE
 
 T = TypeVar("T", bound=Translator)
 Entry = tuple[T, Sequence[Word]]  # a written function, and its arguments after the block

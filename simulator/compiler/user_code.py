@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from simulator.compiler.arithmetic import FUNCTIONS, Number, whole
+from simulator.compiler.arrays import Record, Run
 from simulator.compiler.loops import Loop, Loops
 from simulator.compiler.numbers import TAGS
-from simulator.compiler.tables import Record, Run
 from simulator.compiler.translator import MISSING, Variable, unbound
 from simulator.compiler.values import Bound, Composite, Items, is_short
 from simulator.compiler.wording import CURES_OF_CALLS, IN_PREPARE

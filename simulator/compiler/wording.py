@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from simulator.common.words import shortened
 from simulator.compiler.values import Composite, Items
-from simulator.words import shortened
 
 PLAINLY = "write it with numbers, `if` and loops"
 IN_PREPARE = "use it in `prepare`, and keep the result in a list"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from simulator.bots.sources import is_python
+from simulator.bots.loading.sources import is_python
+from simulator.common.places import BUNDLED_CONFIGS
+from simulator.common.words import suggestion
 from simulator.errors import InputError
-from simulator.places import BUNDLED_CONFIGS
-from simulator.words import suggestion
 
 
 def bundled_configs() -> list[Path]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from simulator.common.words import folded
 from simulator.config import values
 from simulator.config.origin import Origin, Refusal, at
 from simulator.config.tree import read_tree
+from simulator.games.board import MAX_PLAYERS
 from simulator.games.dice import MAX_TURNS
-from simulator.games.table import MAX_PLAYERS
-from simulator.words import folded
 
 MOST_GAMES = 10**12
 _REQUIRED = {"game": "pig", "strategies": "[hold_at(20), keep_pace]"}  # each with an example

@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
+from simulator.common.words import shortened
 from simulator.config.origin import Origin, Where, at_line
 from simulator.config.text import MOST_BYTES, read_text
 from simulator.errors import InputError
-from simulator.words import shortened
 
 DEEPEST = 50
 MOST_VALUES = 50_000

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
+from simulator.common.words import shortened, spelled_as, suggestion
 from simulator.config.origin import Refusal
 from simulator.config.tree import Quoted
-from simulator.words import shortened, spelled_as, suggestion
 
 _NUMBER = re.compile(
     r"([-+]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+(?:_\d+)*|(?=\.\d))"

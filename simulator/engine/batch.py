@@ -23,10 +23,10 @@ from simulator.engine import grids as axis
 from simulator.engine.grids import FIELDS, FIRST_CELL, LENGTH, STRIDE, UNKNOWN, score_unit
 from simulator.engine.heartbeat import BEATS, ENTRANT, NO_ONE
 from simulator.engine.scalar import HANDICAP_SLOT
+from simulator.games.board import MAX_PLAYERS
 from simulator.games.dice import turn_address
 from simulator.games.families import NO_POINTS
 from simulator.games.race import RaceRules
-from simulator.games.table import MAX_PLAYERS
 from simulator.games.throws import WIPES
 from simulator.games.turn import first_draw
 
@@ -53,14 +53,14 @@ def _quarter(byte: Any, cell: Any) -> Any:
 
 
 class Batch:
-    def __init__(self, table: Any, rules: RaceRules) -> None:
-        self.table, self.host, self.players = table, table.host, table.players
+    def __init__(self, board: Any, rules: RaceRules) -> None:
+        self.board, self.host, self.players = board, board.host, board.players
         self.sets_aside, self.dice = rules._throws.sets_aside, rules._throws.dice.most
         # Whether turns differ in their dice, their offers or their rolls.
         self.has_more = (
             self.sets_aside or rules._throws.choices > WIPES + 1 or bool(rules._handicap)
         )
-        self.unit, self.step = score_unit(rules, table.players), rules._throws.step
+        self.unit, self.step = score_unit(rules, board.players), rules._throws.step
         self.ratio, self.is_scaled = self.step // self.unit, self.step != self.unit
         self.line = -(-rules.finish_line // self.unit)
         self.games = np.zeros((SCORES + MAX_PLAYERS, ROOM), np.int32)
@@ -75,10 +75,10 @@ class Batch:
         self.best_rivals = 0  # the row of `games` that has them
 
     def find_best_rivals(self) -> None:
-        games, rival = self.games, self.table.after(self.seat)
+        games, rival = self.games, self.board.after(self.seat)
         self.best_rivals = SCORES + rival
         for _ in range(self.players // 2 if self.players > 2 else 0):
-            second = self.table.after(rival)
+            second = self.board.after(rival)
             second = rival if second == self.seat else second
             best, one, other = (
                 games[self.best_rivals],
@@ -88,11 +88,11 @@ class Batch:
             for game in range(0, self.count, WIDTH):
                 most = max(load(one, game), load(other, game))
                 store(games[RIVAL], game, max(load(best, game), most))
-            self.best_rivals, rival = RIVAL, self.table.after(second)
+            self.best_rivals, rival = RIVAL, self.board.after(second)
 
     def need_of(self, best_rival: Any) -> Any:
         """For a player who has the turn, and so is not the leader."""
-        return max(best_rival + ((best_rival >= self.line) & self.table.margin), self.line)
+        return max(best_rival + ((best_rival >= self.line) & self.board.margin), self.line)
 
     def in_units(self, total: Any) -> Any:
         return total * self.ratio if self.is_scaled else total
@@ -180,7 +180,7 @@ class Batch:
         state_bytes, reads_all = 8 * self.states[slot, STATE_WORDS], self.reads_all[slot]
         is_packed = self.grids[slot, question, IS_PACKED]
         offset = ZERO_POINTS - NO_POINTS if slot == HANDICAP_SLOT else 1
-        line, margin = self.table.finish_line, self.table.margin
+        line, margin = self.board.finish_line, self.board.margin
         turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
         turn.rolls, turn.dice_left, turn.hot_dice, turn._reads = rolls, self.dice, False, 0
         host.heartbeat[ENTRANT] = host.entrants[slot]
@@ -225,7 +225,7 @@ class Batch:
         )
         turn._draws = first_draw(question)
         for place in range(self.players - 1):
-            seat = self.table.after(seat)
+            seat = self.board.after(seat)
             turn._rivals[place] = games[SCORES + seat, game] * self.unit
 
     def give_up(self) -> None:

@@ -8,7 +8,7 @@ from simulator.engine import counts as count
 from simulator.engine.counts import BANDS, LONGEST_TURN, WHOLE_LAST, Counts, band_width
 from simulator.engine.deals import BLOCKS
 from simulator.engine.setting import Setting
-from simulator.games.table import MAX_PLAYERS
+from simulator.games.board import MAX_PLAYERS
 
 SHARE_OF_LAST = tuple(WHOLE_LAST // max(sharers, 1) for sharers in range(MAX_PLAYERS + 1))
 
@@ -35,48 +35,48 @@ class Counter:
             cell[0] += 1
             cell[1] += total
 
-    def count_game(self, table: Any, row: int, finished: bool) -> None:
-        block = table.host.deals.block
-        self.count_length(table, block)
+    def count_game(self, board: Any, row: int, finished: bool) -> None:
+        block = board.host.deals.block
+        self.count_length(board, block)
         if finished:
-            self.count_places(table, block)
+            self.count_places(board, block)
             if self.counts_drama:
-                self.count_drama(table, block)
+                self.count_drama(board, block)
             if self.has_forfeit:
-                self.forfeits[block, int(table.places[table.first_seat] == table.players)] += 1
+                self.forfeits[block, int(board.places[board.first_seat] == board.players)] += 1
         else:
             self.totals[block, count.GAMES] += 1
             self.totals[block, count.UNFINISHED] += 1
-            for seat in range(table.players):
-                self.results[table.host.entrant(seat), block, count.PLACES] += table.players
+            for seat in range(board.players):
+                self.results[board.host.entrant(seat), block, count.PLACES] += board.players
         if len(self.records):
-            self.record(table, row, finished)
+            self.record(board, row, finished)
 
-    def count_length(self, table: Any, block: int) -> None:
+    def count_length(self, board: Any, block: int) -> None:
         totals = self.totals[block]
-        totals[count.TURNS] += table.turns
-        totals[count.ROUNDS] += table.rounds
-        totals[count.EXTRA_TURNS] += table.extra_turns
-        totals[count.CATCHES] += table.catches
-        totals[count.UPSETS] += table.upset
-        self.game_lengths[table.turns] += 1
+        totals[count.TURNS] += board.turns
+        totals[count.ROUNDS] += board.rounds
+        totals[count.EXTRA_TURNS] += board.extra_turns
+        totals[count.CATCHES] += board.catches
+        totals[count.UPSETS] += board.upset
+        self.game_lengths[board.turns] += 1
 
-    def count_drama(self, table: Any, block: int) -> None:
+    def count_drama(self, board: Any, block: int) -> None:
         drama, second = self.drama[block], 0
-        for seat in range(table.players):
-            second = max(second, table.scores[seat] * (seat != table.leader))
+        for seat in range(board.players):
+            second = max(second, board.scores[seat] * (seat != board.leader))
         drama[count.DECIDED] += 1
-        drama[count.COMEBACKS] += table.first_halfway != table.leader
-        drama[count.LEAD_CHANGES] += table.leads - 1 if table.leads else 0
-        drama[count.MARGINS] += table.scores[table.leader] - second
+        drama[count.COMEBACKS] += board.first_halfway != board.leader
+        drama[count.LEAD_CHANGES] += board.leads - 1 if board.leads else 0
+        drama[count.MARGINS] += board.scores[board.leader] - second
 
-    def count_places(self, table: Any, block: int) -> None:
+    def count_places(self, board: Any, block: int) -> None:
         self.totals[block, count.GAMES] += 1
-        for seat in range(table.players):
-            entrant, place, beaten, level = table.host.entrant(seat), table.places[seat], 0, 0
-            for rival in range(table.players):
-                is_ahead, is_level = place < table.places[rival], place == table.places[rival]
-                pair = entrant * self.entrants + table.host.entrant(rival)
+        for seat in range(board.players):
+            entrant, place, beaten, level = board.host.entrant(seat), board.places[seat], 0, 0
+            for rival in range(board.players):
+                is_ahead, is_level = place < board.places[rival], place == board.places[rival]
+                pair = entrant * self.entrants + board.host.entrant(rival)
                 self.ahead[pair, block] += 2 * is_ahead + is_level
                 beaten += is_ahead
                 level += is_level
@@ -84,18 +84,18 @@ class Counter:
             results[count.WINS] += place == 1
             results[count.PLACES] += place
             results[count.LASTS] += (beaten == 0) * SHARE_OF_LAST[level]
-            from_first = seat - table.first_seat + (seat < table.first_seat) * table.players
+            from_first = seat - board.first_seat + (seat < board.first_seat) * board.players
             self.seat_wins[block, from_first] += place == 1
 
-    def record(self, table: Any, row: int, finished: bool) -> None:
-        records, start, places = self.records, row * (count.R_SCORES + table.players), 0
+    def record(self, board: Any, row: int, finished: bool) -> None:
+        records, start, places = self.records, row * (count.R_SCORES + board.players), 0
         records[start + count.R_FINISHED] = finished
-        records[start + count.R_TURNS] = table.turns
-        records[start + count.R_ROUNDS] = table.rounds
-        records[start + count.R_UPSET] = table.upset
-        records[start + count.R_ORDER] = table.host.deals.order
-        records[start + count.R_FIRST_SEAT] = table.first_seat
-        for seat in range(table.players):
-            places |= finished * (table.places[seat] - 1) << 4 * seat
-            records[start + count.R_SCORES + seat] = table.scores[seat]
+        records[start + count.R_TURNS] = board.turns
+        records[start + count.R_ROUNDS] = board.rounds
+        records[start + count.R_UPSET] = board.upset
+        records[start + count.R_ORDER] = board.host.deals.order
+        records[start + count.R_FIRST_SEAT] = board.first_seat
+        for seat in range(board.players):
+            places |= finished * (board.places[seat] - 1) << 4 * seat
+            records[start + count.R_SCORES + seat] = board.scores[seat]
         records[start + count.R_PLACES] = places

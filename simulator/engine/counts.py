@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.engine.deals import BLOCKS
-from simulator.games.table import MAX_PLAYERS
+from simulator.games.board import MAX_PLAYERS
 
 GAMES, UNFINISHED, TURNS, ROUNDS, UPSETS, EXTRA_TURNS, CATCHES = range(7)
 WINS, PLACES, LASTS = range(3)

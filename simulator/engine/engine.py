@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.answers import Budget
-from simulator.bots.players import COMPILED, PYTHON, Player
-from simulator.bots.remembered import LUCK
+from simulator.bots.players.answers import Budget
+from simulator.bots.players.player import COMPILED, PYTHON, Player
+from simulator.bots.players.remembered import LUCK
 from simulator.compiler.layout import Constant
 from simulator.compiler.program import CompiledMethod
 from simulator.compiler.trusted import WIDTH
@@ -24,7 +24,7 @@ from simulator.engine.lanes import Lanes
 from simulator.engine.scalar import HANDICAP_SLOT, Host, Scalar
 from simulator.engine.setting import Setting
 from simulator.engine.turns import suits_lanes
-from simulator.games.table import SHOULD_ROLL
+from simulator.games.board import SHOULD_ROLL
 from simulator.games.turn import Turn
 
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
@@ -68,7 +68,7 @@ class Engine:
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
         self._host = Host(setting, position, Counter(setting, self.counts, self._rows), heartbeat)
         seats = Constant(players) if players == 2 else players  # by far the most usual
-        self._table = setting.game.table(rules, seats, setting.max_turns, position, self._host)
+        self._board = setting.game.board(rules, seats, setting.max_turns, position, self._host)
         self._seated: dict[int, Seated] = {}
         self._states = np.zeros((players, 0), np.int64)
         self._uses_lanes, self._has_lanes = (
@@ -76,7 +76,7 @@ class Engine:
             setting.game.is_race and suits_lanes(rules._throws) and not setting.record_turns,
         )
         room = (_JOB_TURNS + setting.max_turns) * setting.record_turns
-        self._scalar = Scalar(self._table, np.zeros((room, len(TURN_COLUMNS)), np.int64))
+        self._scalar = Scalar(self._board, np.zeros((room, len(TURN_COLUMNS)), np.int64))
 
     def begin_job(self) -> None:
         self.records: list[NDArray[Any]] = []
@@ -180,7 +180,7 @@ class Engine:
 
     @cached_property
     def _lanes(self) -> Lanes:
-        return Lanes(self._table, self._setting.rules)
+        return Lanes(self._board, self._setting.rules)
 
     @cached_property
     def _in_lanes(self) -> CompiledMethod:

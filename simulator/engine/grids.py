@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from simulator.bots.answers import Budget
-from simulator.bots.remembered import LUCK, deciding_fields, mask_of
+from simulator.bots.players.answers import Budget
+from simulator.bots.players.remembered import LUCK, deciding_fields, mask_of
 from simulator.games.race import RaceRules, RaceTurn
 
 FIELDS = (

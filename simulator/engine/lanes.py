@@ -55,16 +55,16 @@ def _with_lead(drama: Any, seat: int) -> Any:
 
 
 class Lanes:
-    def __init__(self, table: Any, rules: RaceRules) -> None:
-        self.table, self.host, self.players = table, table.host, table.players
-        self.batch = Batch(table, rules)
+    def __init__(self, board: Any, rules: RaceRules) -> None:
+        self.board, self.host, self.players = board, board.host, board.players
+        self.batch = Batch(board, rules)
         self.turns = Turns(self.batch, rules)
         self.chases = np.zeros((BATCH, BLOCK + 1), np.int32)  # by number
         self.listed = np.zeros(ROOM, np.int32)
         self.tally, self.has_records = Tally(self.batch), bool(len(self.host.counter.records))
         self.playing = self.turns_played = self.first_row = 0
         self.has_drama = self.host.counter.counts_drama
-        self.halfway = -(-table.halfway // self.batch.unit)
+        self.halfway = -(-board.halfway // self.batch.unit)
 
     def play(self, first: int, last: int, size: int) -> int:
         batch, start = self.batch, first
@@ -111,9 +111,9 @@ class Lanes:
             store(games[NEED], game, batch.line)
             store(games[CLOSING], game, NOBODY)
             store(games[ENDED], game, 0)
-            store(games[DRAMA], game, self.table.starts_halfway + 1 << _HALFWAY_SHIFT)
+            store(games[DRAMA], game, self.board.starts_halfway + 1 << _HALFWAY_SHIFT)
         for seat in range(self.players):
-            score = self.table.starts[seat] // batch.unit
+            score = self.board.starts[seat] // batch.unit
             for game in range(0, count, WIDTH):
                 store(games[SCORES + seat], game, score)
             self.start_states(seat, count)
@@ -129,7 +129,7 @@ class Lanes:
     def play_turn(self) -> None:
         """The next seat's, in every game."""
         batch, slot = self.batch, 0
-        batch.seat = self.table.after(batch.seat)
+        batch.seat = self.board.after(batch.seat)
         batch.turn_number += batch.seat == 0
         self.turns_played += 1
         self.host.heartbeat[BEATS] += 1
@@ -177,23 +177,23 @@ class Lanes:
         games[DRAMA, game] = _with_lead(drama, ahead) if is_new else drama
 
     def take_lead(self, game: int) -> None:
-        games, table, seat = self.batch.games, self.table, self.batch.seat
+        games, board, seat = self.batch.games, self.board, self.batch.seat
         chase = self.chases[games[NUMBER, game]]
         if games[CLOSING, game] == NOBODY:
             chase[FIRST_ACROSS], chase[CROSSED_AT], chase[CATCHES] = seat, self.turns_played, -1
         chase[LEADER] = seat
         chase[CATCHES] += 1
-        after = table.after(seat)
-        games[CLOSING, game] = closing_seat(table.catch_up, after, chase[FIRST_ACROSS], seat)
-        games[NEED, game] = need = games[SCORES + seat, game] + table.margin
+        after = board.after(seat)
+        games[CLOSING, game] = closing_seat(board.catch_up, after, chase[FIRST_ACROSS], seat)
+        games[NEED, game] = need = games[SCORES + seat, game] + board.margin
         if need >= LARGEST_SCORE:
             self.batch.give_up()
 
     def end_games(self) -> None:
         games, listed, over = self.batch.games, self.listed, 0
         after, is_last = (
-            self.table.after(self.batch.seat),
-            self.turns_played == self.table.max_turns,
+            self.board.after(self.batch.seat),
+            self.turns_played == self.board.max_turns,
         )
         for game in range(0, self.batch.count, WIDTH):
             bits = as_bits(
@@ -210,43 +210,43 @@ class Lanes:
         self.playing -= over
 
     def end(self, game: int, is_crossed: bool) -> tuple[int, int]:
-        """Put how a game went on the table. Returns its number and its block."""
-        games, table = self.batch.games, self.table
+        """Put how a game went on the board. Returns its number and its block."""
+        games, board = self.batch.games, self.board
         number, games[NUMBER, game] = games[NUMBER, game], -1
         chase = self.chases[number]
-        table.turns, table.leader, table.first_across = (
+        board.turns, board.leader, board.first_across = (
             self.turns_played,
             chase[LEADER],
             chase[FIRST_ACROSS],
         )
-        table.extra_turns = is_crossed * (self.turns_played - chase[CROSSED_AT])
-        table.catches = is_crossed * chase[CATCHES]
+        board.extra_turns = is_crossed * (self.turns_played - chase[CROSSED_AT])
+        board.catches = is_crossed * chase[CATCHES]
         drama = games[DRAMA, game]
-        table.first_halfway = ((drama & _HALFWAY) >> _HALFWAY_SHIFT) - 1
-        table.leads = drama >> _LEADS_SHIFT
+        board.first_halfway = ((drama & _HALFWAY) >> _HALFWAY_SHIFT) - 1
+        board.leads = drama >> _LEADS_SHIFT
         for seat in range(self.players):
-            table.scores[seat] = games[SCORES + seat, game] * self.batch.unit
+            board.scores[seat] = games[SCORES + seat, game] * self.batch.unit
         return number, chase[BLOCK]
 
     def count_game(self, game: int, after: int) -> None:
-        games, table, deals = self.batch.games, self.table, self.host.deals
+        games, board, deals = self.batch.games, self.board, self.host.deals
         number, deals.block = self.end(game, games[CLOSING, game] != NOBODY)
-        deals.order, table.upset, finished = (
+        deals.order, board.upset, finished = (
             games[ORDER, game],
             False,
             games[CLOSING, game] == after,
         )
         if finished:
-            table.place_players()
-        self.host.counter.count_game(table, self.first_row + number, finished)
+            board.place_players()
+        self.host.counter.count_game(board, self.first_row + number, finished)
 
     def tally_game(self, game: int) -> None:
-        table, (_, block) = self.table, self.end(game, True)
-        table.upset = table.leader != table.first_across
-        self.host.counter.count_length(table, block)
+        board, (_, block) = self.board, self.end(game, True)
+        board.upset = board.leader != board.first_across
+        self.host.counter.count_length(board, block)
         if self.has_drama:
-            self.host.counter.count_drama(table, block)
-        self.tally.add(game, table.leader, block)
+            self.host.counter.count_drama(board, block)
+        self.tally.add(game, board.leader, block)
 
     def close_ranks(self) -> None:
         """Drop the games that are over."""

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from simulator.bots.players import NEW_GAME, PythonPlayer
+from simulator.bots.players.player import NEW_GAME, PythonPlayer
+from simulator.common.words import counted
 from simulator.engine.deals import Deals
 from simulator.engine.heartbeat import ENTRANT, HANDICAP, PLAYING, Heartbeat, watching
 from simulator.engine.setting import Setting
 from simulator.games.basic_dice import PIDDLE
 from simulator.games.basic_dice_hands import KEEP_ALL
+from simulator.games.board import KEEP
 from simulator.games.dice import Throw
 from simulator.games.families import NO_POINTS
-from simulator.games.table import KEEP
-from simulator.words import counted
 
 
 class _Stopped(Exception):
@@ -48,8 +48,8 @@ class Narrator:
         self._deals.open(game)
         self._turn = position
         position._luck_low, position._luck_high = self._deals.luck_low, self._deals.luck_high
-        table = setting.game.table(setting.rules, len(seats), setting.max_turns, position, self)
-        self.table: Any = table
+        board = setting.game.board(setting.rules, len(seats), setting.max_turns, position, self)
+        self.board: Any = board
         for seat in seats:
             self._write(f"Seat {seat + 1}: {self._names[self._deals.slot(seat)]}\n")
         try:
@@ -57,17 +57,17 @@ class Narrator:
                 self.ask(seat, NEW_GAME)
             if self.has_handicap(NEW_GAME):
                 self.ask_handicap(NEW_GAME)
-            self._is_finished = table.play()
+            self._is_finished = board.play()
         except _Stopped:
             return False
         if not self._is_finished:
-            self._write(f"\n\nUnfinished after {counted(table.turns, 'turn')}: nobody wins.")
+            self._write(f"\n\nUnfinished after {counted(board.turns, 'turn')}: nobody wins.")
             return True
-        self._write(f"\n\nResult, after {counted(table.turns, 'turn')}:")
-        for seat in sorted(seats, key=lambda seat: table.places[seat]):
-            self._write(f"\n  {table.places[seat]}. {self._who(seat)}")
+        self._write(f"\n\nResult, after {counted(board.turns, 'turn')}:")
+        for seat in sorted(seats, key=lambda seat: board.places[seat]):
+            self._write(f"\n  {board.places[seat]}. {self._who(seat)}")
             if not setting.game.forfeit:
-                self._write(f", with {table.scores[seat]}")
+                self._write(f", with {board.scores[seat]}")
         if setting.game.forfeit:
             verb, rest = setting.game.forfeit.split(" ", 1)
             is_person = self._deals.slot(seat) == self.person
@@ -76,8 +76,8 @@ class Narrator:
 
     def place_of(self, slot: int) -> int:
         """In the last game, or 0 if that was unfinished."""
-        seat = next(seat for seat in range(self.table.players) if self._deals.slot(seat) == slot)
-        return int(self.table.places[seat]) * self._is_finished
+        seat = next(seat for seat in range(self.board.players) if self._deals.slot(seat) == slot)
+        return int(self.board.places[seat]) * self._is_finished
 
     def roll(self, turn: int, roll: int, dice: int) -> int:
         rolled = self._dice.roll(self._deals.roll_bits(int(turn), int(roll)), int(dice))
@@ -130,7 +130,7 @@ class Narrator:
 
     def _does(self, verb: str) -> str:
         """As it is said of whoever has the turn."""
-        if self._deals.slot(self.table.seat) != self.person:
+        if self._deals.slot(self.board.seat) != self.person:
             return verb
         return "you " + ("catch" if verb == "catches" else verb.removesuffix("s"))
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.players import CALLS, NEW_GAME
+from simulator.bots.players.player import CALLS, NEW_GAME
 from simulator.compiler.intrinsics import call
 from simulator.engine.counting import Counter
 from simulator.engine.deals import Deals
 from simulator.engine.heartbeat import BEATS, ENTRANT, GAME, HANDICAP, SPAN, Heartbeat
 from simulator.engine.setting import Setting
+from simulator.games.board import MAX_PLAYERS
 from simulator.games.families import NO_POINTS
-from simulator.games.table import MAX_PLAYERS
 from simulator.games.turn import Turn
 
 HANDICAP_SLOT = MAX_PLAYERS
@@ -75,35 +75,35 @@ class Host:
 
 
 class Scalar:
-    def __init__(self, table: Any, turns: NDArray[Any]) -> None:
+    def __init__(self, board: Any, turns: NDArray[Any]) -> None:
         """`turns` is where they are recorded, unless it has no rows."""
-        self.table, self.turns, self.records_turns = table, turns, bool(len(turns))
+        self.board, self.turns, self.records_turns = board, turns, bool(len(turns))
         self.recorded = np.zeros(1, np.int64)
 
     def play(self, first: int, last: int) -> int:
         """Returns how many games it played: fewer, if the next might not fit into `turns`."""
-        table, host = self.table, self.table.host
+        board, host = self.board, self.board.host
         host.heartbeat[SPAN], self.recorded[0] = 1, 0
         for game in range(first, last):
-            if self.records_turns and self.recorded[0] + table.max_turns > len(self.turns):
+            if self.records_turns and self.recorded[0] + board.max_turns > len(self.turns):
                 return game - first
             host.heartbeat[GAME] = game
             host.deals.open(game)
-            table.turn._luck_low, table.turn._luck_high = host.deals.luck_low, host.deals.luck_high
-            for seat in range(table.players):
+            board.turn._luck_low, board.turn._luck_high = host.deals.luck_low, host.deals.luck_high
+            for seat in range(board.players):
                 if host.has_opinion(seat, NEW_GAME):
                     host.ask(seat, NEW_GAME)
             if host.has_handicap(NEW_GAME):
                 host.ask_handicap(NEW_GAME)
-            host.counter.count_game(table, game - first, table.play())
+            host.counter.count_game(board, game - first, board.play())
             if self.records_turns:
                 self.record_turns()
         return last - first
 
     def record_turns(self) -> None:
-        for turn in range(self.table.turns):
-            past, row = self.table.log[turn], self.turns[self.recorded[0] + turn]
-            row[0], row[1] = turn + 1, self.table.host.entrant(past[0])
+        for turn in range(self.board.turns):
+            past, row = self.board.log[turn], self.turns[self.recorded[0] + turn]
+            row[0], row[1] = turn + 1, self.board.host.entrant(past[0])
             for column in range(len(past)):
                 row[2 + column] = past[column]
-        self.recorded[0] += self.table.turns
+        self.recorded[0] += self.board.turns

@@ -62,9 +62,9 @@ from simulator.engine.grids import (
     WIPES_OUT,
 )
 from simulator.engine.scalar import HANDICAP_SLOT
+from simulator.games.board import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 from simulator.games.dice import roll_bits, turn_address
 from simulator.games.race import BANKED, BUST, WIPED, RaceRules, handicapped
-from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 from simulator.games.throws import WIPES, Throws
 
 # What a turn has besides: while it rolls, and once it has ended.

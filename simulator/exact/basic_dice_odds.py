@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact.basic_dice_model import LEADING, Best, hands_for, wins_and_ties
-from simulator.exact.respondent import Respondent, settled
+from simulator.exact.player import ExactPlayer, settled
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import HANDS, KEEP_ALL, as_nibbles
-from simulator.games.table import KEEP, SHOULD_ROLL
+from simulator.games.board import KEEP, SHOULD_ROLL
 
 TRACKED = {
     *("players", "players_left", "players_after", "rolls", "rolls_allowed"),
@@ -20,7 +20,7 @@ TRACKED = {
 
 
 class Contender:
-    def __init__(self, bot: Respondent, turn: BasicDiceTurn, heartbeat: Heartbeat) -> None:
+    def __init__(self, bot: ExactPlayer, turn: BasicDiceTurn, heartbeat: Heartbeat) -> None:
         self.turn, self._bot, self._heartbeat = turn, bot, heartbeat
         self._compiled = CompiledMethod(self._ask)
 

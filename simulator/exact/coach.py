@@ -14,9 +14,9 @@ from simulator.exact.solutions import basic_dice_solution
 from simulator.exact.turn_chances import BestPlay, TurnChances
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import HANDS, KEEP_ALL
+from simulator.games.board import KEEP
 from simulator.games.dice import Throw
 from simulator.games.race import RaceRules, RaceTurn
-from simulator.games.table import KEEP
 
 _REMEMBERED_TURNS = 256
 

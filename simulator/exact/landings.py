@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from simulator.compiler.intrinsics import array_at
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
+from simulator.exact.player import ExactPlayer, handicap_of, settled
 from simulator.exact.race_model import RaceModel, Start
-from simulator.exact.respondent import Respondent, handicap_of, settled
+from simulator.games.board import ON_BANK, ON_BUST
 from simulator.games.families import NO_POINTS
 from simulator.games.race import RaceTurn, handicapped
-from simulator.games.table import ON_BANK, ON_BUST
 from simulator.games.turn import new_position
 
 OF_THE_SCORES = {
@@ -32,7 +32,7 @@ class Landings:
             handicap.seat(
                 self._turn, OF_THE_SCORES | (set() if model.throws.sets_aside else OF_THE_DICE)
             )
-            self._handicap: Respondent = handicap
+            self._handicap: ExactPlayer = handicap
             self._compiled = CompiledMethod(self._ask_about)
 
     def of(self, start: Start, totals: NDArray[Any]) -> NDArray[Any]:
@@ -80,7 +80,7 @@ class Landings:
         return 0
 
 
-def landing(handicap: Respondent, question: int, turn: RaceTurn, otherwise: int) -> Any:
+def landing(handicap: ExactPlayer, question: int, turn: RaceTurn, otherwise: int) -> Any:
     """For compiled code. `otherwise` is the score if the handicap leaves this to the rules."""
     if not handicap.has_opinion(question):
         return otherwise

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.bots.recipe import Recipe
+from simulator.bots.loading.recipe import Recipe
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact import basic_dice_odds, turn_walk
 from simulator.exact.basic_dice_odds import Contender, play_round
 from simulator.exact.mistakes import Mistake, basic_dice_mistakes, race_mistakes
+from simulator.exact.player import ExactPlayer, handicap_of
 from simulator.exact.progress import told_to
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_odds import chain_bytes, race_odds
-from simulator.exact.respondent import Respondent, handicap_of
 from simulator.exact.solutions import basic_dice_solution
 from simulator.exact.solved_walk import SolvedWalker
 from simulator.exact.turn_chances import BestPlay
@@ -50,31 +50,31 @@ def exact_odds(
     if model:
         model.refuse_if_large(chain_bytes(model))
     # All are prepared before any is seated, since they may share a module.
-    respondents = [Respondent(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
-    respondents += filter(None, [handicap_of(rules, heartbeat)])
+    exact_players = [ExactPlayer(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
+    exact_players += filter(None, [handicap_of(rules, heartbeat)])
     if model:
-        odds = _in_a_race(model, respondents, are_optimal, mistakes, heartbeat)
+        odds = _in_a_race(model, exact_players, are_optimal, mistakes, heartbeat)
     else:
-        odds = _in_basic_dice(rules, respondents, mistakes, heartbeat)
-    for respondent in respondents:
-        respondent.audit()
+        odds = _in_basic_dice(rules, exact_players, mistakes, heartbeat)
+    for exact_player in exact_players:
+        exact_player.audit()
     return odds
 
 
 def _in_a_race(
     model: RaceModel,
-    respondents: list[Respondent],
+    exact_players: list[ExactPlayer],
     are_optimal: list[bool],
     mistakes: int,
     heartbeat: Heartbeat,
 ) -> Odds:
     turn = new_position(RaceTurn, model.rules)
-    for respondent in respondents:
-        respondent.seat(turn, turn_walk.TRACKED)
-    handicap = respondents[2] if model.rules._handicap else None
+    for exact_player in exact_players:
+        exact_player.seat(turn, turn_walk.TRACKED)
+    handicap = exact_players[2] if model.rules._handicap else None
     own, other = (
         (SolvedWalker if is_optimal else TurnWalker)(model, bot, handicap, turn, heartbeat)
-        for bot, is_optimal in zip(respondents, are_optimal, strict=False)
+        for bot, is_optimal in zip(exact_players, are_optimal, strict=False)
     )
     seatings = [
         race_odds(model, seats, told_to(heartbeat, seat, 2))
@@ -94,12 +94,12 @@ def _in_a_race(
 
 
 def _in_basic_dice(
-    rules: BasicDiceRules, respondents: list[Respondent], mistakes: int, heartbeat: Heartbeat
+    rules: BasicDiceRules, exact_players: list[ExactPlayer], mistakes: int, heartbeat: Heartbeat
 ) -> Odds:
     turn = new_position(BasicDiceTurn, rules)
-    for respondent in respondents:
-        respondent.seat(turn, basic_dice_odds.TRACKED)
-    bot, rival = (Contender(respondent, turn, heartbeat) for respondent in respondents)
+    for exact_player in exact_players:
+        exact_player.seat(turn, basic_dice_odds.TRACKED)
+    bot, rival = (Contender(exact_player, turn, heartbeat) for exact_player in exact_players)
     led, followed = play_round(rules, bot, rival), play_round(rules, rival, bot)
     decided = 2 - led.ties - followed.ties
     # A roll-off is the same game again, from its piddle.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from simulator.common.words import shortened
 from simulator.config import values
 from simulator.errors import InputError
 from simulator.exact.basic_dice_model import LEADING, Best
@@ -12,7 +13,6 @@ from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import DICE, FACES, HANDS, as_nibbles, hand_of
 from simulator.games.race import RaceTurn
 from simulator.games.turn import Turn, new_position, public_fields
-from simulator.words import shortened
 
 _LARGEST = 10**12
 _NO_BEARING = ("rolls", "turn_number")  # on best play in a race

@@ -3,7 +3,7 @@
 from typing import Any
 
 from simulator.exact.race_solution import RaceSolution, first_row
-from simulator.games.table import ON_BANK, ON_BUST
+from simulator.games.board import ON_BANK, ON_BUST
 
 # The start of a turn: its seat's place in the tables, the score, the rival's, whether it chases,
 # and the least total that it may bank.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from simulator.files import PARTIAL, whole_file, write_whole
-from simulator.places import cache_folder
+from simulator.common.files import PARTIAL, whole_file, write_whole
+from simulator.common.places import cache_folder
 
 Fields = dict[str, Any]  # arrays, and numbers
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact.landings import OF_THE_DICE, OF_THE_SCORES, landing
+from simulator.exact.player import ExactPlayer, settled
 from simulator.exact.race_model import BANK, ROLL, RaceModel, Start
-from simulator.exact.respondent import Respondent, settled
+from simulator.games.board import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 from simulator.games.race import RaceTurn
-from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
 
 TRACKED = OF_THE_SCORES | OF_THE_DICE | {"rolls", "_offer"}
 UNLIKELY = 1e-15  # a position that is rarer than this is not followed
@@ -39,13 +39,13 @@ class TurnWalker:
     def __init__(
         self,
         model: RaceModel,
-        bot: Respondent,
-        handicap: Respondent | None,
+        bot: ExactPlayer,
+        handicap: ExactPlayer | None,
         turn: RaceTurn,
         heartbeat: Heartbeat,
     ) -> None:
         self.model, self.bot, self._turn, self._heartbeat = model, bot, turn, heartbeat
-        self._respondents = [bot, handicap] if handicap else [bot]
+        self._exact_players = [bot, handicap] if handicap else [bot]
         self._handicap = handicap
         self._walk = self._new_walk(64 * model.longest_roll)
         self._known: dict[tuple[Any, ...], Ends] = {}
@@ -92,7 +92,9 @@ class TurnWalker:
     def _learn(self) -> None:
         # Where a handicap is held between 0 and the line depends on the score.
         clamps = ["score"] * bool(self._handicap)
-        reads = frozenset(clamps).union(*(respondent.reads for respondent in self._respondents))
+        reads = frozenset(clamps).union(
+            *(exact_player.reads for exact_player in self._exact_players)
+        )
         if reads != self._reads:
             self._reads, self._known = reads, {}
 
@@ -102,7 +104,7 @@ class TurnWalker:
             return self._walk.run(start, self.counts_rolls, unlikely, noted)
 
         self.model.show(start, self._turn)
-        while settled(walk, self._respondents, self._heartbeat) == _TOO_LONG:
+        while settled(walk, self._exact_players, self._heartbeat) == _TOO_LONG:
             self._walk = self._new_walk(4 * self._walk.totals)
         self._learn()
 
@@ -117,8 +119,8 @@ class Walk:
     def __init__(
         self,
         model: RaceModel,
-        bot: Respondent,
-        handicap: Respondent | None,
+        bot: ExactPlayer,
+        handicap: ExactPlayer | None,
         turn: RaceTurn,
         totals: int,
     ) -> None:

@@ -18,11 +18,11 @@ from simulator.games.basic_dice_hands import (
     hand_tables,
     strength,
 )
+from simulator.games.board import KEEP, MAX_PLAYERS, SHOULD_ROLL, Board, Host
 from simulator.games.dice import turn_address
 from simulator.games.positions import count_of, require_agreement, require_known, require_rules
 from simulator.games.rules import Range, rules_of
 from simulator.games.strategy import Strategy
-from simulator.games.table import KEEP, MAX_PLAYERS, SHOULD_ROLL, Host, Table
 from simulator.games.turn import Turn, public_fields, with_fields
 
 STOOD, OUT_OF_ROLLS = range(2)
@@ -114,7 +114,7 @@ class BasicDiceStrategy(Strategy):
         )
 
 
-class BasicDice(Table):
+class BasicDice(Board):
     turn: BasicDiceTurn
 
     def __init__(self, rules: BasicDiceRules, players: int, max_turns: int, turn: Any, host: Host):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simulator.common.words import shortened
 from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
 from simulator.games.basic_dice_hands import DICE
 from simulator.games.greedy import GreedyStrategy, GreedyTurn
@@ -15,7 +16,6 @@ from simulator.games.strategy import Strategy
 from simulator.games.tabulating import is_whole
 from simulator.games.throws import Option
 from simulator.games.turn import Turn
-from simulator.words import shortened
 
 # A handicap's answer is its points plus this, since a negative number stands for a failure.
 NO_POINTS = 2**30 - 1

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from simulator.common.words import snake_case
 from simulator.games.basic_dice import BasicDice, BasicDiceTurn
 from simulator.games.basic_dice_hands import DICE, FACES
+from simulator.games.board import Board
 from simulator.games.dice import Dice
 from simulator.games.race import Race, RaceTurn
 from simulator.games.race_game import RaceGame
 from simulator.games.race_turn import OUTCOMES
 from simulator.games.rules import Rule, rules_of
-from simulator.games.table import Table
 from simulator.games.turn import Turn
-from simulator.words import snake_case
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Game:
         return tuple(dict.fromkeys(self.families + ("race",) * self.is_race))
 
     @property
-    def table(self) -> type[Table]:
+    def board(self) -> type[Board]:
         return Race if self.is_race else BasicDice
 
     @property

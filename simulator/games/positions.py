@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from simulator.common.words import suggestion
 from simulator.errors import InputError
 from simulator.games.rules import Rule
 from simulator.games.tabulating import is_whole
-from simulator.words import suggestion
 
 
 def require_known(what: str, given: Collection[str], known: Collection[str]) -> None:

@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from simulator.games.board import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL, Board, Host
 from simulator.games.race_game import CatchUp
 from simulator.games.race_turn import OUTCOMES, log_of
 from simulator.games.race_turn import RaceRules as RaceRules
 from simulator.games.race_turn import RaceTurn as RaceTurn
 from simulator.games.strategy import Strategy
-from simulator.games.table import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL, Host, Table
 from simulator.games.throws import BUSTS, WIPES, Option
 
 NONE, EQUAL_TURNS, ONE_TURN, CHASE = range(4)
@@ -58,7 +58,7 @@ def handicapped(score: Any, points: Any, need: Any) -> Any:
     return min(max(score + points, 0), max(need - 1, score))
 
 
-class Race(Table):
+class Race(Board):
     turn: RaceTurn
 
     def __init__(

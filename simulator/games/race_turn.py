@@ -7,12 +7,12 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 
 from simulator.errors import InputError
+from simulator.games.board import MAX_PLAYERS
 from simulator.games.dice import MAX_TURNS, MOST_DICE, Throw
 from simulator.games.house_ruling import under
 from simulator.games.positions import count_of, require_agreement, require_known, require_rules
 from simulator.games.race_game import RaceGame
 from simulator.games.rules import Rules, default_of, rules_of
-from simulator.games.table import MAX_PLAYERS
 from simulator.games.tabulating import tabulate
 from simulator.games.throws import Option, Throws, options_with_dice
 from simulator.games.turn import Turn, not_compiled, public_fields, with_fields

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from simulator.common.words import shortened
 from simulator.games.dice import MOST_DICE, Dice, Throw, throws_of
 from simulator.games.race_game import WIPE, Keep, RaceGame
 from simulator.games.throws import ForcedOption, Option, Scored, Throws
-from simulator.words import shortened
 
 MOST_THROWS = 1_000_000
 MOST_POINTS = 10_000_000  # for one option

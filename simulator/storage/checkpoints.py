@@ -5,10 +5,10 @@ import shutil
 import zlib
 from pathlib import Path
 
+from simulator.common.files import whole_file, write_whole
 from simulator.engine.counts import R_SCORES, TURN_COLUMNS
-from simulator.files import whole_file, write_whole
+from simulator.planning.plan import Plan
 from simulator.storage.relative import with_relative_paths
-from simulator.tournament.plan import Plan
 from simulator.tournament.state import State
 from simulator.workers.jobs import Played
 

@@ -8,13 +8,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.naming import Call
-from simulator.bots.recipe import Recipe
-from simulator.bots.sources import UP, Source, is_python, placed
-from simulator.files import write_whole
+from simulator.bots.loading.naming import Call
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import UP, Source, is_python, placed
+from simulator.common.files import write_whole
+from simulator.planning.plan import Plan
 from simulator.storage.folder import checksum
 from simulator.storage.relative import Relative, recipes_of
-from simulator.tournament.plan import Plan
 
 BOTS = "bots"
 # What every system takes as a name, and every zip program leaves as it is.

@@ -7,16 +7,16 @@ from typing import Any
 import polars as pl
 
 from simulator.analysis.schemas import empty
-from simulator.shell import command_line
+from simulator.common.shell import command_line
 from simulator.storage.relative import reached_from_here
 from simulator.tournament.state import State
 
 
 def fault_table(state: State, run: dict[str, Any], folder: Path | None) -> pl.DataFrame:
     rows, game = [], state.schedule.games
-    for number, (fault, sitting) in state.standing.faults.items():
+    for number, (fault, game_id) in state.status.faults.items():
         entrant, command = state.plan.entrants[number], None
-        if sitting:
+        if game_id:
             game += 1
             command = folder and _replay(folder, game)
         elif source := entrant.recipe.source:

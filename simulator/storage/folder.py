@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from simulator.common.files import PARTIAL, patiently, write_whole
 from simulator.errors import InputError, RunError
-from simulator.files import PARTIAL, patiently, write_whole
 
 FORMAT = 2
 RUN_FILE = "run.json"

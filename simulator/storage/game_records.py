@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from simulator.common.files import whole_file
 from simulator.engine import counts as count
-from simulator.files import whole_file
+from simulator.planning.schedule import Heat
 from simulator.storage.checkpoints import Checkpoints
-from simulator.tournament.schedule import Heat
 from simulator.tournament.state import State
 
 _PART = 100_000  # rows

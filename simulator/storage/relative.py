@@ -13,11 +13,11 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from simulator.bots.receipts import Receipt
-from simulator.bots.recipe import Recipe
-from simulator.places import PACKAGE, SHIPPED_BOTS
-from simulator.tournament.plan import Plan
-from simulator.tournament.state import Standing, State
+from simulator.bots.loading.recipe import Recipe
+from simulator.common.places import PACKAGE, SHIPPED_BOTS
+from simulator.planning.plan import Plan
+from simulator.planning.receipts import Receipt
+from simulator.tournament.state import EntrantStatus, State
 
 _START = r"(?:[A-Za-z]:[\\/]|\\\\|/(?=[^\s/'\"]+/))"
 _ANY_PATH = re.compile(rf"(?<=['\"]){_START}[^'\"]+(?=['\"])|(?<![^\s(\[=,`'\"]){_START}[^\s'\"]+")
@@ -30,17 +30,17 @@ def recipes_of(plan: Plan) -> list[Recipe]:
 
 def with_relative_paths(state: State) -> State:
     """The same state, but for the paths in its faults and its reasons for slowness."""
-    relative, change, standing = Relative(state.plan), dataclasses.replace, Standing()
-    for number, (fault, sitting) in state.standing.faults.items():
+    relative, change, status = Relative(state.plan), dataclasses.replace, EntrantStatus()
+    for number, (fault, game_id) in state.status.faults.items():
         fault = change(fault, message=relative.text(fault.message), file=relative.path(fault.file))
-        standing.faults[number] = fault, sitting
-    for number, pace in state.standing.paces.items():
+        status.faults[number] = fault, game_id
+    for number, mode in state.status.modes.items():
         reasons: dict[str, Any] = {
-            name: relative.text(value) for name, value in vars(pace).items() if type(value) is str
+            name: relative.text(value) for name, value in vars(mode).items() if type(value) is str
         }
-        standing.paces[number] = change(pace, **reasons)
+        status.modes[number] = change(mode, **reasons)
     state = copy.copy(state)
-    state.standing = standing
+    state.status = status
     return state
 
 

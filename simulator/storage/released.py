@@ -14,17 +14,17 @@ import polars as pl
 import polars.selectors as cs
 
 from simulator.analysis.schemas import TABLES, type_of
-from simulator.bots.naming import Call
-from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source, fingerprint, is_python, placed
+from simulator.bots.loading.naming import Call
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import Source, fingerprint, is_python, placed
+from simulator.common.places import SHIPPED_BOTS
+from simulator.common.words import snake_case
 from simulator.games import GAMES
-from simulator.places import SHIPPED_BOTS
+from simulator.planning.plan import Plan
 from simulator.storage.copies import BOTS, read_inside, source_of
 from simulator.storage.folder import Damaged, as_json
 from simulator.storage.spreadsheets import number_in, rows_of
-from simulator.tournament.plan import Plan
-from simulator.tournament.state import Sitting
-from simulator.words import snake_case
+from simulator.tournament.state import GameId
 
 _RECIPES = f"{BOTS}/recipes.pickle"
 # The first release had no such rules, and played as they do at these values.
@@ -64,7 +64,7 @@ def is_whole_run(run: dict[str, Any]) -> bool:
         and config["strategies"] == [entrant["name"] for entrant in entrants]
         and all(entrant.keys() >= _ENTRANT_KEYS for entrant in entrants)
         and run["versions"].keys() >= {"simulator", "python"}
-        and all(Sitting(**sitting) for sitting in run["faulty_games"])
+        and all(GameId(**game_id) for game_id in run["faulty_games"])
     )
 
 

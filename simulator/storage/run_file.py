@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.faults import Fault
-from simulator.bots.players import COMPILED, Pace
-from simulator.bots.recipe import Recipe
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.players.player import COMPILED, PlayMode
+from simulator.common.words import shortened
 from simulator.storage import copies
 from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
 from simulator.storage.relative import Relative, recipes_of, with_relative_paths
 from simulator.tournament.state import State
 from simulator.version import __version__
-from simulator.words import shortened
 
 
 def describe_run(state: State, name: str | None, finished: bool) -> dict[str, Any]:
-    plan, standing, relative = state.plan, with_relative_paths(state).standing, Relative(state.plan)
+    plan, status, relative = state.plan, with_relative_paths(state).status, Relative(state.plan)
     libraries = {name: metadata.version(name) for name in ("llvmlite", "numpy", "polars")}
     sources = (recipe.source for recipe in recipes_of(plan) if recipe.source)
     heats = state.schedule.heats if plan.config.tables != "all" else []
@@ -42,17 +42,17 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
                 "name": entrant.name,
                 "class": entrant.recipe.call.name,
                 "swept": entrant.swept,
-                **_how_it_plays(standing.paces.get(number)),
+                **_how_it_plays(status.modes.get(number)),
                 "disqualified": number not in state.field,
             }
             for number, entrant in enumerate(plan.entrants)
         ],
         "sampled_tables": {str(heat.setting.players): heat.tables for heat in heats},
         # These are numbered on from the last game, so that `replay` can show them.
-        "faulty_games": [dataclasses.asdict(s) for _, s in standing.faults.values() if s],
+        "faulty_games": [dataclasses.asdict(s) for _, s in status.faults.values() if s],
         "source_lines": {
             plan.entrants[number].name: line
-            for number, (fault, _) in sorted(state.standing.faults.items())
+            for number, (fault, _) in sorted(state.status.faults.items())
             if (line := _source_line(plan.entrants[number].recipe, fault, relative))
         },
         "recipes": copies.Copies(plan).entries,
@@ -70,13 +70,13 @@ def _source_line(recipe: Recipe, fault: Fault, relative: Relative) -> str:
     return shortened("".join(lines[fault.line - 1 : fault.line]).strip(), 200)
 
 
-def _how_it_plays(pace: Pace | None) -> dict[str, Any]:
+def _how_it_plays(mode: PlayMode | None) -> dict[str, Any]:
     return {
-        "plays": pace and pace.way,
-        "why_slow": pace.why_slow if pace else "",
-        "warnings": pace.warnings.splitlines() if pace else [],
-        "compiled": bool(pace and pace.way == COMPILED),
-        "why_not_compiled": pace.why_not_compiled if pace else "",
+        "plays": mode and mode.way,
+        "why_slow": mode.why_slow if mode else "",
+        "warnings": mode.warnings.splitlines() if mode else [],
+        "compiled": bool(mode and mode.way == COMPILED),
+        "why_not_compiled": mode.why_not_compiled if mode else "",
     }
 
 

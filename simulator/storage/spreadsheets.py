@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 
 import polars as pl
 
-from simulator.words import counted, shortened
+from simulator.common.words import counted, shortened
 
 _COARSEST = Decimal("0.005")  # a figure that is further off than this was not merely rounded
 # A spreadsheet takes such a name for a formula, a number, a date or a truth, and rewrites it.

@@ -10,10 +10,10 @@ from typing import Any
 import polars as pl
 
 from simulator.analysis.schemas import TABLES
-from simulator.bots.recipe import Recipe
-from simulator.bots.sources import fingerprint
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import fingerprint
+from simulator.common.files import write_whole
 from simulator.errors import InputError
-from simulator.files import write_whole
 from simulator.storage import released
 from simulator.storage.fault_table import pointed_at
 from simulator.storage.folder import (

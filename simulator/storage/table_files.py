@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from simulator.analysis.schemas import type_of
-from simulator.files import patiently, write_whole
+from simulator.common.files import patiently, write_whole
 from simulator.storage.folder import Damaged, checksum
 from simulator.storage.spreadsheets import difference
 

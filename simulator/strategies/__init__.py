@@ -3,8 +3,8 @@
 import importlib
 from typing import Any
 
-from simulator.places import SHIPPED_BOTS
-from simulator.words import snake_case
+from simulator.common.places import SHIPPED_BOTS
+from simulator.common.words import snake_case
 
 __path__.append(str(SHIPPED_BOTS))
 

@@ -1,4 +1,4 @@
-"""Hand a run's games to a crew, in jobs of about half a second, and gather the counts."""
+"""Hand a run's games to a pool, in jobs of about half a second, and gather the counts."""
 
 import dataclasses
 import heapq
@@ -9,24 +9,24 @@ from typing import Any
 
 from simulator.engine.heartbeat import HANDICAP
 from simulator.tournament.state import State
-from simulator.workers.crew import Crew
 from simulator.workers.jobs import Failed, Play, Played
+from simulator.workers.pool import Pool
 
 JOB_SECONDS = 0.5
 _FIRST_JOB = 20_000  # games; a worker hands a job in early if it turns out to be too long
 _MOST_RECORDS = 200_000
 
 
-def dispatch(state: State, crew: Crew) -> Iterator[tuple[int, Played] | Failed]:
-    return share_out(state.left, partial(_job, state), crew)
+def dispatch(state: State, pool: Pool) -> Iterator[tuple[int, Played] | Failed]:
+    return share_out(state.left, partial(_job, state), pool)
 
 
 def share_out(
-    spans: Sequence[tuple[int, int]], job_for: Callable[[int, int], Play], crew: Crew
+    spans: Sequence[tuple[int, int]], job_for: Callable[[int, int], Play], pool: Pool
 ) -> Iterator[tuple[int, Played] | Failed]:
     """Play spans of games. Yields results, with the number of their first game, in any order.
 
-    A failure comes last, and is the one in the earliest game, whatever the crew's size.
+    A failure comes last, and is the one in the earliest game, whatever the pool's size.
     """
     waiting = sorted(spans)
     end = waiting[-1][1] if waiting else 0
@@ -35,15 +35,15 @@ def share_out(
     size = _FIRST_JOB
     while True:
         limit = failure.game if failure else end
-        while waiting and waiting[0][0] < limit and len(handed_out) < crew.backlog:
+        while waiting and waiting[0][0] < limit and len(handed_out) < pool.backlog:
             first, last = heapq.heappop(waiting)
             # Jobs shrink toward the end, so that no worker is left with a long last one.
-            share = (limit - first) // crew.backlog
+            share = (limit - first) // pool.backlog
             stop = min(last, first + min(size, max(share, size // 8, 1)))
             if stop < last:
                 heapq.heappush(waiting, (stop, last))
             job = job_for(first, stop)
-            handed_out[crew.submit(job)] = first, stop, job
+            handed_out[pool.submit(job)] = first, stop, job
         if not any(first < limit for first, _, _ in handed_out.values()):
             break
         for future in wait(handed_out, timeout=1, return_when=FIRST_COMPLETED).done:
@@ -69,12 +69,12 @@ def _job(state: State, first: int, stop: int) -> Play:
     first_table, start = divmod(first - heat.first, heat.table_games)
     tables = heat.tables[first_table : (stop - 1 - heat.first) // heat.table_games + 1]
     listed = {entrant: state.field[entrant] for table in tables for entrant in table}
-    paces = state.standing.paces
+    modes = state.status.modes
     return Play(
         heat.setting,
         entrants=len(state.field),
         recipes={entrant: state.plan.entrants[n].recipe for entrant, n in listed.items()},
-        paces={e: paces[n] for e, n in (listed | {HANDICAP: HANDICAP}).items() if n in paces},
+        modes={e: modes[n] for e, n in (listed | {HANDICAP: HANDICAP}).items() if n in modes},
         tables=tables,
         table_games=heat.table_games,
         first=start,

@@ -1,15 +1,15 @@
-"""The crew that a config asks for."""
+"""The pool that a config asks for."""
 
+from simulator.common.observer import Observer
 from simulator.config.model import Config
-from simulator.tournament.observer import Observer
-from simulator.workers.crew import Crew, local_crew
 from simulator.workers.jobs import Timeouts
+from simulator.workers.pool import Pool, local_pool
 
 
-def crew_for(config: Config, scheduler: str | None, observer: Observer) -> Crew:
+def pool_for(config: Config, scheduler: str | None, observer: Observer) -> Pool:
     timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
     if scheduler is None:
-        return local_crew(config.workers, timeouts, observer.compiling)
-    from simulator.workers.cluster import ClusterCrew
+        return local_pool(config.workers, timeouts, observer.compiling)
+    from simulator.workers.cluster import ClusterPool
 
-    return ClusterCrew(scheduler, timeouts, observer.notice)
+    return ClusterPool(scheduler, timeouts, observer.notice)

@@ -6,52 +6,52 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from simulator.bots.faults import Fault
-from simulator.bots.players import PYTHON, REMEMBERED, Pace
+from simulator.bots.players.player import PYTHON, REMEMBERED, PlayMode
+from simulator.common.observer import Observer
+from simulator.common.words import shortened
 from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
+from simulator.planning.plan import Plan
 from simulator.tournament.dispatch import dispatch
-from simulator.tournament.observer import Observer
-from simulator.tournament.plan import Plan
-from simulator.tournament.state import Sitting, Standing, State
-from simulator.words import shortened
-from simulator.workers.crew import Crew
-from simulator.workers.jobs import Failed, Played, Vet
+from simulator.tournament.state import EntrantStatus, GameId, State
+from simulator.workers.jobs import Failed, Played, Prepare
+from simulator.workers.pool import Pool
 
 TO_PLAY_ON = "To play on without bots that fail, add `on_fault: disqualify` to the config."
 _CHECKPOINT_SECONDS = 2
 _CHECKPOINT_SHARE = 0.02  # of the run's time, at most
-_FROM_MEMORY = Pace(REMEMBERED).slowness
+_FROM_MEMORY = PlayMode(REMEMBERED).slowness
 
 
-class Keeper(Protocol):
+class Checkpointer(Protocol):
     def record(self, state: State, first: int, played: Played) -> None: ...
 
     def checkpoint(self, state: State) -> None: ...
 
 
-def vetted(plan: Plan, crew: Crew, observer: Observer, compile: bool) -> Standing:
+def prepare_all(plan: Plan, pool: Pool, observer: Observer, compile: bool) -> EntrantStatus:
     """Prepare and seat each bot under every variant and table size."""
-    config, standing = plan.config, Standing()
-    standing.faults = {n: (e.fault, None) for n, e in enumerate(plan.entrants) if e.fault}
-    best = Pace() if compile else Pace(PYTHON)
+    config, status = plan.config, EntrantStatus()
+    status.faults = {n: (e.fault, None) for n, e in enumerate(plan.entrants) if e.fault}
+    best = PlayMode() if compile else PlayMode(PYTHON)
     if not compile:
-        standing.paces[HANDICAP] = best
+        status.modes[HANDICAP] = best
     for rules, players in itertools.product(plan.variants.values(), config.players):
         setting = Setting(plan.game, rules, players, 0, False, config.max_turns)
         if setting.handicap and isinstance(
-            fault := crew.submit(Vet(setting, setting.handicap, best)).result(), Fault
+            fault := pool.submit(Prepare(setting, setting.handicap, best)).result(), Fault
         ):
             raise InputError(f"the handicap `{rules.handicap}` failed: {fault}")
-        sound = {n: e for n, e in enumerate(plan.entrants) if n not in standing.faults}
-        jobs = [Vet(setting, e.recipe, standing.paces.get(n, best)) for n, e in sound.items()]
-        for number, verdict in zip(sound, crew.do_all(jobs), strict=True):
+        sound = {n: e for n, e in enumerate(plan.entrants) if n not in status.faults}
+        jobs = [Prepare(setting, e.recipe, status.modes.get(n, best)) for n, e in sound.items()]
+        for number, verdict in zip(sound, pool.do_all(jobs), strict=True):
             if isinstance(verdict, Fault):
                 _require_ranked(plan, number, verdict)
-                standing.faults[number] = verdict, None
+                status.faults[number] = verdict, None
             else:
-                standing.learn(number, verdict)
-    return standing
+                status.learn(number, verdict)
+    return status
 
 
 def _require_ranked(plan: Plan, number: int, fault: Fault) -> None:
@@ -60,75 +60,79 @@ def _require_ranked(plan: Plan, number: int, fault: Fault) -> None:
         raise RunError(f"{plan.entrants[number].name}, the bot of `against`, failed: {fault}")
 
 
-def explain_slow_bots(plan: Plan, paces: Mapping[int, Pace], observer: Observer) -> None:
-    alike: dict[tuple[str, Pace], list[str]] = {}
-    for number, pace in sorted(paces.items()):
-        for warning in pace.warnings.splitlines() if number != HANDICAP else ():
+def explain_slow_bots(plan: Plan, modes: Mapping[int, PlayMode], observer: Observer) -> None:
+    alike: dict[tuple[str, PlayMode], list[str]] = {}
+    for number, mode in sorted(modes.items()):
+        for warning in mode.warnings.splitlines() if number != HANDICAP else ():
             observer.notice(f"Warning: {plan.entrants[number].name}: {warning}", about=warning)
-        if pace.why_slow and number != HANDICAP:
+        if mode.why_slow and number != HANDICAP:
             entrant = plan.entrants[number]
-            alike.setdefault((entrant.recipe.call.name, pace), []).append(entrant.name)
-    for (bot, pace), (name, *others) in alike.items():
+            alike.setdefault((entrant.recipe.call.name, mode), []).append(entrant.name)
+    for (bot, mode), (name, *others) in alike.items():
         also = f" (and {len(others)} more like it)" if others else ""
-        text = f"{name}{also} {pace.how_slowly}, which is slower: {pace.why_slow}."
-        observer.notice(text, about=(bot, pace.why_slow))
+        text = f"{name}{also} {mode.how_slowly}, which is slower: {mode.why_slow}."
+        observer.notice(text, about=(bot, mode.why_slow))
 
 
-def tell_paces(plan: Plan, standing: Standing, observer: Observer) -> None:
+def list_remembered(plan: Plan, status: EntrantStatus, observer: Observer) -> None:
     """One line for all the fast bots that are not compiled."""
-    paces = {n: pace for n, pace in standing.paces.items() if n not in standing.faults}
-    names = [plan.entrants[n].name for n in sorted(paces) if paces[n].slowness == _FROM_MEMORY]
+    modes = {n: mode for n, mode in status.modes.items() if n not in status.faults}
+    names = [plan.entrants[n].name for n in sorted(modes) if modes[n].slowness == _FROM_MEMORY]
     if names:
         listed = shortened(", ".join(names), 200)
         observer.notice(f"Played from remembered answers: {listed}.")
 
 
-def played_out(state: State, crew: Crew, observer: Observer, keeper: Keeper | None) -> State:
+def played_out(
+    state: State, pool: Pool, observer: Observer, checkpointer: Checkpointer | None
+) -> State:
     """The final state. Under `on_fault: stop` it has games left if there was a fault."""
-    explain_slow_bots(state.plan, state.standing.paces, observer)
-    while failure := _play(state, crew, observer, keeper):
+    explain_slow_bots(state.plan, state.status.modes, observer)
+    while failure := _play(state, pool, observer, checkpointer):
         assert failure.fault
         heat, table, game = state.schedule.locate(failure.game)
         if failure.entrant == HANDICAP:
             raise RunError(f"the handicap `{heat.setting.rules.handicap}` failed: {failure.fault}")
-        standing, number = state.standing, state.field[failure.entrant]
+        status, number = state.status, state.field[failure.entrant]
         _require_ranked(state.plan, number, failure.fault)
         listed = [state.field[entrant] for entrant in table]
-        sitting = Sitting(heat.variant, listed, heat.setting.rotate, game)
-        standing.faults[number] = failure.fault, sitting if failure.in_play else None
+        game_id = GameId(heat.variant, listed, heat.setting.rotate, game)
+        status.faults[number] = failure.fault, game_id if failure.in_play else None
         if state.plan.config.on_fault == "stop":
             break
         observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
         # Counts are summed over tables, so one bot's games cannot be taken out of them.
-        state = State(state.plan, state.seed, standing)
-        if keeper:
-            keeper.checkpoint(state)
+        state = State(state.plan, state.seed, status)
+        if checkpointer:
+            checkpointer.checkpoint(state)
     return state
 
 
-def _play(state: State, crew: Crew, observer: Observer, keeper: Keeper | None) -> Failed | None:
+def _play(
+    state: State, pool: Pool, observer: Observer, checkpointer: Checkpointer | None
+) -> Failed | None:
     observer.progress(state.done, state.schedule.games)
     due, is_whole = time.monotonic() + _CHECKPOINT_SECONDS, True
     try:
-        for event in dispatch(state, crew):
+        for event in dispatch(state, pool):
             if isinstance(event, Failed):
                 return event
             first, played = event
             is_whole = False
-            if keeper:
-                keeper.record(state, first, played)
+            if checkpointer:
+                checkpointer.record(state, first, played)
             state.add(first, played.games, played.increase)
             is_whole = True
-            paces = {state.field[e]: pace for e, pace in played.paces.items() if e != HANDICAP}
-            news = {n: pace for n, pace in paces.items() if state.standing.learn(n, pace)}
+            modes = {state.field[e]: mode for e, mode in played.modes.items() if e != HANDICAP}
+            news = {n: mode for n, mode in modes.items() if state.status.learn(n, mode)}
             explain_slow_bots(state.plan, news, observer)
             observer.progress(state.done, state.schedule.games)
-            if keeper and (began := time.monotonic()) > due:
-                keeper.checkpoint(state)
+            if checkpointer and (began := time.monotonic()) > due:
+                checkpointer.checkpoint(state)
                 now = time.monotonic()
                 due = now + max(_CHECKPOINT_SECONDS, (now - began) / _CHECKPOINT_SHARE)
     except KeyboardInterrupt:
-        if keeper and is_whole:
-            keeper.checkpoint(state)
+        if checkpointer and is_whole:
+            checkpointer.checkpoint(state)
         raise
     return None

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from simulator.bots.faults import Fault
-from simulator.bots.players import Pace
+from simulator.bots.players.player import PlayMode
 from simulator.engine.counts import Counts, Increase
-from simulator.tournament.plan import Plan
-from simulator.tournament.schedule import Schedule
+from simulator.planning.plan import Plan
+from simulator.planning.schedule import Schedule
 
 
 @dataclass(frozen=True)
-class Sitting:
+class GameId:
     """One game, described so that it can be told without the schedule that it was part of."""
 
     variant: str
@@ -27,25 +27,25 @@ class Sitting:
 
 
 @dataclass
-class Standing:
+class EntrantStatus:
     """What has been learnt of the entrants, by their place in the plan."""
 
-    faults: dict[int, tuple[Fault, Sitting | None]] = field(default_factory=dict)
-    paces: dict[int, Pace] = field(default_factory=dict)  # the slowest that each has needed
+    faults: dict[int, tuple[Fault, GameId | None]] = field(default_factory=dict)
+    modes: dict[int, PlayMode] = field(default_factory=dict)  # the slowest that each has needed
 
-    def learn(self, number: int, pace: Pace) -> bool:
+    def learn(self, number: int, mode: PlayMode) -> bool:
         """Whether this is news."""
-        known = self.paces.get(number)
-        self.paces[number] = known.merged(pace) if known else pace
-        return self.paces[number] != known
+        known = self.modes.get(number)
+        self.modes[number] = known.merged(mode) if known else mode
+        return self.modes[number] != known
 
 
 class State:
     """Faulty entrants are left out altogether, as if they had never been listed."""
 
-    def __init__(self, plan: Plan, seed: int, standing: Standing) -> None:
-        self.plan, self.seed, self.standing = plan, seed, standing
-        self.field = [n for n in range(len(plan.entrants)) if n not in standing.faults]
+    def __init__(self, plan: Plan, seed: int, status: EntrantStatus) -> None:
+        self.plan, self.seed, self.status = plan, seed, status
+        self.field = [n for n in range(len(plan.entrants)) if n not in status.faults]
         self.schedule: Schedule = plan.schedule(seed, len(self.field))
         self.counts = [Counts(len(self.field), plan.config.max_turns) for _ in self.schedule.heats]
         self.left = [(heat.first, heat.last) for heat in self.schedule.heats]
@@ -65,15 +65,15 @@ class State:
 
     def to_bytes(self) -> bytes:
         faults = [
-            (n, dataclasses.asdict(fault), sitting and dataclasses.asdict(sitting))
-            for n, (fault, sitting) in self.standing.faults.items()
+            (n, dataclasses.asdict(fault), game_id and dataclasses.asdict(game_id))
+            for n, (fault, game_id) in self.status.faults.items()
         ]
         facts = [
             self.plan.digest,
             self.seed,
             self.left,
             faults,
-            [(n, dataclasses.asdict(pace)) for n, pace in self.standing.paces.items()],
+            [(n, dataclasses.asdict(mode)) for n, mode in self.status.modes.items()],
         ]
         arrays: dict[str, Any] = {f"heat{n}": counts.all for n, counts in enumerate(self.counts)}
         content = io.BytesIO()
@@ -85,14 +85,14 @@ class State:
         """None if the checkpoint is damaged, which the archive's checksums show, or another's."""
         try:
             with np.load(io.BytesIO(content)) as archive:
-                its_digest, its_seed, left, faults, paces = json.loads(archive["facts"].item())
+                its_digest, its_seed, left, faults, modes = json.loads(archive["facts"].item())
                 if (its_digest, its_seed) not in ((digest, seed), (plan.digest, seed)):
                     return None
                 faults = {
-                    n: (Fault(**f), sitting and Sitting(**sitting)) for n, f, sitting in faults
+                    n: (Fault(**f), game_id and GameId(**game_id)) for n, f, game_id in faults
                 }
-                paces = {n: Pace(**pace) for n, pace in paces if isinstance(pace, dict)}
-                state = cls(plan, seed, Standing(faults, paces))
+                modes = {n: PlayMode(**mode) for n, mode in modes if isinstance(mode, dict)}
+                state = cls(plan, seed, EntrantStatus(faults, modes))
                 state.left = list(map(tuple, left))
                 for number, counts in enumerate(state.counts):
                     stored = archive[f"heat{number}"]

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from simulator.bots.answers import Budget
-from simulator.bots.compiled import CompiledBot
-from simulator.bots.paces import not_compiled, not_remembered, require_pure_handicap
-from simulator.bots.players import COMPILED, REMEMBERED, Pace, Player, PythonPlayer
-from simulator.bots.purity import Impure
-from simulator.bots.recipe import Recipe
-from simulator.bots.remembered import RememberedPlayer
-from simulator.bots.writes import writes_beyond_self
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.players.answers import Budget
+from simulator.bots.players.compiled import CompiledBot
+from simulator.bots.players.player import COMPILED, REMEMBERED, Player, PlayMode, PythonPlayer
+from simulator.bots.players.remembered import RememberedPlayer
+from simulator.bots.players.slowness import not_compiled, not_remembered, require_pure_handicap
+from simulator.bots.purity.probe import Impure
+from simulator.bots.purity.writes import writes_beyond_self
 from simulator.compiler.values import Uncompilable
 from simulator.engine.engine import Seated
 from simulator.engine.heartbeat import PREPARING, Heartbeat, watching
@@ -58,20 +58,20 @@ class BotCache:
             return PythonPlayer(bot, setting.rules, self.position(setting), trusting)
 
     def seated(
-        self, setting: Setting, recipe: Recipe, pace: Pace, slot: int
-    ) -> tuple[Seated, Pace]:
-        """At this pace, or else at the next that suits the bot."""
+        self, setting: Setting, recipe: Recipe, mode: PlayMode, slot: int
+    ) -> tuple[Seated, PlayMode]:
+        """At this mode, or else at the next that suits the bot."""
         entry = self._entry(setting, recipe)
         if isinstance(entry.bot, Handicap) and not entry.seats:
             require_pure_handicap(entry.bot)
         while True:
             try:
                 with watching(self._heartbeat, PREPARING):
-                    return self._seat(setting, entry, pace.way, slot), pace
+                    return self._seat(setting, entry, mode.way, slot), mode
             except Uncompilable as refusal:
-                pace = not_compiled(refusal)
+                mode = not_compiled(refusal)
             except Impure as impure:
-                pace = not_remembered(entry.bot, pace, impure.doubt)
+                mode = not_remembered(entry.bot, mode, impure.impurity)
 
     def _seat(self, setting: Setting, entry: _Entry, way: str, slot: int) -> Seated:
         bot, rules, players = entry.bot, setting.rules, setting.players

@@ -1,4 +1,4 @@
-"""A crew on a Dask cluster. Each Dask thread supervises a child process, as a local one does."""
+"""A pool on a Dask cluster. Each Dask thread supervises a child process, as a local one does."""
 
 import asyncio
 import hashlib
@@ -15,12 +15,12 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+from simulator.common.places import BUNDLED_CONFIGS, PACKAGE, SHIPPED_BOTS
 from simulator.errors import InputError, RunError
-from simulator.places import BUNDLED_CONFIGS, PACKAGE, SHIPPED_BOTS
 from simulator.version import __version__
-from simulator.workers.crew import Crew
+from simulator.workers.faults import result_or_fault
 from simulator.workers.jobs import Job, Timeouts
-from simulator.workers.referee import see_through
+from simulator.workers.pool import Pool
 from simulator.workers.supervisor import Supervisor
 
 _CONNECT_SECONDS = 8
@@ -42,7 +42,7 @@ answer = *theirs, cluster.do(*pickle.loads(order)) if order and theirs == ours e
 """
 
 
-class ClusterCrew(Crew):
+class ClusterPool(Pool):
     """A thread watches the cluster, since Dask takes minutes to give up on any part of it."""
 
     def __init__(self, address: str, timeouts: Timeouts, notice: Callable[[str], None]) -> None:
@@ -219,7 +219,7 @@ def do(run: str, job: Job, timeouts: Timeouts) -> Any:
                 _close(other)
         supervisor = _supervisors.setdefault(key, Supervisor())
     try:
-        return see_through(job, lambda job: supervisor.do(job, timeouts))
+        return result_or_fault(job, lambda job: supervisor.do(job, timeouts))
     finally:
         _idle_since[key] = time.monotonic()
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from numpy.typing import NDArray
 
 from simulator.bots.faults import Fault
-from simulator.bots.players import Pace
-from simulator.bots.recipe import Recipe
-from simulator.bots.sources import Source
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import Source
+from simulator.bots.players.player import PlayMode
 from simulator.engine.counts import Increase
 from simulator.engine.heartbeat import HANDICAP
 from simulator.engine.setting import Setting
@@ -53,12 +53,12 @@ class Tabulate:
 
 
 @dataclass(frozen=True)
-class Vet:
-    """Prepare a bot, and seat it at this pace or a slower. Gives that `Pace`, or a `Fault`."""
+class Prepare:
+    """Prepare a bot, and seat it at this mode or a slower. Gives that `PlayMode`, or a `Fault`."""
 
     setting: Setting
     recipe: Recipe
-    pace: Pace
+    mode: PlayMode
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Play:
     setting: Setting
     entrants: int
     recipes: dict[int, Recipe]
-    paces: dict[int, Pace]  # at best; compiled for whoever is left out
+    modes: dict[int, PlayMode]  # at best; compiled for whoever is left out
     tables: Sequence[Sequence[int]]
     table_games: int
     first: int
@@ -87,7 +87,7 @@ class Played:
     increase: Increase
     records: NDArray[Any] | None
     seconds: float
-    paces: dict[int, Pace] = field(default_factory=dict)  # at which they were played
+    modes: dict[int, PlayMode] = field(default_factory=dict)  # at which they were played
     turns: NDArray[Any] | None = None  # a row for each, if they are recorded
 
 
@@ -97,13 +97,13 @@ class Failed:
     entrant: int
     fault: Fault | None
     in_play: bool = True
-    # If a fast player failed, in one of `span` games: its pace should Python not fail there too.
-    slower: Pace | None = None
+    # If a fast player failed, in one of `span` games: its mode should Python not fail there too.
+    slower: PlayMode | None = None
     span: int = 1
 
 
 @dataclass(frozen=True)
-class Tell:
+class Replay:
     """Play one game as Python. Gives None or a `Failed`.
 
     The story goes to a file as it unfolds, so that it outlives a bot that kills the worker.
@@ -122,7 +122,7 @@ class Tell:
 
 
 @dataclass(frozen=True)
-class PlayOn(Tell):
+class PlayOn(Replay):
     """Tell a game with a person in it, from the last of these answers until they are next asked.
 
     Gives that `Prompt`; at the end, their place, or 0 in an unfinished game; or a `Failed`.
@@ -144,7 +144,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Study(Tell):
+class Study(Replay):
     """Watch the first bot from `game` on. Gives its `Habits`, or a `Failed`."""
 
     # It stops at whichever of these comes first.
@@ -198,4 +198,4 @@ def _with_handicap(recipes: dict[int, Recipe], setting: Setting) -> dict[int, Re
 
 
 Calculation = Solve | Advise | Compare
-Job = Survey | Describe | Tabulate | Vet | Play | Tell | Calculation
+Job = Survey | Describe | Tabulate | Prepare | Play | Replay | Calculation

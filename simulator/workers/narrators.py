@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from simulator.bots.players import NEW_GAME, PythonPlayer
+from simulator.bots.players.player import NEW_GAME, PythonPlayer
+from simulator.common.words import counted
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
 from simulator.exact.coach import Coach
 from simulator.exact.phrases import COACH, tally_of
 from simulator.games.basic_dice_hands import counts_toward
-from simulator.games.table import KEEP
-from simulator.words import counted
-from simulator.workers.jobs import PlayOn, Prompt, Tell
+from simulator.games.board import KEEP
+from simulator.workers.jobs import PlayOn, Prompt, Replay
 
 
 class Commentator(Narrator):
@@ -20,7 +20,7 @@ class Commentator(Narrator):
 
     def __init__(
         self,
-        job: Tell,
+        job: Replay,
         players: Mapping[int, PythonPlayer],
         heartbeat: Heartbeat,
         write: Callable[[str], object],
@@ -113,9 +113,9 @@ class Compere(Narrator):
         return Prompt(answers, question, decision, self._hand_to_beat(), {}, usual, turn._address)
 
     def _scores(self) -> str:
-        turn, table = self._turn, self.table
-        rivals = (seat for seat in range(table.players) if seat != table.seat)
-        scores = ", ".join(f"{self._who(seat)} {table.scores[seat]}" for seat in rivals)
+        turn, board = self._turn, self.board
+        rivals = (seat for seat in range(board.players) if seat != board.seat)
+        scores = ", ".join(f"{self._who(seat)} {board.scores[seat]}" for seat in rivals)
         own = f"{turn.score} + {turn.total} = " * bool(turn.total) + str(turn.score + turn.total)
         return f"you {own}, {scores}; {turn.need} to {'catch up' if turn.chasing else 'finish'}"
 

@@ -5,13 +5,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from simulator.bots.cautions import hash_order
-from simulator.bots.compiled import CompiledPlayer
 from simulator.bots.faults import BotFailed, said_at
-from simulator.bots.fresh import random_states
-from simulator.bots.paces import after_failure, not_compiled, not_remembered, remembered_in_part
-from simulator.bots.players import PYTHON, Pace, PythonPlayer
-from simulator.bots.remembered import RememberedPlayer
+from simulator.bots.players.compiled import CompiledPlayer
+from simulator.bots.players.player import PYTHON, PlayMode, PythonPlayer
+from simulator.bots.players.remembered import RememberedPlayer
+from simulator.bots.players.slowness import (
+    after_failure,
+    not_compiled,
+    not_remembered,
+    remembered_in_part,
+)
+from simulator.bots.players.warnings import hash_order
+from simulator.bots.purity.reset import random_states
 from simulator.engine.engine import Engine, PlayerFailed, Seated
 from simulator.engine.heartbeat import ENTRANT, GAME, HANDICAP, NO_ONE, SPAN, TABLE, Heartbeat
 from simulator.engine.setting import Setting
@@ -27,11 +32,11 @@ class Playing:
         self._engine: tuple[tuple[Setting, int], Engine] | None = None
         self._seated: dict[tuple[int, int, bool], Seated] = {}  # by entrant, slot and `in_python`
         self._table: list[tuple[int, Seated]] = []
-        self._paces: dict[int, Pace] = {}
+        self._modes: dict[int, PlayMode] = {}
 
     def play(self, job: Play) -> Played | Failed:
         engine = self._engine_for(job)
-        self._seated, self._paces = {}, dict(job.paces)
+        self._seated, self._modes = {}, dict(job.modes)
         engine.begin_job()
         before = random_states()
         failure = None
@@ -52,27 +57,29 @@ class Playing:
         in_python = (seated.player for seated in self._seated.values())
         leaks = [player.leaked(drew) for player in in_python if isinstance(player, PythonPlayer)]
         if self._drop_impure(job) | any(leaks):
-            return self.play(dataclasses.replace(job, paces=self._paces))
+            return self.play(dataclasses.replace(job, modes=self._modes))
         if failure and entrant == NO_ONE:
-            return self.play(dataclasses.replace(job, paces=self._paces, lanes=False))
+            return self.play(dataclasses.replace(job, modes=self._modes, lanes=False))
         if failure:
             return failed
         self._note_warnings(job)
         records = np.concatenate(engine.records) if job.setting.record else None
         turns = np.concatenate(engine.turns) if job.setting.record_turns else None
-        return Played(games, increase, records, engine.seconds, self._paces, turns=turns)
+        return Played(games, increase, records, engine.seconds, self._modes, turns=turns)
 
     def _note_warnings(self, job: Play) -> None:
         for (entrant, _, _), seated in self._seated.items():
             lines = hash_order(self._bots.prepared(job.setting, job.everyone[entrant]))
             if isinstance(seated.player, PythonPlayer):
-                lines += seated.player.cautions.so_far()
+                lines += seated.player.bot_warnings.so_far()
             if lines:
-                self._paces[entrant] = self._paces[entrant].merged(Pace(warnings="\n".join(lines)))
+                self._modes[entrant] = self._modes[entrant].merged(
+                    PlayMode(warnings="\n".join(lines))
+                )
 
     def _explained(self, failed: Failed, answer: int) -> Failed:
         """Only in Python is a failure a fault. Any other player goes slower if it was none."""
-        pace = self._paces[failed.entrant]
+        mode = self._modes[failed.entrant]
         for player in (
             seated.player for entrant, seated in self._table if entrant == failed.entrant
         ):
@@ -84,7 +91,7 @@ class Playing:
                 )
             if isinstance(player, RememberedPlayer) and player.error:
                 fault, player.error = player.fault(), None
-                return dataclasses.replace(failed, slower=after_failure(pace, fault))
+                return dataclasses.replace(failed, slower=after_failure(mode, fault))
         return failed
 
     def _drop_impure(self, job: Play) -> bool:
@@ -97,20 +104,22 @@ class Playing:
         for player in players.values():
             player.audit()
         for (entrant, seated), player in players.items():
-            if player.doubt:
+            if player.impurity:
                 player.purity.restore()
                 self._bots.discard(seated)
                 bot = self._bots.prepared(job.setting, job.everyone[entrant])
-                pace = self._paces[entrant]
+                mode = self._modes[entrant]
                 if player.needs_python:
-                    why = f"it {player.doubt.what}, so no two positions are alike"
-                    slower = Pace(PYTHON, pace.why_not_compiled, said_at(player.doubt.place, why))
-                    self._paces[entrant] = pace.merged(slower)
+                    why = f"it {player.impurity.what}, so no two positions are alike"
+                    slower = PlayMode(
+                        PYTHON, mode.why_not_compiled, said_at(player.impurity.place, why)
+                    )
+                    self._modes[entrant] = mode.merged(slower)
                 else:
-                    self._paces[entrant] = not_remembered(bot, pace, player.doubt)
+                    self._modes[entrant] = not_remembered(bot, mode, player.impurity)
             elif reason := player.why_slow():
-                self._paces[entrant] = remembered_in_part(self._paces[entrant], reason)
-        return any(player.doubt for player in players.values())
+                self._modes[entrant] = remembered_in_part(self._modes[entrant], reason)
+        return any(player.impurity for player in players.values())
 
     def _play_tables(self, job: Play, engine: Engine) -> int:
         self._bots.begin_job()
@@ -152,12 +161,12 @@ class Playing:
     def _seat(self, job: Play, entrant: int, slot: int, in_python: bool) -> Seated:
         if (key := (entrant, slot, in_python)) not in self._seated:
             self._heartbeat[ENTRANT] = entrant
-            pace = Pace(PYTHON) if in_python else self._paces.get(entrant, Pace())
-            self._seated[key], pace = self._bots.seated(
-                job.setting, job.everyone[entrant], pace, slot
+            mode = PlayMode(PYTHON) if in_python else self._modes.get(entrant, PlayMode())
+            self._seated[key], mode = self._bots.seated(
+                job.setting, job.everyone[entrant], mode, slot
             )
             if not in_python:
-                self._paces[entrant] = pace
+                self._modes[entrant] = mode
         return self._seated[key]
 
     def _engine_for(self, job: Play) -> Engine:

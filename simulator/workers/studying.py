@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from simulator.bots.players import NEW_GAME, PythonPlayer
+from simulator.bots.players.player import NEW_GAME, PythonPlayer
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
 from simulator.exact.coach import Coach, Decision
 from simulator.exact.mistakes import LISTED_MISTAKES, Mistake
 from simulator.games.basic_dice_hands import KEEP_ALL
+from simulator.games.board import KEEP
 from simulator.games.race import closing_seat
-from simulator.games.table import KEEP
 from simulator.workers.jobs import Habits, Study
 
 _SLOW = 0.0003  # seconds
@@ -80,7 +80,7 @@ class Examiner(Narrator):
 
     def _in_race(self, decision: Decision, question: int, move: int) -> Iterator[tuple[str, bool]]:
         """Each kind of choice that was open, and whether this is one."""
-        turn, table = self._turn, self.table
+        turn, board = self._turn, self.board
         is_wrong = bool(decision.chances and decision.loss(move))
         if question == KEEP:
             yield "keeps badly", is_wrong
@@ -90,9 +90,9 @@ class Examiner(Narrator):
         if decision.chances:
             yield ("rolls too long" if decision.best == 0 else "stops too soon"), is_wrong
         if turn.would_lead:
-            first_across = table.first_across if turn.chasing else table.seat
-            rival = table.after(table.seat)
-            if closing_seat(table.catch_up, rival, first_across, table.seat) == rival:
+            first_across = board.first_across if turn.chasing else board.seat
+            rival = board.after(board.seat)
+            if closing_seat(board.catch_up, rival, first_across, board.seat) == rival:
                 yield "spurns a win", bool(move)
             elif decision.chances and decision.loss(1) > _CLEARLY:
                 yield "spurns the lead", bool(move)

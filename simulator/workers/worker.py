@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from simulator.bots.faults import BotFailed
-from simulator.bots.own_games import describe_game, tabulate_game
-from simulator.bots.survey import survey
+from simulator.bots.loading.own_games import describe_game, tabulate_game
+from simulator.bots.loading.survey import survey
 from simulator.engine.heartbeat import (
     ACTIVITY,
     BEATS,
@@ -27,16 +27,16 @@ from simulator.workers.jobs import (
     Describe,
     Job,
     Play,
+    Prepare,
+    Replay,
     Solve,
     Survey,
     Tabulate,
-    Tell,
-    Vet,
 )
 from simulator.workers.playing import Playing
 
 if TYPE_CHECKING:
-    from simulator.workers.telling import Teller
+    from simulator.workers.replay import Teller
 
 
 class Worker:
@@ -63,12 +63,12 @@ class Worker:
             case Tabulate():
                 with watching(self._heartbeat, IMPORTING):
                     return tabulate_game(job.recipe, job.values, self._before_scoring)
-            case Vet():
+            case Prepare():
                 self._bots.begin_job()
-                return self._bots.seated(job.setting, job.recipe, job.pace, 0)[1]
+                return self._bots.seated(job.setting, job.recipe, job.mode, 0)[1]
             case Play():
                 return self._playing.play(job)
-            case Tell():
+            case Replay():
                 return self._teller.tell(job)
             case Solve() | Advise() | Compare():
                 from simulator.workers.calculating import calculate  # tournaments start without it
@@ -77,7 +77,7 @@ class Worker:
 
     @cached_property
     def _teller(self) -> "Teller":
-        from simulator.workers.telling import Teller  # tournaments start without it
+        from simulator.workers.replay import Teller  # tournaments start without it
 
         return Teller(self._bots, self._heartbeat)
 

@@ -1,0 +1,1 @@
+"""The Python interface. `simulator` hands out its names on first use."""

@@ -1,0 +1,108 @@
+"""Running a user's game: what its house rules are, and what its throws are worth."""
+
+import dataclasses
+import difflib
+import dis
+import linecache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from simulator.bots.faults import BotFailed, Fault, fault_from, place_of
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.ownership import is_own
+from simulator.bots.purity.reach import Reach
+from simulator.bots.purity.reset import own_random_states
+from simulator.compiler.syntax import nested_code
+from simulator.games.dice import Throw
+from simulator.games.game import Game, describe_race
+from simulator.games.house_ruling import under
+from simulator.games.race_game import RaceGame
+from simulator.games.rules import NotARule
+from simulator.games.tabulating import BadGame, BadThrow, tabulate
+from simulator.games.throws import Throws
+
+_SETTINGS = (int, float, tuple, list, range)
+_READS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_CONST", "LOAD_NAME")
+
+
+def describe_game(recipe: Recipe) -> Game:
+    """Raises `BotFailed`."""
+    place = recipe.file, 1
+    try:
+        made = recipe.made()
+        place = place_of(type(made), "")
+        game = describe_race(made, scorer=recipe, place=place)
+    except NotARule as error:
+        raise BotFailed(Fault("import", str(error), *_line_of(error.name, place))) from None
+    except BaseException as error:
+        raise BotFailed(fault_from(error, "import", place)) from error
+    for name, problem in _slips(made, game):
+        raise BotFailed(Fault("import", f"`{name}` {problem}", *_line_of(name, place)))
+    return game
+
+
+def _slips(made: RaceGame, game: Game) -> Iterator[tuple[str, str]]:
+    """What a designer has written that would change nothing, each with the cure."""
+    own = [cls for cls in type(made).__mro__ if is_own(cls)]
+    inherited = {name for cls in type(made).__mro__ if cls not in own for name in vars(cls)}
+    groups = {inner: name for name, rule in game.house_rules.items() for inner in rule.members}
+    members = {n: v for cls in own for n, v in vars(cls).items()} | vars(made)
+    read = _names_read(made, members)
+    for name, value in members.items():
+        if name[0] == "_" or name in inherited | read:
+            continue
+        meant = difflib.get_close_matches(name, inherited & game.house_rules.keys(), 1, 0.8)
+        if name in ("on_bank", "on_bust"):
+            yield name, "belongs in a class of its own, which subclasses `Handicap`"
+        elif name in groups:
+            yield name, f"belongs in a group. Write `{groups[name]} = {{{name!r}: {value!r}}}`"
+        elif meant and not hasattr(value, "__get__"):
+            yield name, f"is never read. Did you mean `{meant[0]}`?"
+        elif name.islower() and name not in game.house_rules and isinstance(value, _SETTINGS):
+            rules = ", ".join(game.house_rules)
+            yield name, f"is no house rule, and is never read. The rules are {rules}"
+
+
+def _names_read(game: RaceGame, members: Iterable[str]) -> set[str]:
+    """By its methods, and by whatever those can call."""
+    reach = Reach(game, [name for name in members if "__annotate" not in name], ("", 1))
+    codes = (part for code in reach.codes.values() for part in nested_code(code))
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {str(step.argval) for step in steps if step.opname.startswith(_READS)}
+
+
+def _line_of(name: str, otherwise: tuple[str, int]) -> tuple[str, int]:
+    lines = enumerate(linecache.getlines(otherwise[0])[otherwise[1] :], otherwise[1] + 1)
+    found = (
+        n
+        for n, line in lines
+        if line.strip().replace(":", " ").replace("=", " ").split()[:1] == [name]
+    )
+    return otherwise[0], next(found, otherwise[1])
+
+
+def tabulate_game(
+    recipe: Recipe, values: Mapping[str, Any], watch: Callable[[Throw | None], None]
+) -> Throws:
+    """Raises `BotFailed`."""
+    place = recipe.file, 1
+    try:
+        with own_random_states():
+            game = recipe.made()
+            place = place_of(type(game), "score")
+            return tabulate(under(game, values), watch, twice=True)
+    except BadThrow as bad:
+        fault = (
+            fault_from(bad.__cause__, "error", place)
+            if bad.__cause__
+            else Fault("illegal", str(bad), *place)
+        )
+        raise BotFailed(for_throw(fault, bad.throw)) from None
+    except BadGame as bad:
+        raise BotFailed(Fault("illegal", str(bad), *place)) from None
+    except BaseException as error:
+        raise BotFailed(fault_from(error, "error", place)) from error
+
+
+def for_throw(fault: Fault, throw: Throw) -> Fault:
+    return dataclasses.replace(fault, message=f"for the throw {throw}, {fault.message}")

@@ -1,0 +1,138 @@
+"""A bot that was made in Python, as bytes with the user's code in them.
+
+A worker cannot import a script or a notebook, and a replay must not.
+"""
+
+import dis
+import importlib.util
+import io
+import linecache
+import marshal
+import pickle
+import sys
+from functools import cached_property
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from simulator.bots.loading.mentions import HOME, Mentions
+from simulator.bots.loading.sources import fingerprint, fingerprints, parsed, read_source
+from simulator.bots.ownership import is_users
+from simulator.compiler.syntax import nested_code
+from simulator.errors import InputError
+
+_PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
+_LONGEST_PATH = 260
+_TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.lines: dict[str, list[str]] = {}
+        self.codes: list[CodeType] = []
+        self.texts: set[str] = set()
+        self.arguments: list[str] = []
+        self.by_value: list[ModuleType] = []
+
+    def _take_whole(self, module: ModuleType | None) -> None:
+        file = getattr(module, "__file__", None) or ""
+        is_new = module and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
+        if module and is_new and file.endswith(".py") and is_users(file):
+            cloudpickle.register_pickle_by_value(module)
+            self.by_value.append(module)
+
+    def persistent_id(self, value: Any) -> None:
+        if isinstance(value, str | PurePath) and len(str(value)) < _LONGEST_PATH:
+            self.texts.add(str(value))
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # cloudpickle would drop the file's name, which a fault has to give.
+            self.lines[value.co_filename] = linecache.getlines(value.co_filename)
+            self.codes += nested_code(value)
+            return marshal.loads, (marshal.dumps(value, 2),)
+        if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        if isinstance(value, type | FunctionType):
+            self._take_whole(sys.modules.get(value.__module__))
+        elif isinstance(value, ModuleType):
+            self._take_whole(sys.modules.get(value.__name__))
+        reduced = super().reducer_override(value)
+        if isinstance(reduced, tuple) and reduced[0].__name__ == "_make_skeleton_class":
+            # With its id, unpickling in this process would rewrite the user's own class.
+            arguments = (*reduced[1][:_TRACKING_ID], None, *reduced[1][_TRACKING_ID + 1 :])
+            _keep_annotations(value, reduced[2][0])
+            return (reduced[0], arguments, *reduced[2:])
+        return reduced
+
+
+def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
+    """From Python 3.14 cloudpickle drops them, and with them a game's house rules."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format, get_annotations
+
+        try:
+            members["__annotations__"] = get_annotations(cls)
+        except NameError:
+            members["__annotations__"] = get_annotations(cls, format=Format.STRING)
+        for name in ("__annotations_cache__", "__annotate_func__"):  # set by that very look
+            members.pop(name, None)
+
+
+def pickled(bot: object) -> bytes:
+    pickler = _Pickler(content := io.BytesIO())
+    pickler.arguments = [
+        one for one in getattr(bot, "__dict__", {}).values() if isinstance(one, str)
+    ]
+    try:
+        pickler.dump(bot)
+    except (pickle.PicklingError, TypeError) as error:
+        cure = "Make what cannot be pickled in `prepare`."
+        raise InputError(f"{type(bot).__name__} cannot be sent to play: {error}. {cure}") from None
+    finally:
+        for module in pickler.by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    # The fingerprints are never read back: they make it another bot once a file is edited.
+    marks = sorted(_fingerprints(pickler))
+    return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON, *marks))
+
+
+def _fingerprints(pickler: _Pickler) -> set[str]:
+    """Of what its code imports or opens only when it runs, and so is not in the pickle."""
+    marks: set[str] = set()
+    for file, lines in pickler.lines.items():
+        codes = [code for code in pickler.codes if code.co_filename == file]
+        own = {line for code in codes for _, _, line in code.co_lines()}
+        tree, folder = parsed("".join(lines)), Path(file).absolute().parent
+        mentions = Mentions({Path(file).name: tree}, pickler.arguments)
+        patterns = mentions.files(own)
+        if mentions.reads(own):  # the name may be in any value that it holds
+            marks |= {fingerprint(text) for text in pickler.texts - pickler.lines.keys()}
+        marks |= {*fingerprints(p.replace(HOME, folder.as_posix()) for p in patterns).values()}
+        steps = (step for code in codes for step in dis.get_instructions(code))
+        for name in {step.argval for step in steps if step.opname == "IMPORT_NAME"}:
+            marks |= {read_source(helper).digest for helper in _own_files(name.partition(".")[0])}
+    return marks - {""}
+
+
+def _own_files(package: str) -> list[Path]:
+    """None, if it is a library."""
+    try:
+        spec = importlib.util.find_spec(package) if package != "__main__" else None
+    except (ImportError, ValueError):
+        return []
+    folders = filter(is_users, (spec and spec.submodule_search_locations) or ())
+    files = [file for folder in folders for file in Path(folder).rglob("*.py")]
+    is_own = spec and spec.has_location and is_users(str(spec.origin))
+    return files or ([Path(str(spec and spec.origin))] if is_own else [])
+
+
+def unpickled(content: bytes) -> Any:
+    pickled_bot, lines, python, *_ = pickle.loads(content)
+    if python != _PYTHON:
+        raise InputError(f"a bot that was made in Python {python} cannot play in Python {_PYTHON}.")
+    linecache.cache.update({file: (0, None, text, file) for file, text in lines.items() if text})
+    return pickle.loads(pickled_bot)

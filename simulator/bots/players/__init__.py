@@ -1,0 +1,1 @@
+"""A bot in a seat: compiled, from remembered answers, or in Python."""

@@ -1,0 +1,145 @@
+"""A bot's answers to one question, each kept under just the fields that it read to give it.
+
+A bot that reads the same values takes the same path, so one answer serves every position that
+agrees on those fields. The table is a hash with exact keys, and its look-up is compiled.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from simulator.bots.players.player import Callback, address_of
+from simulator.compiler.intrinsics import array_at, call
+from simulator.compiler.program import CompiledMethod
+from simulator.games.turn import Turn, words_of
+
+PATTERN_SHIFT = 32  # Python returns the answer, and above it the number of its pattern of fields
+MOST_PATTERNS = 63
+UNKEPT = MOST_PATTERNS  # in place of a pattern
+KEY_BITS = 64 + 25  # an entry's two words also hold the pattern's number and the answer
+_MOST_FIELDS = 24
+_ADDRESS, _SIZE, _USED, _PATTERNS, _IS_FULL = range(5)
+_READS = words_of(Turn)["_reads"][0]
+_FIRST_SIZE = 1 << 8
+_SCATTER = 0x9E3779B97F4A7C15 - 2**64
+
+
+class Budget:
+    """Bytes that tables may still take. `make_room` is asked to free some when they run out."""
+
+    def __init__(self, size: int, make_room: Callable[[], None] = lambda: None) -> None:
+        self.size, self.left, self._make_room = size, size, make_room
+
+    def take(self, size: int) -> bool:
+        if size > self.left:
+            self._make_room()
+        fits = size <= self.left
+        self.left -= size * fits
+        return fits
+
+
+class Answers:
+    def __init__(
+        self, ask: Callable[[], int], budget: Budget, on_compile: Callable[[], None]
+    ) -> None:
+        self._budget, self._entries = budget, np.zeros((0, 2), np.int64)
+        self._callbacks = Callback(ask), Callback(self._grow)
+        self._ask, self._make_room = map(address_of, self._callbacks)
+        self._facts = np.zeros(5, np.int64)
+        self._masks = np.full(MOST_PATTERNS + 1, -1, np.int64)
+        self._lengths = np.zeros(MOST_PATTERNS, np.int64)
+        self._fields = np.zeros((MOST_PATTERNS, _MOST_FIELDS, 2), np.int64)
+        self.recall = CompiledMethod(self._recall, on_compile)
+        self._move_from = CompiledMethod(self._take_over, on_compile)
+        self.forget()
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self._facts[_IS_FULL])
+
+    def forget(self) -> None:
+        if len(self._entries) > _FIRST_SIZE:
+            self._budget.left += self._entries.nbytes
+        self._use(_FIRST_SIZE)
+        self._facts[[_USED, _IS_FULL]] = 0
+
+    def new_pattern(self, mask: int, fields: list[tuple[int, int]]) -> int:
+        """`fields` are the words of a key, each with its width in bits."""
+        pattern = int(self._facts[_PATTERNS])
+        if pattern == MOST_PATTERNS or sum(width for _, width in fields) > KEY_BITS:
+            return UNKEPT
+        self._masks[pattern], self._lengths[pattern] = mask, len(fields)
+        self._fields[pattern, : len(fields)] = np.reshape(fields, (-1, 2))
+        self._facts[_PATTERNS] += 1
+        return pattern
+
+    def _use(self, size: int) -> None:
+        self._entries = np.zeros((size, 2), np.int64)
+        self._facts[[_ADDRESS, _SIZE]] = self._entries.ctypes.data, size
+
+    def _grow(self) -> int:
+        old = self._entries
+        if not self._budget.take(2 * old.nbytes):
+            self._facts[_IS_FULL] = True
+            return 0
+        self._use(2 * len(old))
+        self._move_from(old.ctypes.data, len(old))
+        self._budget.left += old.nbytes * (len(old) > _FIRST_SIZE)
+        return 0
+
+    # The rest is compiled.
+
+    def _recall(self, position: int) -> int:
+        words = array_at(position, "int64")
+        for pattern in range(self._facts[_PATTERNS]):
+            low, high = self._key(pattern, words)
+            found = self._entry(low, high)[1] if high else 0
+            if found:
+                words[_READS] = self._masks[pattern]
+                return int(found & 0xFFFFFFFF)
+        answer = call(self._ask)
+        if answer < 0:
+            return int(answer)
+        pattern, answer = answer >> PATTERN_SHIFT, answer & 0xFFFFFFFF
+        words[_READS] = self._masks[pattern]
+        if pattern != UNKEPT and not self._facts[_IS_FULL]:
+            self._keep(pattern, words, answer)
+        return int(answer)
+
+    def _keep(self, pattern: int, words: Any, answer: int) -> None:
+        low, high = self._key(pattern, words)
+        if high:
+            entry = self._entry(low, high)
+            entry[0], entry[1] = low, high | answer
+            self._facts[_USED] += 1
+            if 4 * self._facts[_USED] > 3 * self._facts[_SIZE]:
+                call(self._make_room)
+
+    def _key(self, pattern: int, words: Any) -> tuple[int, int]:
+        """Two words. The second is 0 if a value is too large for its field."""
+        low = high = excess = 0
+        for field in range(self._lengths[pattern]):
+            value, width = words[self._fields[pattern, field, 0]], self._fields[pattern, field, 1]
+            high = high << width | low >> 64 - width & (1 << width) - 1
+            low = low << width | value
+            excess |= value >> width
+        return low, 0 if excess else (high << 6 | pattern + 1) << 32
+
+    def _entry(self, low: int, high: int) -> Any:
+        """The one with this key, or else the empty one in which it belongs."""
+        mixed = (low ^ low >> 29 ^ high) * _SCATTER
+        index = (mixed ^ mixed >> 32) * _SCATTER >> 32
+        while True:
+            index = index + 1 & self._facts[_SIZE] - 1
+            entry = array_at(self._facts[_ADDRESS] + 16 * index, "int64")
+            if entry[1] == 0 or (entry[0] == low and entry[1] >> 32 << 32 == high):
+                return entry
+
+    def _take_over(self, address: int, size: int) -> int:
+        for index in range(size):
+            old = array_at(address + 16 * index, "int64")
+            if old[1]:
+                entry = self._entry(old[0], old[1] >> 32 << 32)
+                entry[0], entry[1] = old[0], old[1]
+        return 0

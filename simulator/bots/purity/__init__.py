@@ -1,0 +1,1 @@
+"""What a bot can reach and change, and so whether its answers may be remembered."""

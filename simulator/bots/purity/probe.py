@@ -1,0 +1,165 @@
+"""The one test of whether a bot's answers follow from the position alone.
+
+They do for as long as no answer has changed anything that the bot can reach, or drawn a random
+number. So every answer from Python is checked, and one that passes holds for good.
+"""
+
+import ctypes
+import random
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from simulator.bots.faults import Place, place_of
+from simulator.bots.ownership import is_users
+from simulator.bots.purity.reach import Impurity, Reach, keeps_state
+from simulator.bots.purity.snapshots import Snapshot, Watched, differ
+from simulator.bots.purity.suspects import GLOBAL_GENERATORS, Cause
+from simulator.bots.purity.writes import LOCAL
+
+_SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
+_UNCHANGING = (int, float, str, tuple, frozenset, Fraction, np.number, np.bool_)
+
+
+class Impure(Exception):
+    def __init__(self, impurity: Impurity) -> None:
+        self.impurity = impurity
+
+
+class Purity:
+    """Raises `Impure`: at once if the bot reaches something that cannot be watched."""
+
+    def __init__(self, bot: Any, methods: Iterable[str]) -> None:
+        methods = list(methods)
+        self._place = place_of(type(bot), methods[0])
+        self.reach = reach = Reach(bot, methods, self._place)
+        if reach.impurity:
+            raise Impure(reach.impurity)
+        self._snapshot = snapshot = Snapshot(reach, self._place)
+        for held in snapshot.unseen:
+            raise Impure(Impurity(f"may keep state, in `{held.label}`", self._place))
+        self._writes, self._has_caches = snapshot.writes, snapshot.has_caches
+        self.lasting_writes = [
+            (write.target, place)
+            for place, writes in self._writes.items()
+            for write in writes
+            if write.owner != LOCAL
+        ]
+        self._quick, room = [], _MOST_AT_ONCE
+        for one in sorted(self._snapshot.watched, key=lambda one: not one.label.endswith(".")):
+            is_namespace = one.label.endswith(".")
+            if room > 0 and (one.size <= _SMALL or is_namespace):
+                self._quick.append(one)
+                room -= one.size + 1
+        self._sees_all = len(self._quick) == len(self._snapshot.watched) and not self._has_caches
+
+    def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+        """The same question, which now raises `Impure` for an answer that must not be kept."""
+        if self._writes and not self._sees_all:
+            ask = self._without_writes(ask)
+        for may_draw, state in zip(
+            self.reach.may_draw, (random.getstate, _numpys_state), strict=True
+        ):
+            ask = self._without_draws(ask, state) if may_draw else ask
+        # With no write in its code, a bot changes a namespace only through a library, for good.
+        quick = [one for one in self._quick if self._writes or not one.label.endswith(".")]
+        live, copies = [one.live for one in quick], [one.copy for one in quick]
+
+        def checked(bot: Any, turn: Any) -> int:
+            answer = ask(bot, turn)
+            if differ(live, copies):
+                self._audit(quick)
+            return answer
+
+        return checked if quick else ask
+
+    def audit(self) -> None:
+        """Look at everything, large tables too. No answer may be relied on before this."""
+        self._audit(self._snapshot.watched)
+
+    def _audit(self, watched: list[Watched]) -> None:
+        for changed in (label for one in watched for label in one.changes()):
+            raise Impure(keeps_state(changed, self._snapshot.place_of(changed)))
+
+    def restore(self) -> None:
+        """Undo what an impure answer did to its module or its class."""
+        for one in self._snapshot.watched:
+            if one.has_changed():
+                one.restore()
+
+    def _without_writes(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+        """A write to a large table could be undone before the next audit, so lines are traced."""
+        files = {file for file, _ in self._writes}
+        met: list[Impurity] = []
+
+        def trace(frame: FrameType, event: str, _: Any) -> Any:
+            place = frame.f_code.co_filename, frame.f_lineno
+            for write in self._writes.get(place, ()) if event == "line" else ():
+                if not self._is_passing(frame.f_locals.get(write.variable, self)):
+                    met.append(keeps_state(write.target or "a table", place))
+            return trace if place[0] in files else None
+
+        def traced(bot: Any, turn: Any) -> int:
+            before = sys.gettrace()
+            sys.settrace(trace)
+            try:
+                answer = ask(bot, turn)
+            finally:
+                sys.settrace(before)
+            if met:
+                raise Impure(met[0])
+            return answer
+
+        return traced
+
+    def _is_passing(self, value: Any) -> bool:
+        """Whether no later answer can see a change to it."""
+        if isinstance(value, _UNCHANGING):
+            return True
+        is_whole = isinstance(value, list | dict | set | deque) or (
+            isinstance(value, np.ndarray) and value.base is None
+        )
+        return is_whole and not self._has_caches and not self.reach.has_met(value)
+
+    def _without_draws(
+        self, ask: Callable[[Any, Any], int], state: Callable[[], Any]
+    ) -> Callable[[Any, Any], int]:
+        def undrawn(bot: Any, turn: Any) -> int:
+            before = state()
+            answer = ask(bot, turn)
+            if state() != before:
+                place = _first_line(lambda: ask(bot, turn), state) or self._place
+                raise Impure(Impurity("draws random numbers", place, Cause.CHANCE))
+            return answer
+
+        return undrawn
+
+
+def _first_line(action: Callable[[], Any], state: Callable[[], Any]) -> Place | None:
+    """The user's line at which the state first changes."""
+    lines: list[Place] = []
+    start, before = state(), sys.gettrace()
+
+    def trace(frame: FrameType, *_: Any) -> Any:
+        if state() == start:
+            lines.append((frame.f_code.co_filename, frame.f_lineno))
+        return trace
+
+    sys.settrace(trace)
+    try:
+        action()
+    finally:
+        sys.settrace(before)
+    return next((place for place in reversed(lines) if is_users(place[0])), None)
+
+
+def _numpys_state() -> Any:
+    generator = GLOBAL_GENERATORS[1]._bit_generator
+    if type(generator) is not np.random.MT19937:
+        return generator.state
+    return ctypes.string_at(generator.ctypes.state_address, 625 * 4)  # its words, and its place

@@ -1,0 +1,256 @@
+"""Everything that a bot's methods can reach by name, and so could change or depend on."""
+
+import dis
+import inspect
+import io
+import logging
+import re
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property, partial
+from itertools import pairwise
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simulator.bots.faults import Place
+from simulator.bots.ownership import home_of, is_from_a_library, is_hosts, is_own, is_users
+from simulator.bots.purity import suspects
+from simulator.bots.purity.suspects import Cause, Suspicion
+from simulator.compiler.syntax import nested_code
+from simulator.games.rules import Rules
+
+_ATOMS = (int, float, complex, str, bytes, range, type(None), np.generic, re.Pattern, Rules)
+_CONTAINERS = (dict, list, set, deque, bytearray, np.ndarray)
+_ANY_NAME = ("getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__")
+_MAKERS = ("__init__", "__post_init__", "__new__")
+_BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
+_WRAPPED = ("__func__", "__wrapped__", "fget", "fset", "func", "py_func", "pyfunc")
+
+
+class Impurity(NamedTuple):
+    """Why a bot's answers may not follow from the position alone."""
+
+    what: str  # such as "keeps state, in `self.n`"
+    place: Place
+    cause: Cause = Cause.OTHER
+
+
+def keeps_state(label: str, place: Place) -> Impurity:
+    return _doubt_of(suspects.KEEPS_STATE, label, place)
+
+
+def _doubt_of(suspicion: Suspicion, label: str, place: Place) -> Impurity:
+    return Impurity(f"{suspicion[0]} `{label}`", place, suspicion[1])
+
+
+class Held(NamedTuple):
+    """Something that can change. A label that ends in a dot is that of a namespace."""
+
+    label: str
+    value: Any
+
+
+class Reach:
+    """It follows names, not types, so it may take in more than is ever used."""
+
+    def __init__(self, bot: Any, methods: Iterable[str], place: Place) -> None:
+        self.impurity: Impurity | None = None  # about something that cannot be watched
+        self.codes: dict[int, CodeType] = {}
+        self.held: list[Held] = []  # containers, arrays, cells and namespaces
+        self.slotted: list[tuple[Held, list[str]]] = []
+        self.opaque: list[Held] = []  # libraries' objects
+        self.has_caches = False  # whose contents cannot be seen
+        self.may_draw = [False, False]  # from `random`, and from `numpy.random`
+        self.first_draw: Place | None = None  # where its code names a way to draw
+        self.names = dict.fromkeys(methods, place)  # each with where its code first uses it
+        self._called_back: set[str] = set()  # by the code that it inherits
+        self._attributes: set[str] = set()  # those of the names that it takes from something
+        self._seen: dict[int, Any] = {}
+        self._holders: dict[int, tuple[str, Any]] = {}
+        self._uses_libraries = False
+        self._own_class = type(bot)
+        self._take("self", bot, place)
+        while self._follow_names(place):
+            pass
+        self.first_draw = self.first_draw or self.names.get("random")
+        for name, where in self.names.items():
+            is_of_chance = self._uses_libraries and suspects.OF_CHANCE.search(name)
+            self._doubt(
+                suspects.DRAWS if is_of_chance else suspects.BY_ATTRIBUTE.get(name), name, where
+            )
+
+    def has_met(self, value: Any) -> bool:
+        return id(value) in self._seen
+
+    def _doubt(self, suspicion: Suspicion | None, label: str, place: Place) -> None:
+        if suspicion and not self.impurity:
+            self.impurity = _doubt_of(suspicion, label, place)
+
+    def _follow_names(self, otherwise: Place) -> bool:
+        """Whether that has found anything new."""
+        before = len(self._seen), len(self._called_back)
+        any_name = next((self.names[name] for name in _ANY_NAME if name in self.names), None)
+        for label, holder in list(self._holders.values()):
+            is_library = isinstance(holder, ModuleType | type) and not is_own(holder)
+            for name, value in list(vars(holder).items()):
+                is_special = name.startswith("__")
+                is_hook = (
+                    is_special
+                    and callable(value)
+                    and name not in (*_MAKERS, "__annotate_func__")
+                    and isinstance(holder, type)
+                )
+                is_computed = (
+                    any_name and not is_special and name not in ("prepare", "_called_with")
+                )
+                is_unnamed = not is_library and (is_hook or is_computed)
+                if is_library and isinstance(holder, ModuleType):
+                    is_named = name in self._attributes
+                else:
+                    is_named = name in self.names or name in self._called_back
+                if is_named or is_unnamed:
+                    self._take(
+                        f"{label}.{name}", value, self.names.get(name, any_name or otherwise)
+                    )
+            if holder is np and "random" in self.names:  # it is imported on first use
+                self._take("np.random", np.random, self.names["random"])
+            if any_name and is_library and isinstance(holder, ModuleType):
+                self.may_draw = [True, True]
+        return before != (len(self._seen), len(self._called_back))
+
+    def _take(self, label: str, value: Any, place: Place) -> None:
+        is_atom = isinstance(value, _ATOMS) and (isinstance(value, Rules) or not is_own(value))
+        if id(value) in self._seen or (is_atom and not isinstance(value, Enum)):
+            return
+        self._seen[id(value)] = value
+        self._suspect(label, value, place)
+        self.has_caches |= isinstance(value, cached_property)
+        if isinstance(value, Enum):
+            self._take(label, value._value_, place)
+        if isinstance(value, FunctionType):
+            self._take_function(value)
+        elif isinstance(value, (*_CONTAINERS, tuple, frozenset)):
+            self._take_container(label, value, place)
+        elif isinstance(value, ModuleType):
+            self._take_namespace(label, value)
+        elif isinstance(value, type):
+            for ancestor in value.__mro__:
+                self._take_namespace(ancestor.__name__, ancestor)
+                for maker in _MAKERS if is_own(ancestor) else ():
+                    self._take(label, vars(ancestor).get(maker), place)
+        else:
+            self._take_object(label, value, place)
+
+    def _suspect(self, label: str, value: Any, place: Place) -> None:
+        self._doubt(suspects.suspicion(value), label, place)
+        draws = suspects.generators_of(value)
+        if any(draws):
+            self.first_draw = self.first_draw or place
+        if is_from_a_library(value):
+            self._uses_libraries, draws = True, [True, True]
+        self.may_draw = [before or now for before, now in zip(self.may_draw, draws, strict=True)]
+
+    def _take_namespace(self, label: str, holder: Any) -> None:
+        if id(holder) not in self._holders:
+            self._holders[id(holder)] = label, holder
+            if is_own(holder) or not isinstance(holder, ModuleType | type):
+                self.held.append(Held(f"{label}.", holder))
+
+    def _take_container(self, label: str, value: Any, place: Place) -> None:
+        is_array = isinstance(value, np.ndarray)
+        is_frozen = is_array and not value.flags.writeable
+        if isinstance(value, _CONTAINERS) and not is_frozen:
+            self.held.append(Held(label, value))
+        if not is_array or value.dtype == object:
+            items = [*value.flat] if is_array else [*value]
+            items += value.values() if isinstance(value, dict) else ()
+            for item in () if set(map(type, items)) <= {int, float, str, bool} else items:
+                self._take(label, item, place)
+        self._take(label, getattr(value, "default_factory", None), place)
+        if is_own(value):
+            self._take_object(label, value, place)
+
+    def _take_function(self, function: FunctionType) -> None:
+        code, is_theirs = function.__code__, is_users(function.__code__.co_filename)
+        start = code.co_filename, code.co_firstlineno
+        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        rebound = {step.argval for step in steps if step.opname == "STORE_DEREF"}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # a cell may be empty
+                self.held += [Held(name, cell)] * (is_theirs or name in rebound)
+                if name != "__class__" and (is_theirs or callable(cell.cell_contents)):
+                    self._take(name, cell.cell_contents, start)
+        if is_hosts(code.co_filename) and not is_theirs and code.co_name not in _MAKERS:
+            self._called_back |= set(code.co_names) - {"prepare"}
+        if not is_theirs:
+            return
+        self.codes[id(code)] = code
+        self._take_namespace(function.__name__, function)
+        self.held.append(Held(".", function.__globals__))
+        parameters = reversed(code.co_varnames[: code.co_argcount])
+        defaults = dict(zip(parameters, reversed(function.__defaults__ or ()), strict=False))
+        for name, default in (defaults | (function.__kwdefaults__ or {})).items():
+            self._take(name, default, start)
+        for step, then in pairwise(steps):
+            # `Mine.LIMIT` makes no new bot, so it does not lead to what `__init__` does.
+            is_own_class = step.opname == "LOAD_GLOBAL" and (
+                function.__globals__.get(step.argval) is self._own_class
+            )
+            if step.opcode in dis.hasname and not (is_own_class and then.opname == "LOAD_ATTR"):
+                line = (step.positions and step.positions.lineno) or code.co_firstlineno
+                self._take_name(function, step.opname, step.argval, (code.co_filename, line))
+
+    def _take_name(self, function: FunctionType, use: str, name: str, place: Place) -> None:
+        self.names.setdefault(name, place)
+        builtins = function.__builtins__  # type: ignore[attr-defined,unused-ignore]
+        if use == "LOAD_GLOBAL":
+            self._take(name, function.__globals__.get(name, builtins.get(name)), place)
+        elif use == "IMPORT_NAME":
+            # A bot has its own importer. If that fails, it is the bot's fault when it comes here.
+            with suppress(Exception):
+                for wanted in ((), ("__name__",)):  # the package, then the module itself
+                    self._take(name, builtins["__import__"](name, {}, {}, wanted), place)
+        else:
+            self._attributes.add(name)
+
+    def _take_object(self, label: str, value: Any, place: Place) -> None:
+        parts = [
+            getattr(value, n, None) for n in _WRAPPED if inspect.getattr_static(value, n, None)
+        ]
+        if isinstance(value, _BOUND) and not isinstance(value.__self__, ModuleType):
+            parts.append(value.__self__)
+        if isinstance(value, partial):
+            parts += value.args, value.keywords
+        for part in parts:
+            self._take(label, part, place)
+        own_classes = list(filter(is_own, type(value).__mro__))
+        is_plain = bool(own_classes) or home_of(type(value)).startswith(("simulator", "types"))
+        for cls in type(value).__mro__ if is_plain else ():
+            self._take_namespace(cls.__name__, cls)
+        for cls in own_classes:
+            if slots := [name for name, m in vars(cls).items() if inspect.ismemberdescriptor(m)]:
+                self.slotted.append((Held(label, value), slots))
+                self._take(label, tuple(getattr(value, name, None) for name in slots), place)
+        if is_plain and hasattr(value, "__dict__"):
+            self._take_namespace(label, value)
+        elif hasattr(value, "cache_info"):
+            self.has_caches = True
+        elif not (parts or own_classes or _is_harmless(value)):
+            self.opaque.append(Held(label, value))
+
+
+def _is_harmless(value: Any) -> bool:
+    is_outlet = isinstance(value, logging.Logger | io.IOBase)
+    is_code = inspect.isroutine(value) or inspect.isdatadescriptor(value)
+    return is_outlet or is_code or any(value is known for known in suspects.GLOBAL_GENERATORS)

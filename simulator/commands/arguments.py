@@ -1,0 +1,75 @@
+"""A game, its rules and its bots as a command or a Python function is given them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simulator.common.observer import Observer
+from simulator.config.model import Config, read_config
+from simulator.config.values import listed
+from simulator.errors import InputError, RunError
+from simulator.games import Game
+from simulator.planning.entrants import Entrant
+from simulator.planning.house_rules import BASE, require_fit
+from simulator.planning.lookup import Lookup
+from simulator.planning.plan import Plan
+from simulator.tournament.hiring import pool_for
+from simulator.workers.pool import Pool
+
+Paths = str | Path | Sequence[str | Path] | None
+
+
+@dataclass(frozen=True)
+class Match:
+    """A tournament's defaults, such as its limits on turns and time, hold here too."""
+
+    config: Config
+    pool: Pool
+    lookup: Lookup
+    rules: Any
+
+    @property
+    def game(self) -> Game:
+        return self.lookup.game
+
+    def plan(self, entrants: Sequence[Entrant]) -> Plan:
+        return Plan(self.config, self.game, {BASE: self.rules}, list(entrants))
+
+    def sound_bot(self, entry: Any) -> Entrant:
+        if isinstance(entry, Mapping) and len(self.lookup.entrants([entry])) > 1:
+            raise InputError("a sweep is not one bot. Give each parameter one value.")
+        bot = self.lookup.one_bot(entry)
+        if bot.fault:
+            raise RunError(f"{bot.name} failed: {bot.fault}")
+        return bot
+
+
+@contextmanager
+def match_of(
+    game: Any,
+    rules: Mapping[str, Any] | None,
+    load: Paths,
+    observer: Observer,
+    **keys: Any,
+) -> Iterator[Match]:
+    """`keys` are those of a config, such as `seed`, or `players` where there are not two."""
+    config, _ = read_config(None, {"game": game, "strategies": [], **keys})
+    with pool_for(config, None, observer) as pool:
+        lookup = Lookup(game, listed(load), Path(), pool, observer.notice)
+        chosen = lookup.rulebook.rules(rules)
+        require_fit(chosen, config.players)
+        yield Match(config, pool, lookup, chosen)
+
+
+def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"`{text}` is not KEY=VALUE. Write it like `{example}`.")
+        if key in pairs:
+            raise InputError(f"`{key}` is set twice. Remove one.")
+        pairs[key] = value
+    return pairs

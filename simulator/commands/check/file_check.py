@@ -1,0 +1,159 @@
+"""Check every bot, game and handicap in a file."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from simulator.bots.faults import Fault
+from simulator.bots.loading.functions import class_name_for
+from simulator.bots.loading.naming import Call
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import Source
+from simulator.bots.loading.survey import A_GAME, BotClass
+from simulator.commands.check.bot_check import BotCheck
+from simulator.commands.check.findings import Findings
+from simulator.commands.check.rules_check import check_game, check_handicap
+from simulator.commands.check.trials import Terms, Trials
+from simulator.errors import InputError
+from simulator.games import GAMES
+from simulator.games.families import FAMILIES, HANDICAPS
+from simulator.planning.entrants import Entrant
+from simulator.planning.handins import Handin, from_here
+from simulator.planning.lookup import Lookup, described, rulebook_for
+from simulator.planning.receipts import NO_BOT, why_no_bot
+from simulator.workers.pool import Pool
+
+_GUESSED = "Bare functions name no game, so they were tried in {}. For another, use `--game`."
+
+
+class Checker(NamedTuple):
+    """What the checks of several files share."""
+
+    games: "Games"
+    terms: Terms
+    second_crew: Pool  # for playing the same games in another process
+    write: Callable[[str], None] = lambda _: None  # the account, as it comes
+
+    def check(self, handin: Handin, classes: list[BotClass] | Fault, pool: Pool) -> list[Findings]:
+        source = handin.source
+        assert source
+        if isinstance(classes, Fault):
+            found = [self._begun(Findings(handin.label), from_here(str(source.path)))]
+            found[0].fail("Legal: no, it cannot be imported.", classes)
+        elif classes:
+            found = [self._one(handin, source, cls, classes, pool) for cls in classes]
+        else:
+            message, line = why_no_bot(source, self.games.usual_base)
+            found = [Findings(handin.label, status=NO_BOT, message=message, line=line)]
+        for findings in found:
+            _quote(findings, source)
+        return found
+
+    def _begun(self, findings: Findings, heading: str) -> Findings:
+        self.write(heading)
+        findings.on_note = lambda text: self.write(f"  {text}")
+        return findings
+
+    def _one(
+        self, handin: Handin, source: Source, cls: BotClass, beside: list[BotClass], pool: Pool
+    ) -> Findings:
+        lookup = self.games.lookup_for(cls, beside, source)
+        game, is_bot = lookup.game, cls.family not in (A_GAME, HANDICAPS.name)
+        kind = f"{game.title} bot" if is_bot else cls.family
+        heading = f"{cls.name}, a {kind} in {from_here(str(source.path))}"
+        if is_bot and not cls.is_functions and cls.family not in game.admitted:
+            problem = f"`{cls.name}` plays {FAMILIES[cls.family].title}, not {game.title}."
+            if not self.terms.is_brief:
+                raise InputError(f"{problem} Change `--game`.")
+            return Findings(handin.label, cls.name, status="failed", message=problem)
+
+        findings = self._begun(Findings(handin.label, cls.name, kind), heading)
+        name = class_name_for(game.families[0]) if cls.is_functions else cls.class_name
+        recipe = Recipe(Call(name), source)
+        if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
+            findings.fail("Not tried:", f"give `{missing[0]}` a default value.")
+        elif is_bot:
+            trials = Trials(lookup.rulebook, self.terms)
+            BotCheck(trials, Entrant(cls.name, recipe), pool, self.second_crew, findings).run()
+            is_puzzled = str(findings.message).startswith("AttributeError")
+            if cls.is_functions and self.games.is_a_guess and is_puzzled:
+                findings.warn(_GUESSED.format(game.title))
+        else:
+            try:
+                self._rules(cls, recipe, lookup, pool, findings)
+            except InputError as error:
+                findings.fail("Legal: no:", str(error))
+        return findings
+
+    def _rules(
+        self, cls: BotClass, recipe: Recipe, lookup: Lookup, pool: Pool, findings: Findings
+    ) -> None:
+        if cls.family == A_GAME:
+            rulebook = rulebook_for(described(recipe, pool), pool, lookup.handicap)
+            check_game(Trials(rulebook, self.terms), pool, findings)
+        else:
+            rulebook = rulebook_for(lookup.game, pool, lambda name: (name, recipe))
+            check_handicap(Trials(rulebook, self.terms), cls.name, pool, findings)
+
+
+class Games:
+    """The game to try each thing in: the chosen one, or else the likeliest."""
+
+    def __init__(
+        self, chosen: str | None, load: list[Path], pool: Pool, notice: Callable[[str], None]
+    ) -> None:
+        self.chosen, self._pool = chosen, pool
+        self._first = Lookup(chosen or "pig", load, Path(), pool, notice)
+        self._lookups = {chosen or "pig": self._first}
+        self._lock = threading.Lock()
+        self.handins = self._first.bots.loads[0]
+        self._commonest = Counter(_games_named_in(self.handins)).most_common(1)
+        self.is_a_guess = not chosen and not self._commonest  # for bare functions
+
+    @property
+    def usual_base(self) -> str:
+        game = GAMES[self._commonest[0][0]] if self._commonest else None
+        game = self._first.game if self.chosen or not game else game
+        return FAMILIES[game.families[0]].base.__name__
+
+    def lookup_for(self, cls: BotClass, beside: list[BotClass], source: Source) -> Lookup:
+        with self._lock:
+            name = self.chosen or self._likeliest(cls, beside, source)
+            if name not in self._lookups:
+                self._lookups[name] = self._first.for_game(name)
+            return self._lookups[name]
+
+    def _likeliest(self, cls: BotClass, beside: list[BotClass], source: Source) -> str:
+        """A bot or a handicap for any race is tried in the user's game, if there is just one."""
+        if cls.family in GAMES or cls.family == A_GAME:
+            return cls.family if cls.family in GAMES else "pig"
+        own = [other.name for other in beside if other.family == A_GAME]
+        if cls.is_functions and not own:
+            if self._commonest:
+                return self._commonest[0][0]
+            if keep := re.search(rb"(?m)^def keep\([^,)]*(,?)", source.files[source.path.name]):
+                return "greedy" if keep[1] else "basic_dice"
+        if not own:
+            games = Lookup("pig", [], Path(), self._pool, lambda _: None).own_games
+            own = [found.name for found in games if isinstance(found.bot, BotClass)]
+        return own[0] if len(own) == 1 else "farkle" if cls.family == "race" else "pig"
+
+
+def _games_named_in(handins: list[Handin]) -> Iterator[str]:
+    for source in (handin.source for handin in handins if handin.source):
+        code = source.files[source.path.name]
+        games = (name for name in GAMES if name in FAMILIES)
+        yield from (name for name in games if FAMILIES[name].base.__name__.encode() in code)
+
+
+def _quote(findings: Findings, source: Source) -> None:
+    """Add the line of code that is at fault."""
+    file = Path(findings.fault.file) if findings.fault else source.path
+    if file != source.path:
+        findings.message = f"in {file.name}: {findings.message}"
+    lines = dict(zip(source.paths, source.files.values(), strict=True)).get(file, b"").splitlines()
+    if findings.line and findings.line <= len(lines):
+        findings.code = lines[findings.line - 1].decode(errors="replace").strip()

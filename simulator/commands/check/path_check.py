@@ -1,0 +1,63 @@
+"""Check whatever a path holds, and say what is found."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from simulator.bots.loading.sources import is_python
+from simulator.commands.check.file_check import Checker, Games
+from simulator.commands.check.folder_check import check_all, lines_of, tally_of
+from simulator.commands.check.trials import Terms
+from simulator.common.observer import Observer
+from simulator.config.model import read_config
+from simulator.errors import InputError
+from simulator.planning.receipts import NO_BOT
+from simulator.workers.jobs import Timeouts
+from simulator.workers.pool import local_pool, usable_cores
+
+
+def check_path(
+    path: Path,
+    game: str | None,
+    load: list[Path],
+    rules: Mapping[str, Any],
+    keys: Mapping[str, Any],
+    as_json: bool,
+    write: Callable[[str], None],
+    observer: Observer,
+) -> bool:
+    """Whether all is legal, and every bot reproducible. `keys` are a config's, such as `seed`."""
+    config, _ = read_config(None, {"game": game or "pig", "strategies": [], **keys})
+    is_one_file = is_python(path) and not path.is_dir()
+    size = 1 if is_one_file or config.workers == 0 else config.workers or usable_cores()
+    with ExitStack() as stack:
+        # The last pool only looks things up and repeats a few games, so it can be small.
+        *crews, second = (
+            stack.enter_context(
+                local_pool(n * (config.workers != 0), Timeouts(), observer.compiling)
+            )
+            for n in [1] * size + [1 + size // 4]
+        )
+        for pool in crews[0], second:
+            pool.warm_up()
+        games = Games(game, [path, *load], second, observer.notice)
+        checker = Checker(games, Terms(rules, config.seed or 0, is_brief=not is_one_file), second)
+        if is_one_file and not as_json:
+            checker = checker._replace(write=write)
+        files = []
+        for found in check_all(checker, crews):
+            files.append(found)
+            if not is_one_file and not as_json:
+                write("\n".join(lines_of(found)))
+    every = [findings for found in files for findings in found]
+    if all(findings.status == "skipped" for findings in every):
+        raise InputError(f"there is no Python file in {path}.")
+    if as_json:
+        write(json.dumps([findings.as_data() for findings in every], indent=1))
+    elif not is_one_file:
+        write(tally_of(files))
+    if is_one_file and every[0].status == NO_BOT:
+        raise InputError(f"{path} has no bot: {every[0].message}")
+    return all(findings.passed for findings in every)

@@ -1,0 +1,97 @@
+"""Short runs of a bot against the game's reference bot, or against itself."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simulator.analysis.measures import Measures
+from simulator.bots.loading.naming import Call
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import read_source
+from simulator.bots.players.player import PlayMode
+from simulator.common.places import SHIPPED_BOTS
+from simulator.engine.counts import Counts
+from simulator.engine.setting import Setting
+from simulator.errors import InputError
+from simulator.games import Game
+from simulator.games.board import MAX_PLAYERS
+from simulator.games.rules import BILLION
+from simulator.planning.entrants import Entrant
+from simulator.planning.house_rules import Rulebook, as_typed
+from simulator.planning.schedule import Heat
+from simulator.workers.jobs import Play, Played
+
+MAX_TURNS = 2_000
+_SIZES = 2, 3, MAX_PLAYERS
+_SECONDS = 2  # for any one trial
+
+
+def reference_of(game: Game) -> Entrant:
+    """The shipped one, whatever a folder of the user's may hide it with."""
+    source = read_source(SHIPPED_BOTS / f"{game.reference_bot}.py")
+    return Entrant(game.reference_bot, Recipe(Call(source.class_names[0]), source))
+
+
+class Terms(NamedTuple):
+    rules: Mapping[str, Any]  # as they were given
+    seed: int
+    is_brief: bool  # one file of many, so there is no time for the story of a game
+
+
+class Trials:
+    def __init__(self, rulebook: Rulebook, terms: Terms) -> None:
+        self.rulebook, self.game, self.terms = rulebook, rulebook.game, terms
+        self.rules = rulebook.rules(terms.rules)
+        is_race = self.game.is_race
+        self.sizes = [n for n in _SIZES if not is_race or len(self.rules._starts(n)) == n]
+
+    def job(
+        self,
+        rules: Any,
+        players: int,
+        bots: list[Entrant],
+        games: int,
+        mode: PlayMode | None = None,
+    ) -> Play:
+        """The first bot at this mode, and the last in all the other seats."""
+        setting = Setting(self.game, rules, players, self.terms.seed, True, MAX_TURNS)
+        recipes = dict(enumerate(bot.recipe for bot in bots))
+        table = [0] + [len(bots) - 1] * (players - 1)
+        seconds = _SECONDS / 4 if self.terms.is_brief else _SECONDS
+        return Play(setting, 2, recipes, {0: mode or PlayMode()}, [table], games, 0, games, seconds)
+
+    def edge_rules(self) -> Iterator[tuple[str, Any]]:
+        """Those that can be played."""
+        for name, change in edge_changes(self.game):
+            with suppress(InputError):
+                yield name, self.rulebook.rules(change, self.rules)
+
+
+def measures_of(job: Play, played: Played) -> Measures:
+    heat = Heat("", job.setting, [tuple(job.tables[0])], max(played.games, job.setting.players), 0)
+    return Measures(heat, _added([played]), ["", ""])
+
+
+def _added(results: list[Played]) -> Counts:
+    counts = Counts(2, MAX_TURNS)
+    for played in results:
+        counts.add(played.increase)
+    return counts
+
+
+def same_counts(expected: Played, found: list[Any]) -> bool:
+    is_played = all(isinstance(result, Played) for result in found)
+    return is_played and np.array_equal(_added([expected]).all, _added(found).all)
+
+
+def edge_changes(game: Game) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each rule in turn at each of its other choices, or at its least and at twice its default."""
+    for name, rule in game.house_rules.items():
+        choices: Any = (True, False) if rule.kind == "switch" else rule.choices
+        if rule.kind == "whole":
+            least = 0 if rule.limits.least == -BILLION else rule.limits.least
+            choices = least, min(2 * rule.default, rule.limits.most)
+        for value in (value for value in choices if value != rule.default):
+            yield f"{name}={as_typed(value)}", {name: value}

@@ -1,0 +1,121 @@
+"""Where bots meet one rival, in both seats of each deal."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.bots.players.player import PlayMode
+from simulator.commands.arguments import Match
+from simulator.common.observer import Observer
+from simulator.config.model import seed_of
+from simulator.engine.counts import R_FINISHED, R_ORDER, R_PLACES
+from simulator.engine.heartbeat import HANDICAP
+from simulator.engine.setting import Setting
+from simulator.errors import RunError
+from simulator.planning.entrants import Entrant
+from simulator.tournament.dispatch import JOB_SECONDS, share_out
+from simulator.tournament.runner import explain_slow_bots, prepare_all
+from simulator.workers.jobs import Failed, Play
+
+SEATS = 2
+
+
+class Venue:
+    """Plays a match's games outside a tournament, and keeps count of them."""
+
+    def __init__(self, match: Match, observer: Observer, show: Callable[[str], None]) -> None:
+        self._match, self._observer, self._show = match, observer, show
+        seed, max_turns = seed_of(match.config), match.config.max_turns
+        self._setting = Setting(match.game, match.rules, SEATS, seed, False, max_turns)
+        self._modes: dict[object, PlayMode] = {}  # of all who are prepare_all, by recipe
+        self.games = self.unfinished = 0
+
+    def warn_of_unfinished(self, counted_as: str) -> None:
+        if self.unfinished:
+            self._observer.notice(
+                f"Warning: {self.unfinished:,} of {self.games:,} games were unfinished after "
+                f"{self._setting.max_turns:,} turns. Each counts as {counted_as}."
+            )
+
+    def _ready(self, entrants: Sequence[Entrant]) -> None:
+        if self._match.config.seed is None:
+            self._observer.notice(f"The seed is {self._setting.seed}.")
+        if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._modes]:
+            standing = prepare_all(
+                self._match.plan(new), self._match.pool, Observer(), compile=True
+            )
+        for number, entrant in enumerate(new):
+            if number in standing.faults:
+                raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
+            self._learn(entrant, standing.modes[number])
+
+    def _mode(self, entrant: Entrant) -> PlayMode:
+        return self._modes[entrant.recipe.identity]
+
+    def _learn(self, entrant: Entrant, mode: PlayMode) -> None:
+        known = self._modes.setdefault(entrant.recipe.identity, mode)
+        self._modes[entrant.recipe.identity] = mode = max(known, mode, key=lambda p: p.slowness)
+        explain_slow_bots(self._match.plan([entrant]), {0: mode}, self._observer)
+
+    def _count(self, games: int, status: str) -> None:
+        self.games += games
+        self._show(f"{self.games:,} games: {status}")
+
+
+class Arena(Venue):
+    """No deal is played twice, so every call of `play` has fresh dice."""
+
+    def __init__(
+        self,
+        match: Match,
+        rival: Entrant,
+        observer: Observer,
+        show: Callable[[str], None] = lambda status: None,
+    ) -> None:
+        super().__init__(match, observer, show)
+        self._setting = replace(self._setting, rotate=True, record=True)
+        self.rival, self._next_game = rival, 0
+
+    def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
+        """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
+        self._ready([*bots, self.rival])
+        outcomes, each = np.zeros((len(bots), SEATS * deals), np.int8), SEATS * deals
+
+        def job_for(first: int, stop: int) -> Play:
+            bot, game = divmod(first, each)
+            return self._job(bots[bot], self._next_game + game, stop - first)
+
+        spans = [(first, first + each) for first in range(0, outcomes.size, each)]
+        for event in share_out(spans, job_for, self._match.pool):
+            if isinstance(event, Failed):
+                names = {
+                    0: bots[event.game // each].name,
+                    1: self.rival.name,
+                    HANDICAP: "the handicap",
+                }
+                raise RunError(f"{names[event.entrant]} failed: {event.fault}")
+            first, played = event
+            assert played.records is not None
+            outcomes.ravel()[first : first + played.games] = _outcomes(played.records)
+            for number, entrant in enumerate((bots[first // each], self.rival)):
+                self._learn(entrant, played.modes[number])
+            self._count(played.games, status)
+        self._next_game += each
+        self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
+        return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
+
+    def _job(self, bot: Entrant, first: int, games: int) -> Play:
+        recipes, last = {0: bot.recipe, 1: self.rival.recipe}, first + games
+        modes = {0: self._mode(bot), 1: self._mode(self.rival)}
+        return Play(self._setting, SEATS, recipes, modes, [(0, 1)], last, first, last, JOB_SECONDS)
+
+
+def _outcomes(records: NDArray[Any]) -> NDArray[Any]:
+    """1 where slot 0 won, -1 where it lost, and 0 where the game was unfinished."""
+    # With two players, seat 1's slot and its place from 0 are one bit each.
+    lost = (records[:, R_ORDER] ^ records[:, R_PLACES]) & 1
+    outcomes: NDArray[Any] = records[:, R_FINISHED] * (1 - 2 * lost)
+    return outcomes

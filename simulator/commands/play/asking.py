@@ -1,0 +1,124 @@
+"""Put a choice to a person, and make sense of what they type."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+from simulator.exact.phrases import COACH
+from simulator.games.basic_dice_hands import KEEP_ALL
+from simulator.games.board import KEEP
+from simulator.report.columns import columns
+from simulator.workers.jobs import Prompt
+
+BANK, ROLL = range(2)
+_STOP, _ROLL = ("b", "bank", "s", "stand", "hold"), ("r", "roll")
+_LEAVE, _HELP, _HINT = ("q", "quit", "exit"), ("?", "help"), ("h", "hint")
+
+
+def typed(question: str) -> str:
+    """Raises `EOFError` if the person leaves, or the input ends."""
+    if sys.stdin is None:
+        raise EOFError
+    try:
+        line = input(question)
+    except UnicodeDecodeError:
+        line = "?"
+    if not sys.stdin.isatty():
+        print(line)  # as a terminal would have
+    if (line := line.strip().lower()) in _LEAVE:
+        raise EOFError(line)
+    return line
+
+
+class Person:
+    def __init__(self, is_race: bool) -> None:
+        self._is_race = is_race
+        # A bank or a roll that was typed along with the dice to keep, and its throw.
+        self._next: tuple[int, int] | None = None
+
+    def move(self, prompt: Prompt) -> int:
+        early, self._next = self._next, None
+        if early and early[1] == prompt.throw:
+            return early[0]
+        question, keys = self._question(prompt)
+        if self._is_race and prompt.question == KEEP:
+            moves = prompt.decision.moves
+            rows = [(f"  {move + 1}.", moves[move], prompt.sequels.get(move, "")) for move in moves]
+            print(*columns(rows, "><<"), sep="\n")
+        while True:
+            line = typed(f"  [{prompt.standing}] {question} ")
+            if line in _HINT:
+                print(_hint(prompt))
+            elif (move := self._understood(prompt, line)) is not None:
+                return move
+            else:
+                slip = "That is not a move here. " * bool(line and line not in _HELP)
+                hint = "h gives a hint, and " * bool(prompt.decision.chances)
+                print(f"  {slip}{keys}\n  {hint}q leaves the game.")
+
+    def _question(self, prompt: Prompt) -> tuple[str, str]:
+        """With the longer help for it."""
+        decision = prompt.decision
+        if not self._is_race:
+            kept = " ".join(map(str, decision.kept[prompt.usual]))
+            return (
+                f"(s)tand, (r)oll keeping {kept}, or which dice to keep?",
+                "Type s to stand, r to roll the dice that do not count, the dice to keep "
+                f"(such as `{kept}`), or `none` to roll all five.",
+            )
+        if prompt.question == KEEP:
+            dice = " ".join(map(str, decision.kept[0]))
+            return (
+                f"which, 1 to {len(decision.moves)}?",
+                "Type a number from the list"
+                + f", or the dice as in `keep {dice}`" * bool(dice)
+                + ". Add r or b to roll or bank at once, as in `1r`. Alone, they take number 1.",
+            )
+        left = decision.position.get("dice_left")
+        dice = f" {left} {'die' if left == 1 else 'dice'}" if left else ""
+        return f"(r)oll{dice} or (b)ank?", "Type r to roll again, or b to bank the turn's total."
+
+    def _understood(self, prompt: Prompt, line: str) -> int | None:
+        if not self._is_race:
+            if line in _STOP + _ROLL:
+                return KEEP_ALL if line in _STOP else prompt.usual
+            return 0 if line in ("n", "none", "0") else _keeping(prompt, line)
+        if prompt.question != KEEP:
+            return _bank_or_roll(line)
+        choice, then = re.split(r"\s*([a-z]*)$", line, maxsplit=1)[:2]
+        if not line or (then and _bank_or_roll(then) is None):
+            return None
+        listed = {str(move + 1): move for move in prompt.decision.moves} | {"": 0}
+        # One digit alone is a number on the list, never a die.
+        move = (
+            listed.get(choice) if choice in listed or choice[1:] == "" else _keeping(prompt, choice)
+        )
+        if move is not None and (early := _bank_or_roll(then)) is not None:
+            self._next = early, prompt.throw
+        return move
+
+
+def _bank_or_roll(word: str) -> int | None:
+    return BANK if word in _STOP else ROLL if word in _ROLL else None
+
+
+def _keeping(prompt: Prompt, line: str) -> int | None:
+    """The first move that keeps these dice."""
+    text = re.sub(r"^k(eep)?", "", line)
+    faces = _faces(text, prompt.decision.position["dice"])
+    kept = prompt.decision.kept.items()
+    return next((move for move, dice in kept if faces and sorted(dice) == faces), None)
+
+
+def _faces(text: str, thrown: Sequence[int]) -> list[int]:
+    """Faces of one digit need nothing between them."""
+    face = r"-?\d{1,18}" if min(thrown) < 0 else r"\d" if max(thrown) <= 9 else r"\d{1,18}"
+    is_clean = re.fullmatch(r"[-,\s0-9]*", text)
+    return sorted(map(int, re.findall(face, text))) if is_clean else []
+
+
+def _hint(prompt: Prompt) -> str:
+    decision = prompt.decision
+    if not decision.chances:
+        return "  There are no hints without --coach, or where the coach knows no best move."
+    return COACH + decision.verdict(decision.best)

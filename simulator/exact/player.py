@@ -1,0 +1,179 @@
+"""A bot or a handicap under questioning: it is refused unless the position decides its play."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import numpy as np
+
+from simulator.bots.faults import BotFailed
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.players.answers import Budget
+from simulator.bots.players.compiled import CompiledBot
+from simulator.bots.players.player import CALLS, FAILED, Player, PlayMode, PythonPlayer
+from simulator.bots.players.remembered import LUCK, RememberedPlayer
+from simulator.bots.players.slowness import not_remembered, require_pure_handicap
+from simulator.bots.purity.probe import Impure
+from simulator.bots.purity.reach import Impurity
+from simulator.compiler.intrinsics import address_of, array_at, call
+from simulator.compiler.values import Uncompilable
+from simulator.engine.heartbeat import (
+    BEATS,
+    ENTRANT,
+    HANDICAP,
+    PLAYING,
+    PREPARING,
+    SPAN,
+    THROW,
+    Heartbeat,
+    watching,
+)
+from simulator.errors import InputError, RunError
+from simulator.exact.phrases import failure_of, key_fields
+from simulator.games.race import Handicap
+from simulator.games.turn import Turn, words_of
+
+_REMEMBERED_BYTES = 120_000_000
+_NO_QUESTION = -1
+
+
+class ExactPlayer:
+    """It is prepared first, and then seated at a position, which whoever asks writes to."""
+
+    def __init__(
+        self, entrant: int, name: str, recipe: Recipe, rules: Any, heartbeat: Heartbeat
+    ) -> None:
+        self.name, self._entrant, self._rules, self._heartbeat = name, entrant, rules, heartbeat
+        self.calls = np.zeros((CALLS, 2), np.int64)
+        self.reads: frozenset[str] = frozenset()  # the fields that any answer has depended on
+        self._failed = np.full(1, _NO_QUESTION)
+        # Python may never come back from a question, so the heartbeat is told where that is.
+        self._told_words = np.zeros(1, np.int64)
+        heartbeat[ENTRANT] = entrant
+        try:
+            with watching(heartbeat, PREPARING):
+                self._bot = recipe.prepared(rules, 2)
+        except BotFailed as failure:
+            error = InputError if entrant == HANDICAP else RunError
+            raise error(failure_of(name, failure.fault)) from None
+
+    def seat(self, position: Turn, tracked: Collection[str]) -> None:
+        """`tracked` are the fields that the calculation keeps right."""
+        self._position, self._tracked = position, set(tracked)
+        words = words_of(type(position))
+        self._key_words = np.array([words[name][0] for name in key_fields(self._rules)])
+        if isinstance(self._bot, Handicap):
+            require_pure_handicap(self._bot)
+        self._heartbeat[ENTRANT] = self._entrant
+        with watching(self._heartbeat, PREPARING):
+            self._use(self._compiled() or self._remembered())
+
+    def _compiled(self) -> Player | None:
+        """Machine code cannot be watched, so it serves only where there is nothing to see."""
+        with suppress(Uncompilable):
+            bot = CompiledBot(self._bot, self._rules, 2, lambda: None)
+            if not bot.keeps_state and all(self._tracked >= set(r) for r in bot.reads.values()):
+                return bot.player()
+        return None
+
+    def _remembered(self) -> Player:
+        budget = Budget(_REMEMBERED_BYTES)
+        try:
+            return RememberedPlayer(self._bot, self._rules, 2, self._position, budget, lambda: None)
+        except Impure as impure:
+            self._refuse(impure.impurity)
+
+    def _use(self, player: Player) -> None:
+        self._player, self.calls[:] = player, player.calls
+        self._told_words[0] = len(self._key_words) * isinstance(player, RememberedPlayer)
+        self.reads = self.reads.union(*player.reads)
+
+    def has_opinion(self, question: int) -> Any:
+        return self.calls[question, 0] != 0
+
+    def ask(self, question: int) -> int:
+        """For compiled code, which `settled` must run."""
+        heartbeat = self._heartbeat
+        heartbeat[BEATS] += 1
+        heartbeat[ENTRANT], heartbeat[SPAN] = self._entrant, self._told_words[0]
+        words = array_at(address_of(self._position), "int64")
+        for field in range(self._told_words[0]):
+            heartbeat[THROW + field] = words[self._key_words[field]]
+        answer: int = call(self.calls[question, 0], self.calls[question, 1], self._position)
+        if answer < 0:
+            self._failed[0] = question
+            raise RuntimeError
+        return answer
+
+    def review(self) -> bool:
+        """After some questions: whether they must be put again."""
+        player, question = self._player, int(self._failed[0])
+        if not isinstance(player, RememberedPlayer):
+            if question != _NO_QUESTION:  # only Python can tell whether that was a fault
+                self._failed[0], self._heartbeat[ENTRANT] = _NO_QUESTION, self._entrant
+                with watching(self._heartbeat, PREPARING):
+                    self._use(self._remembered())
+            return question != _NO_QUESTION
+        self._failed[0], before = _NO_QUESTION, self.reads
+        if not self._tracked.issuperset(player.places):
+            self._refuse_field(player, next(n for n in player.places if n not in self._tracked))
+        self.reads = before.union(player.places)
+        if "rolls" in self.reads - before:  # they were not counted
+            return True
+        if question != _NO_QUESTION:
+            self.audit()
+            self._blame(player, question)
+        return False
+
+    def audit(self) -> None:
+        """No answer may be relied on before this."""
+        if isinstance(self._player, RememberedPlayer):
+            self._player.audit()
+            if self._player.impurity:
+                self._refuse(self._player.impurity)
+
+    def _blame(self, remembered: RememberedPlayer, question: int) -> NoReturn:
+        python = PythonPlayer(self._bot, self._rules, self._position)
+        with watching(self._heartbeat, PLAYING):
+            has_failed = python.answer[question]() == FAILED
+        if not has_failed:
+            fault = remembered.fault()
+            what = f"fails only when it is watched ({fault.message})"
+            self._refuse(Impurity(what, (fault.file, fault.line)))
+        where = {name: getattr(self._position, name) for name in key_fields(self._rules)}
+        raise RunError(failure_of(self.name, python.fault(), where))
+
+    def _refuse_field(self, player: RememberedPlayer, field: str) -> NoReturn:
+        if field in LUCK:
+            self._refuse(
+                Impurity("draws random numbers, from `turn.random()`", player.places[field])
+            )
+        what = f"reads `turn.{field.strip('_')}`, which the calculation does not track"
+        self._refuse(Impurity(what, player.places[field]), is_impure=False)
+
+    def _refuse(self, impurity: Impurity, is_impure: bool = True) -> NoReturn:
+        if is_impure:
+            not_remembered(
+                self._bot, PlayMode(), impurity
+            )  # which refuses a handicap for every use
+        raise InputError(
+            "{}, line {}: ".format(*impurity.place)
+            + f"`{self.name}` {impurity.what}. An exact chance needs answers that depend only on the "
+            "position; `simulate duel` compares any two bots."
+        )
+
+
+def handicap_of(rules: Any, heartbeat: Heartbeat) -> ExactPlayer | None:
+    recipe = getattr(rules, "_handicap", None)
+    return ExactPlayer(HANDICAP, rules.handicap, recipe, rules, heartbeat) if recipe else None
+
+
+def settled(
+    ask: Callable[[], int], exact_players: Iterable[ExactPlayer], heartbeat: Heartbeat
+) -> int:
+    """The result of compiled code that asks them questions, once all their answers stand."""
+    while True:
+        with watching(heartbeat, PLAYING):
+            result = ask()
+        if not sum(exact_player.review() for exact_player in exact_players):
+            return result

@@ -1,0 +1,1 @@
+"""From a config to a plan: find its game, rules and entrants, and number its games."""

@@ -1,0 +1,129 @@
+"""A config with its game, rules and entrants found: all but the seed that decides its results."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from simulator.bots.loading.recipe import Recipe
+from simulator.common.observer import Observer
+from simulator.common.places import SHIPPED_BOTS
+from simulator.config.model import KEYS, Config, is_all
+from simulator.config.origin import Origin, Refusal, at
+from simulator.games import Game
+from simulator.games.rules import flattened
+from simulator.planning.entrants import Entrant
+from simulator.planning.house_rules import BASE, require_fit
+from simulator.planning.lookup import Lookup
+from simulator.planning.receipts import Receipt
+from simulator.planning.sampling import Table
+from simulator.planning.schedule import Schedule, check_size, schedule_of
+from simulator.version import __version__
+from simulator.workers.pool import Pool
+
+_NOT_AS_GIVEN = {
+    *("game", "seed", "rules", "compare", "variants", "load", "strategies", "against", "names"),
+    *("record_turns", "workers"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    game: Game
+    variants: dict[str, Any]  # the rules by name, `base` first
+    entrants: list[Entrant]  # with the bot of `against` last
+    receipts: tuple[Receipt, ...] = ()  # what became of each file in `load`
+
+    def schedule(
+        self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
+    ) -> Schedule:
+        return schedule_of(self.config, self.game, self.variants, seed, entrants, tables)
+
+    def is_field(self, number: int) -> bool:
+        return self.config.against is not None and number == len(self.entrants) - 1
+
+    @property
+    def handicaps(self) -> dict[str, Recipe]:
+        races = self.variants.values() if self.game.is_race else ()
+        return {rules.handicap: rules._handicap for rules in races if rules._handicap}
+
+    @property
+    def rule_recipes(self) -> list[Recipe]:
+        """Each handicap as the variants come to it, then the game if it is a user's."""
+        own_game = [self.game.scorer] * isinstance(self.game.scorer, Recipe)
+        return [*self.handicaps.values(), *own_game]
+
+    def resolved(self) -> dict[str, Any]:
+        """The config as plain data, with every default and rule spelled out."""
+        variants = {name: flattened(rules) for name, rules in self.variants.items()}
+        # Left out unless they are set, as in the runs of releases that did not have them.
+        later = {
+            "against": self.config.against is not None and self.entrants[-1].name,
+            "record_turns": self.config.record_turns,
+        }
+        return {
+            "game": self.game.name,
+            **{key: getattr(self.config, key) for key in KEYS if key not in _NOT_AS_GIVEN},
+            "rules": variants.pop(BASE),
+            "compare": variants,
+            "strategies": [entrant.name for entrant in self.entrants],
+            **{key: value for key, value in later.items() if value},
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two plans only if, with one seed, they must give the same results."""
+        recipes = [*(entrant.recipe for entrant in self.entrants), *self.handicaps.values()]
+        facts: list[Any] = [__version__, self.resolved(), [recipe.digest for recipe in recipes]]
+        facts += [rules._throws.digest for rules in self.variants.values() if self.game.is_race]
+        files = {file for r in recipes if r.source for file in r.source.files.values()}
+        if any(b"simulator.strategies" in f for f in [*files, *(r.pickled for r in recipes)]):
+            facts.append([path.read_bytes() for path in sorted(SHIPPED_BOTS.glob("*.py"))])
+        return hashlib.blake2b(repr(facts).encode(errors="replace"), digest_size=16).hexdigest()
+
+
+def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> Plan:
+    """Raises `InputError` for whatever is still wrong with the config."""
+    folder = origin.file.parent if origin.file and "load" not in origin.overridden else Path()
+    with origin.cited():
+        lookup = Lookup(config.game, config.load, folder, pool, observer.notice, config.names)
+        with at("rules"):
+            base = lookup.rulebook.rules(config.rules)
+            with at("head_start"):
+                require_fit(base, config.players)
+        with at("compare"):
+            variants = lookup.rulebook.variants(base, config.compare)
+            for rules in variants.values():
+                require_fit(rules, config.players)
+        with at("variants"):
+            variants = lookup.rulebook.named_variants(variants, config.variants, config.players)
+        if config.record_turns and not lookup.game.is_race:
+            problem = f"turns are recorded only in a race, and {lookup.game.title} is none"
+            raise Refusal(f"{problem}. Use `record_games`.", ("record_turns",))
+        entrants = lookup.entrants(config.strategies)
+        if config.against is not None:
+            entrants.append(_field(config.against, lookup, entrants))
+        check_size(config, len(variants), len(entrants))
+    plan = Plan(config, lookup.game, variants, entrants)
+    entered = [entrant for number, entrant in enumerate(entrants) if not plan.is_field(number)]
+    in_use = [*plan.rule_recipes, *(entrant.recipe for entrant in entrants)]
+    return replace(plan, receipts=tuple(lookup.receipts(entered, in_use)))
+
+
+def _field(given: Any, lookup: Lookup, entrants: list[Entrant]) -> Entrant:
+    try:
+        found = [] if is_all(given) or isinstance(given, list) else lookup.entrants([given])
+    except Refusal as refusal:
+        raise Refusal(str(refusal), ("against",)) from None
+    if len(found) != 1:
+        raise Refusal(
+            f"`against` takes one bot, such as `{lookup.game.reference_bot}`.", ("against",)
+        )
+    field, taken = found[0], {entrant.name for entrant in entrants}
+    if field.fault:
+        raise Refusal(f"`{field.name}` cannot be loaded. {field.fault}", ("against",))
+    while field.name in taken:
+        field = replace(field, name=f"{field.name} (field)")
+    return field

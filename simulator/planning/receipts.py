@@ -1,0 +1,82 @@
+"""What became of each file in `load`, so that no hand-in vanishes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from simulator.bots.faults import Fault
+from simulator.bots.loading.sources import Source
+from simulator.bots.loading.survey import A_GAME
+from simulator.games.families import FAMILIES, HANDICAPS
+from simulator.planning.archives import legible
+from simulator.planning.catalog import Catalog, brought_along
+from simulator.planning.handins import Handin, from_here
+
+ENTERED, NO_BOT, NOT_READ = "entered", "no_bot", "not_read"
+_MOST_TOLD = 30
+
+
+class Receipt(NamedTuple):
+    handin: Handin
+    status: str
+    strategy: str | None = None  # the entrant that it gave
+    message: str | None = None  # why it gave none
+    line: int | None = None
+
+
+def receipts_of(
+    catalog: Catalog, entered: Iterable[tuple[str, Source | None]], in_use: Iterable[Source | None]
+) -> Iterator[Receipt]:
+    """`in_use` is what plays without being entered: the game, a handicap, a bot to beat."""
+    entrants = [(name, source) for name, source in entered if source]
+    used = [source for source in in_use if source]
+    accounted_for = {source.path for source in used}
+    accounted_for |= brought_along([*used, *(source for _, source in entrants)])
+    for handin in catalog.handins:
+        if names := [name for name, source in entrants if source.path == handin.path]:
+            yield from (Receipt(handin, ENTERED, name) for name in names)
+        elif handin.path not in accounted_for:
+            yield _unentered(handin, catalog)
+
+
+def left_out(receipts: Iterable[Receipt]) -> list[str]:
+    """A sentence for each of the first few that gave no entrant."""
+    missing = [(legible(from_here(str(r.handin.path))), r.message) for r in receipts if r.message]
+    lines = [f"{file} is left out: {why}" for file, why in missing[:_MOST_TOLD]]
+    more = len(missing) - len(lines)
+    return lines + [f"So are {more:,} more. The `handins` table lists them all."] * bool(more)
+
+
+def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
+    if not (source := handin.source):
+        return Receipt(handin, NO_BOT if handin.is_folder else NOT_READ, None, handin.problem)
+    classes, kind = catalog.surveyed(source), catalog.kind
+    if classes is None or isinstance(classes, Fault) or catalog.bots_in([source], kind.under_all):
+        return Receipt(handin, NOT_READ, None, "`strategies` does not name it.")
+    base = FAMILIES[kind.under_all[0]].base.__name__
+    if bots := [cls for cls in classes if cls.family not in (A_GAME, HANDICAPS.name)]:
+        name, other = bots[0].class_name, FAMILIES[bots[0].family].title
+        message = f"`{name}` plays {other}, not {kind.title}. Subclass {base}."
+        return Receipt(handin, NO_BOT, None, message, _line_of(source, rf"class {name}\b"))
+    if classes:
+        return Receipt(handin, NO_BOT, None, f"it holds a {classes[0].family}, and no bot.")
+    return Receipt(handin, NO_BOT, None, *why_no_bot(source, base))
+
+
+def why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
+    """For a file that imports and has no class of ours: the cause with its cure, and a line."""
+    if not _line_of(source, r"\S"):
+        return "the file is empty.", None
+    if line := _line_of(source, r"^class _\w*\(\w*Strategy"):
+        return "a class whose name begins with `_` is not entered. Rename it.", line
+    if line := _line_of(source, r"^[ \t]+class \w+\(\w*Strategy"):
+        return "the class is not at the top level of its file. Move it to the left margin.", line
+    if _line_of(source, r"def should_roll\(self") and (line := _line_of(source, r"^class \w")):
+        return f"its class is not a subclass of {base}. Write `class Name({base}):`.", line
+    cure = f"Write a subclass of {base}, or a function `should_roll(turn)` at the left margin."
+    return f"nothing in it is a bot. {cure}", _line_of(source, r"(?i)def \w*roll")
+
+
+def _line_of(source: Source, pattern: str) -> int | None:
+    lines = enumerate(source.files[source.path.name].splitlines(), 1)
+    return next((n for n, line in lines if re.search(pattern, line.decode(errors="replace"))), None)

@@ -1,0 +1,210 @@
+"""What the seats and the rules do."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from simulator.report.charts import figure as draw
+from simulator.report.charts.figure import Chart, Figure
+from simulator.report.charts.selection import by_size, cut_note, leaders
+from simulator.report.findings import game_of, has_rivals
+from simulator.report.notation import Measured
+from simulator.report.study import MEASURES, Finding, Study
+from simulator.storage.stored import Stored
+
+_MOST_SIDE_BY_SIDE = 4  # variants in one panel of seats
+_MOST_ROWS = 30
+_LEVELS = {"seat_gap", "edge", "upsets"}  # which say more as they are than as a change
+_MEANINGS = {
+    "none": "the first across wins at once",
+    "equal_turns": "the round is played out",
+    "one_turn": "each rival gets one more turn",
+    "chase": "play goes on until every rival has failed to catch the leader",
+}
+
+
+def seats(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    variants = study.variants or stored.tables["seats"]["variant"].unique().to_list()
+    labels = [study.label(variant) for variant in variants]
+    place = pl.col("variant").replace_strict(variants, range(len(variants)))
+    rows = by_size(stored, stored.tables["seats"].sort(place, maintain_order=True)).with_columns(
+        pl.col("variant").replace_strict(variants, labels),
+        fair=1 / pl.col("players"),
+        size=pl.format("{} players", "players"),
+    )
+    group, own_scales = "variant", ["x", "xOffset", "y"]
+    rate, seat = draw.axis("win_rate", "games won", "~%"), draw.category("seat", "seat")
+    if len(variants) > _MOST_SIDE_BY_SIDE:  # so each gets a panel, in which all sizes share a scale
+        edges = (pl.col("win_rate", "low", "high") - pl.col("fair")) * 100
+        rows = rows.with_columns(edges, panel="variant", fair=0)
+        group, own_scales = "size", []
+        rate = draw.axis("win_rate", "wins less a fair share, pp", "+~f")
+    groups = rows[group].unique(maintain_order=True).to_list()
+    style = draw.series(group, None, groups)
+    where = {
+        "x": seat | {"axis": {"labelAngle": 0}},
+        "xOffset": draw.category(group, scale={"domain": groups}),
+    }
+    value = draw.interval_tips("win_rate", rate["title"], ".2%" if own_scales else "+.2f")
+    tips = [draw.category("variant", "rules"), draw.category("players", "players"), seat, *value]
+    first = "plays first" if game_of(stored).is_race else "is the lead of the first round"
+    yield Figure(
+        "seats",
+        "Win rate by seat",
+        f"Seat 1 {first}. Lines are 95% intervals, and the dashed one is a fair share."
+        + " To win is to be excused first." * (not game_of(stored).is_race),
+        draw.panels(
+            rows.drop("games"),
+            draw.guide("y", rate, "fair"),
+            draw.whiskers("y", rate, color=style["color"], **where),
+            draw.dots(y=rate, tooltip=tips, **where, **style),
+            height=200 if own_scales else 150,
+            width=max(220, min(8 * len(groups) * max(rows["players"]), 340)),
+            own_scales=own_scales,
+        ),
+    )
+
+
+def fairness(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    if not study.has_gaps:
+        return
+    rows = pl.DataFrame(
+        {"variant": study.label(f.variant), "players": f.players, "turns": f.levels["turns"].value}
+        | _drawn(f.levels["seat_gap"], 100)
+        for f in study.findings
+    )
+    style = draw.series("variant", None, [study.label(variant) for variant in study.variants])
+    turns = draw.axis("turns", "turns in a game")
+    turns["scale"]["padding"] = 24
+    gap = draw.axis("value", "seat gap, pp", zero=True)
+    tips = [draw.category("variant", "rules"), draw.number("turns", "turns", ".2f")]
+    tips += draw.interval_tips("value", "seat gap, pp", ".2f")
+    # Open marks, so that one cannot hide another.
+    ring = {"filled": False, "size": 110, "strokeWidth": 2, "opacity": 1}
+    yield Figure(
+        "fairness",
+        "Fairness against length",
+        "Lower is fairer, and further left is shorter. The seat gap is the best seat's win rate "
+        "less the worst's, with its 95% interval.",
+        draw.panels(
+            by_size(stored, rows),
+            draw.whiskers("y", gap, x=turns, color=style["color"]),
+            draw.mark("point", ring, x=turns, y=gap, tooltip=tips, **style),
+            height=260,
+            width=220,
+            own_scales=["x"],
+        ),
+    )
+
+
+def variants(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    if not study.has_gaps or len(study.changed) < 2:
+        return
+    keys = study.measures("seat_gap", "turns", "comebacks", "lead_changes")
+    yield Figure(
+        "variants",
+        "What each variant does to fairness and to play",
+        f"Changes are against {study.quoted(study.baseline)}, on the same dice. Lines are 95% "
+        "intervals. A seat gap of 0 is fair."
+        + " With a head start, overtaking the seat that starts ahead is a lead change."
+        * (
+            "lead_changes" in keys and len({str(r["head_start"]) for r in study.rules.values()}) > 1
+        ),
+        _by_variant(study, study.variants, keys),
+    )
+
+
+def catch_up(stored: Stored) -> Iterator[Figure]:
+    study = Study(stored)
+    if not (study.findings and study.catch_up_family):
+        return
+    family = [variant for variant in study.variants if variant in study.catch_up_family]
+    rules = {study.rules[variant]["catch_up"] for variant in family}
+    yield Figure(
+        "catch_up",
+        "What the catch-up rule does",
+        "The first seat's edge is its win rate less a fair share. In an upset, the first across "
+        f"the line loses. The change is against {study.quoted(study.baseline)}, and lines are 95% "
+        "intervals. "
+        + " ".join(
+            f"With `{rule}`, {means}." for rule, means in _MEANINGS.items() if rule in rules
+        ),
+        _by_variant(study, family, ["edge", "upsets", "turns"]),
+    )
+
+
+def effects(stored: Stored) -> Iterator[Figure]:
+    study, shown = Study(stored), leaders(stored, _MOST_ROWS)
+    if not (study.changed and has_rivals(stored)):
+        return
+    rows = pl.DataFrame(
+        {"panel": study.label(finding.variant), "subject": name, "size": _size(finding)}
+        | _drawn(finding.gains[name], 100, "change")
+        for finding in study.changed
+        for name in shown
+    )
+    change = draw.axis("change", "change in win rate, pp", "+~f")
+    yield Figure(
+        "effects",
+        "Who gains from a change of rules",
+        f"Each variant against {study.quoted(study.baseline)}. An entrant whose 95% interval lies "
+        "to the right of the dashed line gains." + cut_note(stored, _MOST_ROWS, "effects"),
+        _intervals(rows, "subject", change, width=480 if len(study.variants) == 2 else 280),
+    )
+
+
+def _size(finding: Finding) -> str:
+    return f"{finding.players} players"
+
+
+def _drawn(measured: Measured, scale: int, column: str = "value") -> dict[str, float]:
+    return dict(zip((column, "low", "high"), (scale * float(x) for x in measured), strict=True))
+
+
+def _by_variant(study: Study, variants: Sequence[str], keys: Sequence[str]) -> Chart:
+    """A panel for each measure, and in it a row for each variant."""
+    rows = []
+    for key in keys:
+        measure, is_level = MEASURES[key], key in _LEVELS
+        title = f"{measure.name}, %" if is_level and measure.is_share else measure.heading
+        title = title if is_level else f"change in {title}"
+        for finding in (f for f in study.findings if f.variant in variants):
+            found = finding.levels if is_level else finding.changes
+            if key in found or finding.variant == study.baseline:
+                rows.append(
+                    {"panel": title, "rules": study.label(finding.variant), "size": _size(finding)}
+                    | _drawn(found.get(key, Measured(0, 0, 0)), measure.unit.scale)
+                )
+    width = 190 if len(keys) == 3 else 280
+    return _intervals(pl.DataFrame(rows), "rules", draw.axis("value", None), width, own=["x"])
+
+
+def _intervals(
+    rows: pl.DataFrame, column: str, value: draw.Channel, width: int, own: Sequence[str] = ()
+) -> Chart:
+    """Each table size has a line of its own within a row, so that no mark hides another."""
+    names, sizes = (rows[key].unique(maintain_order=True).to_list() for key in (column, "size"))
+    style = draw.series("size", None, sizes)
+    where = {"y": draw.names(column)}
+    if len(sizes) > 1:
+        where["y"] |= {"scale": {"paddingInner": 0.3, "paddingOuter": 0.15}}
+        where["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
+        where["yOffset"] = draw.category("size", scale={"domain": sizes})
+    known = draw.has_intervals(rows)
+    tips = [draw.category(column, "for"), draw.category("size", "at")]
+    tips += [
+        draw.category("panel", "of"),
+        *draw.interval_tips(value["field"], "value", ".2f", known),
+    ]
+    return draw.panels(
+        rows.with_columns(zero=0),
+        draw.guide("x", value, "zero"),
+        *[draw.whiskers("x", value, color=style["color"], **where)] * known,
+        draw.dots(x=value, tooltip=tips, **where, **style),
+        height=max(draw.height_for(names), 11 * len(sizes) * len(names)),
+        width=width,
+        own_scales=own,
+    )

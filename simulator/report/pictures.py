@@ -1,0 +1,26 @@
+"""A run's charts as picture files."""
+
+from pathlib import Path
+
+from simulator.common.words import spelled_as
+from simulator.errors import InputError
+from simulator.report.charts import charts_of
+from simulator.report.saving import save_all
+from simulator.storage.stored import Stored
+
+
+def save_charts(stored: Stored, folder: Path, format: str) -> list[Path]:
+    import vl_convert
+
+    known = spelled_as(format, ("png", "svg"))
+    if known is None:
+        raise InputError(f"charts cannot be saved as `{format}`. Choose `png` or `svg`.")
+    files: dict[str, str | bytes] = {}
+    for name, chart in charts_of(stored).items():
+        spec = chart.to_dict(validate=False)
+        files[f"{name}.{known}"] = (
+            vl_convert.vegalite_to_png(spec, scale=2)
+            if known == "png"
+            else vl_convert.vegalite_to_svg(spec)
+        )
+    return save_all(folder, files)
