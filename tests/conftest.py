@@ -1,3 +1,4 @@
+import compileall
 import os
 import subprocess
 import sys
@@ -13,6 +14,21 @@ os.environ.setdefault("SIMULATOR_CACHE", str(ROOT / ".pytest_cache" / "simulator
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """As installing does. Where Python may write no bytecode, each command would compile it all."""
+    if not hasattr(session.config, "workerinput"):
+        compileall.compile_dir(ROOT / "simulator", quiet=2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = set()
+    for item in (item for item in items if item.get_closest_marker("slow_cases")):
+        if item.function in seen:
+            item.add_marker(pytest.mark.slow)
+        seen.add(item.function)
 
 
 @pytest.fixture

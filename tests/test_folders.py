@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import csv_files, play, table_bytes
+from polars.testing import assert_frame_equal
+from support import TABLES, csv_files, play
 
 import simulator
 from simulator.commands.replay import replay
@@ -171,14 +172,13 @@ def test_format_1_notices_a_lost_row_or_a_changed_rate(old):
         file.write_bytes(content)
 
 
-def test_format_1_outlives_a_spreadsheet_but_never_gives_rounded_figures(old):
+@pytest.mark.parametrize("how", [("utf-8-sig", ";", None), ("utf-8", ",", 15), ("cp1252", ";", 9)])
+def test_format_1_outlives_a_spreadsheet(old, how):
     for file in old.glob("*.csv"):
-        if file.stem != "seats":
-            saved_again(file, separator=";")
-    assert table_bytes(simulator.load(old)) == table_bytes(simulator.load(FORMAT_1 / "contest"))
-    saved_again(old / "seats.csv", digits=15)
-    with pytest.raises(simulator.InputError, match="rounded"):
-        simulator.load(old)
+        saved_again(file, *how)
+    saved, whole = simulator.load(old), simulator.load(FORMAT_1 / "contest")
+    for name in TABLES:
+        assert_frame_equal(getattr(saved, name), getattr(whole, name), rel_tol=1e-8, abs_tol=0)
 
 
 @pytest.mark.parametrize("name", ["run.json", "bots/recipes.pickle"])
@@ -265,12 +265,12 @@ def test_a_run_with_an_open_table_is_not_moved_aside(out, original, excel, again
 def test_a_table_that_is_open_as_a_run_ends_costs_no_game(
     folder, original, excel, again, monkeypatch
 ):
-    from simulator.commands import finish as finishing
+    from simulator.commands import finish
 
-    files, write_report = [], finishing.write_report
+    files, write_report = [], finish.write_report
     with monkeypatch.context() as patch, pytest.raises(simulator.RunError) as error:
         opening = lambda *args: (write_report(*args), files.append(excel("out/seats.csv")))  # noqa: E731
-        patch.setattr(finishing, "write_report", opening)
+        patch.setattr(finish, "write_report", opening)
         again()
     assert re.search(r"seats\.csv is .* Excel .* same command", str(error.value))
     files[0].close()

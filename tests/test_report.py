@@ -10,9 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import simulator
 from simulator.common.places import BUNDLED_CONFIGS
-from simulator.report.page import write_report
+from simulator.report.page import vega_script, write_report
 from simulator.report.pictures import save_charts
-from simulator.report.vega import vega_script
 from simulator.storage.stored import read_stored
 
 NAMES = [

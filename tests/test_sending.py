@@ -46,7 +46,8 @@ FAULTY = {
     "bo/shy.py": deciding(
         "Shy",
         "helpers.fail()",
-        top="import sys, pathlib; sys.path.append(str(pathlib.Path(__file__).parents[1] / 'lib'))"
+        top="import sys, pathlib; "
+        "sys.path.append(str(pathlib.Path(__file__).parents[1] / 'lib'))"
         "; import helpers",
     ),
     "lib/helpers.py": "def fail():\n    return 1 / 0",

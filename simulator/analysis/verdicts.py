@@ -188,3 +188,13 @@ def _contenders(rates: Estimate, names: dict[int, str], sign: int = 1) -> dict[s
     order = sorted(names, key=lambda number: -sign * rates.value[number])
     leads = {number: rates[order[0]] - rates[number] for number in order}
     return {names[number]: _mean(lead) for number, lead in leads.items() if not lead.is_clear}
+
+
+def rank_ranges(heat: Measures) -> dict[str, list[int]]:
+    """Its best and worst possible rank: those that it is not clear of may lie on either side."""
+    rates, ranges = heat.win_rates, {}
+    for entrant, name in enumerate(heat.names):
+        lead = rates[entrant] - rates
+        above, below = (int((lead.is_clear & (side * lead.value > 0)).sum()) for side in (-1, 1))
+        ranges[name] = [1 + above, len(heat.names) - below]
+    return ranges

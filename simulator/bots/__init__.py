@@ -1,1 +1,1 @@
-"""Users' bots: finding, naming, importing, preparing and seating them."""
+"""Users' code: loading it, finding what it can change, seating it, and telling its faults."""

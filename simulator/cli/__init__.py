@@ -18,8 +18,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, Sequence[Callable[..., object]]] = {
-    "Tournaments": [run.run, *results.COMMANDS],
-    "Duels": duel.COMMANDS,
+    "Tournaments": [run.run, results.replay, results.report, results.export, results.feedback],
+    "Duels and balance": [duel.duel, duel.tune, duel.balance],
     "Exact answers for two": [exact.solve, exact.exact, exact.advise],
     "Getting started": [
         starting.list_,
@@ -27,6 +27,7 @@ _PANELS: dict[str, Sequence[Callable[..., object]]] = {
         starting.new_bot,
         starting.new_game,
         check.check,
+        starting.play,
     ],
 }
 for _panel, _commands in _PANELS.items():

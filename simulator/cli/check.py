@@ -45,12 +45,12 @@ def check(
 
 
 def _check_config(file: Path, keys: dict[str, Any], as_json: bool) -> bool:
+    from simulator.commands.arguments import pool_for
     from simulator.commands.check.config_check import plan_data, plan_lines
     from simulator.commands.progress import Notices
     from simulator.config.locating import located
     from simulator.config.model import read_config
     from simulator.planning.plan import plan_of
-    from simulator.tournament.hiring import pool_for
 
     notices = Notices()
     config, origin = read_config(located(file, notices.notice), keys)

@@ -1,6 +1,5 @@
 """The commands that play until they know the answer."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from typer import Argument, Option
@@ -96,6 +95,3 @@ def balance(
         workers=workers,
     )
     print(printed(answer, as_json))
-
-
-COMMANDS: list[Callable[..., None]] = [duel, tune, balance]

@@ -13,12 +13,13 @@ Rules = Annotated[
 ]
 Load = Annotated[
     list[Path] | None,
-    Option("--load", metavar="PATH", help="A file or folder of bots, games or handicaps."),
+    Option("--load", metavar="PATH", help="A file, folder or zip of bots, games or handicaps."),
 ]
-# So that one set of options serves every command that takes a GAME.
-Unused = Annotated[list[Path] | None, Option("--load", hidden=True)]
 AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
 Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
 Workers = Annotated[
     str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
+]
+Coach = Annotated[
+    bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")
 ]

@@ -1,29 +1,25 @@
 """The commands that read a run's folder."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.options import GameName, Load, Rules, Seed
+from simulator.cli.options import Coach
 
 Folder = Annotated[Path, Argument(metavar="RESULTS", help="A folder that `run` wrote.")]
-Coach = Annotated[
-    bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")
-]
 
 
 def replay(
     folder: Folder, game_number: Annotated[str, Argument(help="From 1.")], coach: Coach = False
 ) -> None:
     """Tell one game roll by roll. This runs the bots that are stored with the results."""
-    from simulator.commands import replay as replaying
+    from simulator.commands.replay import replay
     from simulator.commands.solve_text import share_bar
     from simulator.config.values import whole
 
     number = whole("GAME_NUMBER", game_number, 1, 10**18)
-    print(replaying.replay(folder, number, coach, share_bar))
+    print(replay(folder, number, coach, share_bar))
 
 
 def feedback(
@@ -38,24 +34,6 @@ def feedback(
 
     to = to or folder / "feedback"
     print(*write_pages(read_stored(folder), to, Notices().notice, share_bar), sep="\n")
-
-
-def play(
-    name: GameName,
-    against: Annotated[
-        list[str] | None,
-        Option(metavar="BOT", help="A rival. Repeatable. By default the game's reference bot."),
-    ] = None,
-    coach: Coach = False,
-    rule: Rules = None,
-    load: Load = None,
-    seed: Seed = None,
-) -> None:
-    """Play against bots yourself, in the terminal."""
-    from simulator.commands.arguments import assignments
-    from simulator.commands.play.session import play_against
-
-    play_against(name, against or [], assignments(rule), load, seed, coach)
 
 
 def export(
@@ -93,6 +71,3 @@ def report(
     stored = read_stored(folder)
     pictures = [] if charts is None else save_charts(stored, folder / "charts", charts)
     print(write_report(stored, folder), *pictures, sep="\n")
-
-
-COMMANDS: list[Callable[..., None]] = [replay, report, export, feedback, play]

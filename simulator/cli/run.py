@@ -6,16 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.options import Seed
+from simulator.cli.options import Seed, Workers
 
 
 def run(
     config: Annotated[Path, Argument(help="A YAML file, such as configs/pig_league.yaml.")],
     games: Annotated[str | None, Option(metavar="N", help="Games at each table.")] = None,
     seed: Seed = None,
-    workers: Annotated[
-        str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
-    ] = None,
+    workers: Workers = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="By default results/<config's name>.")
     ] = None,

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.options import Load
+from simulator.cli.options import Coach, GameName, Load, Rules, Seed
 from simulator.common.words import snake_case
 from simulator.errors import InputError
 
@@ -93,3 +93,21 @@ def _write(noun: str, file: Path, code: str, config_text: str, if_kept: str) -> 
             path.write_text(text, encoding="utf-8")
             print(f"Wrote {path}")
     print(f"Edit the {noun}, then:\n  simulate check {file}\n  simulate run {config}")
+
+
+def play(
+    name: GameName,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="A rival. Repeatable. By default the game's reference bot."),
+    ] = None,
+    coach: Coach = False,
+    rule: Rules = None,
+    load: Load = None,
+    seed: Seed = None,
+) -> None:
+    """Play against bots yourself, in the terminal."""
+    from simulator.commands.arguments import assignments
+    from simulator.commands.play.session import play_against
+
+    play_against(name, against or [], assignments(rule), load, seed, coach)

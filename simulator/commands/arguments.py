@@ -15,8 +15,8 @@ from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import BASE, require_fit
 from simulator.planning.lookup import Lookup
 from simulator.planning.plan import Plan
-from simulator.tournament.hiring import pool_for
-from simulator.workers.pool import Pool
+from simulator.workers.jobs import Timeouts
+from simulator.workers.pool import Pool, local_pool
 
 Paths = str | Path | Sequence[str | Path] | None
 
@@ -73,3 +73,12 @@ def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict
             raise InputError(f"`{key}` is set twice. Remove one.")
         pairs[key] = value
     return pairs
+
+
+def pool_for(config: Config, scheduler: str | None, observer: Observer) -> Pool:
+    timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
+    if scheduler is None:
+        return local_pool(config.workers, timeouts, observer.compiling)
+    from simulator.workers.cluster import ClusterPool
+
+    return ClusterPool(scheduler, timeouts, observer.notice)

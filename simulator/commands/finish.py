@@ -4,9 +4,8 @@ from pathlib import Path
 
 from simulator.analysis.handins import handins_table
 from simulator.analysis.measures import Measures
-from simulator.analysis.ranks import rank_ranges
 from simulator.analysis.tables import bank_map, tables_of
-from simulator.analysis.verdicts import findings_of
+from simulator.analysis.verdicts import findings_of, rank_ranges
 from simulator.common.observer import Observer
 from simulator.common.shell import command_line
 from simulator.errors import RunError

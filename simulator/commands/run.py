@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from simulator.commands.arguments import pool_for
 from simulator.common.observer import Observer
 from simulator.config.locating import located
 from simulator.config.model import read_config, seed_of
@@ -16,7 +17,6 @@ from simulator.storage.copies import Copies
 from simulator.storage.folder import Damaged, Folder, write_run_file
 from simulator.storage.relative import recipes_of, relative_receipts
 from simulator.storage.run_file import are_copies_whole, describe_run
-from simulator.tournament.hiring import pool_for
 from simulator.tournament.runner import TO_PLAY_ON, played_out, prepare_all
 from simulator.tournament.state import State
 from simulator.workers.pool import Pool

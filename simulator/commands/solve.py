@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from simulator.exact.advice import Choice
     from simulator.exact.odds import Odds
 
-LISTED_MISTAKES = 10
 Bar = Callable[[str], AbstractContextManager[Progress]]  # takes a title
 
 
@@ -43,7 +42,7 @@ def odds_between(match: Match, bot: Entrant, rival: Entrant, bar: Bar = no_bar) 
     if any(are_optimal):
         first_player_wins(match, bar)  # here it has a bar, and no time limit as in `prepare`
     bots = [(entrant.name, entrant.recipe) for entrant in (bot, rival)]
-    job = Compare(match.rules, bots, are_optimal, LISTED_MISTAKES)
+    job = Compare(match.rules, bots, are_optimal)
     odds: Odds = result_of(match.pool, job, bar("Calculating"))
     return odds
 

@@ -4,9 +4,11 @@ import errno
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from simulator.errors import InputError, RunError
 
 PARTIAL = ".partial"
 
@@ -38,3 +40,17 @@ def whole_file(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: str | bytes) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def save_all(folder: Path, files: Mapping[str, str | bytes]) -> list[Path]:
+    """Files that the user asked for, in a folder of their choice."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"a file is in the way of {folder}. Choose another folder.") from None
+    except OSError as error:
+        problem = f"cannot write to {folder}: {error.strerror or error}"
+        raise RunError(f"{problem}. Mend that, or choose another folder.") from None
+    return [folder / name for name in files]

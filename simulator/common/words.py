@@ -2,7 +2,10 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
+
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def snake_case(class_name: str) -> str:
@@ -36,3 +39,13 @@ def counted(number: int, noun: str) -> str:
 
 def shortened(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def is_one_line(text: str) -> bool:
+    """Unlike `isprintable`, this lets through joiners, odd spaces and the newest emoji."""
+    return not _UNSHOWABLE.search(text)
+
+
+def legible(name: str) -> str:
+    """A Mac writes an accent apart from its letter, and a name may hold anything."""
+    return _UNSHOWABLE.sub("\ufffd", unicodedata.normalize("NFC", name))

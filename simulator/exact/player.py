@@ -153,13 +153,11 @@ class ExactPlayer:
 
     def _refuse(self, impurity: Impurity, is_impure: bool = True) -> NoReturn:
         if is_impure:
-            not_remembered(
-                self._bot, PlayMode(), impurity
-            )  # which refuses a handicap for every use
+            not_remembered(self._bot, PlayMode(), impurity)  # refuses a handicap for every use
         raise InputError(
             "{}, line {}: ".format(*impurity.place)
-            + f"`{self.name}` {impurity.what}. An exact chance needs answers that depend only on the "
-            "position; `simulate duel` compares any two bots."
+            + f"`{self.name}` {impurity.what}. An exact chance needs answers that depend only on "
+            "the position; `simulate duel` compares any two bots."
         )
 
 

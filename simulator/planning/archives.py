@@ -4,7 +4,6 @@ import itertools
 import re
 import shutil
 import stat
-import unicodedata
 import zlib
 from contextlib import suppress
 from datetime import datetime
@@ -12,13 +11,12 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from simulator.common.words import shortened
+from simulator.common.words import legible, shortened
 from simulator.errors import InputError
 
 MOST_FILES, MOST_BYTES = 10_000, 250_000_000
 _ENCRYPTED, _UTF_8 = 0x1, 0x800  # among an entry's flags
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
-_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DAMAGE = BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError
 _AGAIN = "Unpack it yourself, and use the folder."
 
@@ -32,16 +30,6 @@ class Member(NamedTuple):
 
 def is_zip(file: PurePath) -> bool:
     return file.suffix.lower() == ".zip"
-
-
-def is_one_line(text: str) -> bool:
-    """Unlike `isprintable`, this lets through joiners, odd spaces and the newest emoji."""
-    return not _UNSHOWABLE.search(text)
-
-
-def legible(name: str) -> str:
-    """A Mac writes an accent apart from its letter, and a name may hold anything."""
-    return _UNSHOWABLE.sub("\ufffd", unicodedata.normalize("NFC", name))
 
 
 class Unpacker:

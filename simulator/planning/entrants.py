@@ -15,14 +15,13 @@ from simulator.bots.loading.naming import Call, parse_call
 from simulator.bots.loading.recipe import Recipe, recipe_of
 from simulator.bots.loading.sources import with_arguments
 from simulator.bots.loading.survey import BotClass, describe
-from simulator.common.words import snake_case, spelled_as
+from simulator.common.words import is_one_line, snake_case, spelled_as
 from simulator.config import values
 from simulator.config.model import is_all
 from simulator.config.origin import Refusal, at
 from simulator.errors import InputError
 from simulator.games.families import family_of
 from simulator.games.strategy import Strategy, parameters
-from simulator.planning.archives import is_one_line
 from simulator.planning.catalog import Catalog, Found, Kind
 from simulator.planning.handins import Handin, handins_at
 from simulator.planning.receipts import left_out, receipts_of

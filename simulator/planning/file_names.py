@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from simulator.planning.archives import is_zip, legible
+from simulator.common.words import legible
+from simulator.planning.archives import is_zip
 from simulator.planning.handins import Handin
 
 _MOODLES = re.compile(r".*_assignsubmission_.*")

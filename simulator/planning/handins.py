@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from simulator.bots.loading.sources import Source, is_python, read_source
-from simulator.common.words import suggestion
+from simulator.common.words import legible, suggestion
 from simulator.errors import InputError
-from simulator.planning.archives import Unpacker, is_zip, legible
+from simulator.planning.archives import Unpacker, is_zip
 
 _LITTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|~\$.*", re.I)
 _DEEPEST_ZIP = 3

@@ -6,7 +6,7 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.recipe import Recipe
-from simulator.common.words import counted
+from simulator.common.words import counted, is_one_line
 from simulator.config.origin import Refusal, at
 from simulator.config.values import (
     as_number,
@@ -85,7 +85,7 @@ class Rulebook:
             raise Refusal(f"give each variant a name and its rules, as in {example}.")
         for key, changes in (given or {}).items():
             with at(key):
-                if not (name := str(key).strip()) or len(name.splitlines()) > 1 or len(name) > 100:
+                if not (name := str(key).strip()) or not is_one_line(name) or len(name) > 100:
                     raise Refusal("a variant's name must be one line, of at most 100 characters.")
                 if name in found:
                     taken = "the rules without any change" if name == BASE else "another variant"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import A_GAME
+from simulator.common.words import legible
 from simulator.games.families import FAMILIES, HANDICAPS
-from simulator.planning.archives import legible
 from simulator.planning.catalog import Catalog, brought_along
 from simulator.planning.handins import Handin, from_here
 

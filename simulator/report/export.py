@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from simulator.common.files import save_all
 from simulator.common.words import spelled_as, suggestion
 from simulator.errors import InputError
-from simulator.report.saving import save_all
 from simulator.report.workbook import workbook_of
 from simulator.storage.folder import RUN_FILE
 from simulator.storage.stored import Stored

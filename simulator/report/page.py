@@ -1,14 +1,14 @@
 """`report.html`: one page that needs no network."""
 
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 
+from simulator.common.cache import cached_bytes
 from simulator.common.files import write_whole
-from simulator.report import findings
-from simulator.report import page_text as report_text
+from simulator.report import findings, page_text
 from simulator.report.study import Study
 from simulator.report.templating import render
-from simulator.report.vega import vega_script
 from simulator.storage.stored import Stored
 
 
@@ -25,21 +25,34 @@ def _page(stored: Stored, name: str) -> str:
     figures, study = figures_of(stored), Study(stored)
     return render(
         "report.html",
-        pieces=partial(report_text.pieces, stored),
+        pieces=partial(page_text.pieces, stored),
         name=name,
         headline=findings.headline(stored),
-        warnings=report_text.warnings(stored),
-        conclusion=report_text.conclusion(study),
-        topics=report_text.topics(stored, study),
-        key=report_text.key(stored, study),
-        study=report_text.variants(stored, study),
-        faults=report_text.faults(stored),
-        unranked=report_text.unranked(stored),
-        figures=[(figure, report_text.numbers(stored, figure.name)) for figure in figures],
-        about=report_text.about(stored, study),
+        warnings=page_text.warnings(stored),
+        conclusion=page_text.conclusion(study),
+        topics=page_text.topics(stored, study),
+        key=page_text.key(stored, study),
+        study=page_text.variants(stored, study),
+        faults=page_text.faults(stored),
+        unranked=page_text.unranked(stored),
+        figures=[(figure, page_text.numbers(stored, figure.name)) for figure in figures],
+        about=page_text.about(stored, study),
         specs=[
             {"name": f.name, "title": f.title, "spec": f.chart.to_dict(validate=False)}
             for f in figures
         ],
-        vega=vega_script() if figures else "",
+        vega=_vega_script() if figures else "",
     )
+
+
+def _vega_script() -> str:
+    """Bundling takes seconds, so it is cached."""
+    return cached_bytes(
+        "report", f"vega-{metadata.version('vl-convert-python')}.js", _bundled
+    ).decode()
+
+
+def _bundled() -> bytes:
+    import vl_convert
+
+    return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]

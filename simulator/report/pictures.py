@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from simulator.common.files import save_all
 from simulator.common.words import spelled_as
 from simulator.errors import InputError
 from simulator.report.charts import charts_of
-from simulator.report.saving import save_all
 from simulator.storage.stored import Stored
 
 

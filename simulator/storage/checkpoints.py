@@ -67,8 +67,8 @@ class Checkpoints:
             import polars as pl  # not at the start, while the first worker could be starting
 
             self._turns_folder(state).mkdir(parents=True, exist_ok=True)
-            file = self._turns_folder(state) / f"{first}-{first + played.games}.parquet"
-            with whole_file(file) as partial:
+            part = self._turns_folder(state) / f"{first}-{first + played.games}.parquet"
+            with whole_file(part) as partial:
                 turns = pl.DataFrame(played.turns, list(TURN_COLUMNS), orient="row")
                 turns.write_parquet(partial, compression="lz4", statistics=False)
         if played.records is not None:

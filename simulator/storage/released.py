@@ -180,16 +180,13 @@ def tables_in(folder: Path, run: dict[str, Any], names: list[str]) -> dict[str, 
 def table_in(folder: Path, name: str) -> pl.DataFrame:
     """Raises `ValueError`."""
     try:
-        content = (folder / f"{name}.csv").read_bytes()
-        header, *rows = rows_of(content)
+        header, *rows = rows_of((folder / f"{name}.csv").read_bytes())
         if not set(header) >= set(TABLES[name].split()):
             raise ValueError
         values = [[_value(*pair) for pair in zip(header, row, strict=True)] for row in rows]
         table = pl.DataFrame(values, {column: type_of(column) for column in header}, orient="row")
     except (OSError, ValueError, TypeError, LookupError, OverflowError, pl.exceptions.PolarsError):
         raise ValueError("is missing or damaged") from None
-    if content.replace(b"\r\n", b"\n") != table.write_csv().encode() and _is_rounded(table):
-        raise ValueError("was saved with rounded figures, and results of format 1 keep no others")
     return table
 
 
@@ -202,15 +199,6 @@ def _value(column: str, cell: str) -> Any:
     return int(cell) if kind == pl.Int64 else float(number_in(cell))  # type: ignore[arg-type]
 
 
-def _is_rounded(table: pl.DataFrame) -> bool:
-    """Spreadsheets keep 15 digits at most, and most figures have more."""
-    figures = (x for column in table.select(pl.col(pl.Float64)) for x in column.drop_nulls())
-    digits = max(
-        (len(repr(x).partition("e")[0].replace(".", "").strip("-0")) for x in figures), default=16
-    )
-    return digits < 16 and (digits > 6 or "low" in table.columns)
-
-
 def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tuple[str, bool]]:
     field = sum(not entrant["disqualified"] for entrant in run["entrants"])
     summary, games, turns = tables["summary"], pl.col("games"), pl.col("turns")
@@ -221,6 +209,8 @@ def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tu
         yield name, all(set(column) <= set(run["config"]["strategies"]) for column in named)
     played = pl.col("games_played").first()
     heats = summary.select(*_HEAT, "unfinished", "mean_turns", games_played=games)
+    taken = tables["game_lengths"].group_by(_HEAT).agg(turns_taken=(games * turns).sum())
+    heats = heats.join(taken, _HEAT, how="left")
     won = (played - pl.col("unfinished").first()) / played
     all_meet = run["config"]["tables"] == "all"
     rules = {
@@ -231,10 +221,11 @@ def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tu
         "seats": (pl.len() == pl.col("players").first()) & _near(pl.col("win_rate").sum(), won),
         "head_to_head": (_near(pl.col("ahead_rate").mean(), pl.lit(0.5)) | (won < 1))
         & (pl.len() == field * (field - 1) if all_meet else pl.len() % 2 == 0),
-        "turn_lengths": _near(turns.sum() / played, pl.col("mean_turns").first())
-        & _near(turns / turns.sum().over("strategy"), pl.col("share")),
-        "game_lengths": _near(games / played, pl.col("share"))
+        "game_lengths": (games.sum() == played)
+        & _near(games / played, pl.col("share"))
         & _near((games * turns).sum() / played, pl.col("mean_turns").first()),
+        "turn_lengths": (turns.sum() == pl.col("turns_taken").first())
+        & _near(turns / turns.sum().over("strategy"), pl.col("share")),
         "catch_up": pl.len() == 1,
         "effects": (pl.len() >= field + pl.col("players").first() + 1 + ("catch_up" in tables))
         & _near(pl.col("value") - pl.col("base"), pl.col("difference")),
@@ -247,4 +238,5 @@ def _checks(run: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[tu
 
 
 def _near(one: pl.Expr, other: pl.Expr) -> pl.Expr:
-    return ((one - other).abs() <= 1e-11 * (1 + other.abs())).all()
+    """To within the nine digits that a spreadsheet keeps when it saves a table again."""
+    return ((one - other).abs() <= 1e-7 * (1 + other.abs())).all()

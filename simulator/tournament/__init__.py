@@ -1,1 +1,1 @@
-"""From a config to counts: who meets whom, playing it, and keeping it safe on disk."""
+"""From a plan to counts: hand its games out as jobs, and gather what comes back."""

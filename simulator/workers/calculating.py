@@ -5,6 +5,7 @@ from typing import Any
 from simulator.engine.heartbeat import PROGRESS, Heartbeat
 from simulator.errors import RunError
 from simulator.exact.advice import advise
+from simulator.exact.mistakes import LISTED_MISTAKES
 from simulator.exact.odds import exact_odds
 from simulator.exact.solutions import first_player_wins
 from simulator.workers.jobs import Advise, Calculation, Compare, Solve
@@ -18,7 +19,8 @@ def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
             case Advise():
                 return advise(job.rules, job.fields, heartbeat)
             case Compare():
-                return exact_odds(job.rules, job.bots, job.are_optimal, job.mistakes, heartbeat)
+                listed = LISTED_MISTAKES if job.mistakes is None else job.mistakes
+                return exact_odds(job.rules, job.bots, job.are_optimal, listed, heartbeat)
     except RunError as error:
         return error
     finally:

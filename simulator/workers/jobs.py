@@ -190,7 +190,7 @@ class Compare:
     rules: Any
     bots: list[tuple[str, Recipe]]  # with their names
     are_optimal: list[bool]
-    mistakes: int  # how many to list, if only the second is `optimal`
+    mistakes: int | None = None  # how many to list against `optimal`, if not the usual number
 
 
 def _with_handicap(recipes: dict[int, Recipe], setting: Setting) -> dict[int, Recipe]:

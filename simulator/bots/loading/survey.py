@@ -8,13 +8,12 @@ from simulator.bots.loading.functions import has_functions
 from simulator.bots.loading.importing import import_source
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.sources import Source
-from simulator.common.words import counted, shortened, snake_case, spelled_as, suggestion
+from simulator.common.words import counted, legible, shortened, snake_case, spelled_as, suggestion
 from simulator.errors import InputError
 from simulator.games.families import HANDICAPS, Family, family_of
 from simulator.games.game import summary_of
 from simulator.games.race_game import RaceGame
 from simulator.games.strategy import Strategy, parameters
-from simulator.planning.archives import legible
 
 A_GAME = "game"
 FUNCTIONS = "functions"  # bare ones, which take the family of whatever game is played

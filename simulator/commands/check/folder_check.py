@@ -11,8 +11,7 @@ from functools import partial
 from simulator.bots.loading.sources import Source
 from simulator.commands.check.file_check import Checker
 from simulator.commands.check.findings import Findings
-from simulator.common.words import counted, shortened
-from simulator.planning.archives import legible
+from simulator.common.words import counted, legible, shortened
 from simulator.planning.catalog import brought_along, helpers_among, seems_a_bot
 from simulator.planning.handins import Handin
 from simulator.planning.receipts import NO_BOT, NOT_READ

@@ -11,7 +11,7 @@ from simulator.bots.loading.sources import read_source
 from simulator.commands.check.trials import reference_of
 from simulator.commands.coach import coaching_for
 from simulator.commands.replay import Rerun
-from simulator.commands.solve import LISTED_MISTAKES, Bar
+from simulator.commands.solve import Bar
 from simulator.common.places import SHIPPED_BOTS
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
@@ -63,7 +63,7 @@ def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, 
         for name, study in studies.items()
         if is_solved and _is_quick_to_calculate(setting, study.seen)
     }
-    jobs = {n: Compare(setting.rules, p, [False, True], LISTED_MISTAKES) for n, p in pairs.items()}
+    jobs = {n: Compare(setting.rules, p, [False, True]) for n, p in pairs.items()}
     for name, odds in _results(rerun, jobs, bar("Calculating")).items():
         if isinstance(odds, Odds):  # `exact` refuses a bot with state, for one
             studies[name] = replace(studies[name], odds=odds)
