@@ -20,6 +20,7 @@ def advice(game, position, **changes):
     return dict(choices(game, fields, **(changes or RULES[game])))
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("game", ["pig", "greedy", Gamble, Pickings])
 def test_the_first_roll_is_forced_and_worth_the_game(game):
     assert advice(game, "score=0") == {"roll": pytest.approx(solved(game, **RULES[game]))}
@@ -62,6 +63,7 @@ def test_rolling_is_worth_the_mean_of_what_can_come():
     assert chances["roll"] == pytest.approx((sum(gains) + bust) / 6)
 
 
+@pytest.mark.slow
 def test_in_greedy_rolling_is_worth_the_mean_over_the_best_keeps():
     position, bust = "score=500 best_rival=700 total=200", advice("greedy", "score=700 rivals=500")
     worths = [
@@ -94,6 +96,7 @@ def test_a_follower_keeps_what_can_still_win():
     assert next(iter(moves.items())) == ("keep 6-6-6-6 and roll", pytest.approx(2 / 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "bot"),
     [
@@ -115,6 +118,7 @@ def test_advice_confirms_the_listed_mistakes(game, bot):
         assert moves[0].win_rate - played == pytest.approx(mistake.loss)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "position", "message"),
     [

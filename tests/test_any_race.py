@@ -145,6 +145,7 @@ def games(draw, players):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(data=st.data(), seed=st.integers(0, 2**32), max_turns=st.sampled_from([9, 150]))
 def test_both_kernels_play_any_race_by_the_rules(data, seed, max_turns, tmp_path_factory):

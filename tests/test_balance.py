@@ -46,6 +46,7 @@ def test_the_second_seat_of_pig_should_start_on_4(bot, rules):
     assert size.head_start == [0, 4]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot", "rules", "step", "helped"),
     [

@@ -146,6 +146,7 @@ def test_what_a_bot_only_writes_is_no_part_of_it(write):
     assert read_source(path.resolve()) == before
 
 
+@pytest.mark.slow
 def test_an_edited_file_makes_a_fresh_run_and_the_old_one_still_replays(write, simulate):
     write("class/mine.py", reader(WAYS["an f-string"][1]))
     for limit in (5, 20):

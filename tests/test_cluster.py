@@ -63,6 +63,7 @@ def cluster(tmp_path_factory):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_bytes_of_a_local_run(cluster, write, simulate):
     workers = cluster.add_workers(2, SLOW="1")
     write("strategies/mine.py", BOT)
@@ -97,6 +98,7 @@ def test_a_game_a_handicap_and_a_remembered_bot_travel(cluster, write):
     assert json.loads(Path("there/run.json").read_text())["entrants"][0]["plays"] == "remembered"
 
 
+@pytest.mark.slow
 def test_a_worker_with_another_version_is_refused(cluster):
     other = cluster.folder / "other"
     shutil.copytree(PACKAGE, other / "simulator")
@@ -106,6 +108,7 @@ def test_a_worker_with_another_version_is_refused(cluster):
         play(scheduler=cluster.address)
 
 
+@pytest.mark.slow
 def test_an_address_where_nothing_answers_is_a_clear_error(write, simulate):
     config = write("c.yaml", "game: pig\nstrategies: [hold_at]")
     assert (
@@ -114,6 +117,7 @@ def test_an_address_where_nothing_answers_is_a_clear_error(write, simulate):
     )
 
 
+@pytest.mark.slow
 def test_a_worker_with_another_python_is_refused(cluster, monkeypatch):
     cluster.add_workers(1)
     here = "{}.{}".format(*sys.version_info)

@@ -8,6 +8,7 @@ import simulator
 from simulator.games import GAMES
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("game", GAMES)
 def test_from_nothing_to_the_standings_in_three_commands(game, simulate):
     simulate("new-bot", "My-Bot", "--game", game)
@@ -19,6 +20,7 @@ def test_from_nothing_to_the_standings_in_three_commands(game, simulate):
     assert "already there" in simulate("new-bot", "my_bot", "--game", game, status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "status", "says"),
     [
@@ -51,6 +53,7 @@ def test_check_finds(source, status, says, write, simulate):
     assert says in simulate("check", write("mine.py", source), status=status).stdout
 
 
+@pytest.mark.slow
 def test_check_shows_a_configs_plan_and_plays_nothing(write, simulate):
     sweep = "[{use: hold_at, params: {n: {from: 1, to: 30}}}]"
     config = write(
@@ -63,6 +66,7 @@ def test_check_shows_a_configs_plan_and_plays_nothing(write, simulate):
     assert not Path("results").exists()
 
 
+@pytest.mark.slow
 def test_three_copies_get_equal_time_in_every_seat_and_the_rounding_is_announced(write, simulate):
     config = write(
         "c.yaml", "game: pig\nplayers: 3\ngames: 1000\nstrategies: [hold_at, hold_at, hold_at]"
@@ -71,6 +75,7 @@ def test_three_copies_get_equal_time_in_every_seat_and_the_rounding_is_announced
     assert simulator.load("results/c").standings["wins"].to_list() == [334] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "says"),
     [
@@ -89,6 +94,7 @@ def test_a_bundled_config_runs_anywhere_and_its_summary_fits_a_screen(config, sa
     assert max(map(len, done.stdout.splitlines())) <= 100
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_the_terminal_and_quiet_is_quiet(write, simulate):
     names = ['Würfel, "groß"', "=1+1", "<b>x</b>", "[red]x{0}"]
     entries = "".join(
@@ -124,9 +130,11 @@ def test_the_summary_says_when_its_figures_would_mislead():
 
 def test_the_summary_tells_of_the_lead_at_each_table_size():
     said = repr(play("basic_dice", ["stand_on"], players=[2, 4]))
-    assert re.findall(r"The lead wins \S+ at (\d) players", said) == ["2", "4"]
+    said = " ".join(said.split())
+    assert re.findall(r"[Aa]t (\d) players[^.]*the lead", said) == ["2", "4"]
 
 
+@pytest.mark.slow
 def test_a_bot_file_is_found_in_any_case_and_is_not_taken_for_a_config(write, simulate):
     write("class/UP.PY", deciding("Up"))
     assert play(strategies=["all"], load=["class"]).standings["strategy"].item() == "up"

@@ -130,6 +130,7 @@ def hold_to_python(bot, game, players, chance, tally):
             tally["agreed"] += 1
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_generated_bots_mean_what_python_means(tmp_path):
     tally = Counter()
@@ -189,6 +190,7 @@ OPERATIONS = [
 ]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("operation", OPERATIONS)
 @pytest.mark.filterwarnings("ignore")
 def test_an_operation_means_what_python_means_at_every_edge(operation, tmp_path):

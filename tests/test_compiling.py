@@ -169,6 +169,7 @@ COMPILES = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", COMPILES)
 def test_compiles(case, write):
     # Enough games that the last of them are played side by side, if the bot allows.
@@ -235,6 +236,7 @@ CORNERS = {
 }
 
 
+@pytest.mark.slow_cases
 @pure_and_with_state
 @pytest.mark.parametrize("case", CORNERS)
 @pytest.mark.filterwarnings("ignore:overflow")
@@ -252,6 +254,7 @@ def test_a_rare_corner_has_pythons_meaning(case, has_state, write):
         assert re.search(f"line 10: {expected.__name__}", entrant["fault"])
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("start", "lines", "reason"),
     [
@@ -283,6 +286,7 @@ def test_a_rare_change_of_state_has_pythons_meaning(start, lines, reason, write)
     assert reason in entrant["why_not_compiled"]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "answer", "plays"),
     [
@@ -343,6 +347,7 @@ def test_a_numpy_bool_is_no_number_of_points(no_compile, write):
         play(rules={"handicap": "pity"}, no_compile=no_compile)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("start", "change", "count"),
     [
@@ -476,6 +481,7 @@ def test_an_edit_to_the_name_of_an_argument_is_played(has_state, write):
     assert tables[0] != tables[1]
 
 
+@pytest.mark.slow
 def test_numbas_settings_harm_no_run_then_or_later(write, simulate, tmp_path):
     for name, has_state in (("pure", False), ("keen", True)):
         source = rarely("", "limit = TABLE[turn.score]", has_state)

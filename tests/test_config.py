@@ -41,6 +41,7 @@ def field(entry):
     return f"game: pig\nstrategies:\n  - {entry}\n"
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("typed", "clean"),
     [
@@ -275,6 +276,7 @@ CONFIGS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=1500, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     CONFIGS.filter(

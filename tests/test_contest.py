@@ -79,6 +79,7 @@ def test_check_has_a_line_for_each_file_and_details_for_those_at_fault(write, si
     assert [" ".join(line.split())[: len(start)] for line, start in pairs] == starts
 
 
+@pytest.mark.slow
 def test_check_gives_json_and_takes_a_file_within_a_zip(write, simulate):
     write_zip("handins.zip")
     (found,) = json.loads(
@@ -91,6 +92,7 @@ def test_check_gives_json_and_takes_a_file_within_a_zip(write, simulate):
     assert (len(config["broken"]), len(config["left_out"])) == (2, 4)
 
 
+@pytest.mark.slow
 def test_check_warns_and_plays_by_the_given_rules(write, simulate):
     prepare = "    def prepare(self, rules, players):\n        self.rng = random.Random(1)\n"
     write("class/ann.py", deciding("Bot", "self.rng.random()", top="import random") + prepare)

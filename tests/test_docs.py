@@ -41,6 +41,7 @@ def follow(write, simulate):
     return follow
 
 
+@pytest.mark.slow
 def test_the_tutorial(follow):
     printed = follow("write-a-bot")
     assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 4
@@ -48,6 +49,7 @@ def test_the_tutorial(follow):
     assert "restless(n=16)" in printed
 
 
+@pytest.mark.slow
 def test_designing_a_game_ends_in_the_finding_that_it_states(follow):
     printed, page = follow("design-a-game"), text_of("design-a-game")
     assert "Legal: yes, for all 21 throws" in printed and "Warning" not in printed
@@ -63,6 +65,7 @@ def test_the_config(follow):
     assert "5 entrants" in follow("config")
 
 
+@pytest.mark.slow
 def test_the_python_interface(follow):
     assert "bank_at(300)" in follow("commands")
 

@@ -62,6 +62,7 @@ def test_verdicts(low, high, verdict):
     assert verdict_on(WinRate((low + high) / 2, low, high), margin=0.01) == verdict
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "rules", "bot", "rival"),
     [
@@ -95,6 +96,7 @@ def test_a_bot_is_even_with_itself_but_not_without_evidence():
     assert (1 - 2 * margin) ** (found.games / 2) < RISK
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="cannot choose the cores")
 def test_the_seed_shown_gives_the_same_answer_on_one_core(simulate):
     command = "duel", "pig", "hold_at(20)", "hold_at(23)", "--json"
@@ -118,6 +120,7 @@ def test_a_python_bot_plays_as_its_compiled_twin(simulate, write):
     assert [run.stderr.count("runs as Python") for run in (fast, slow)] == [0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", [("mine", "hold_at"), ("hold_at", "mine")])
 def test_a_fault_names_the_bot_and_its_line(simulate, write, pair):
     write("strategies/mine.py", BOT.format("turn.total < 20 + 1 // (turn.score - 77)"))

@@ -8,6 +8,7 @@ from simulator import Handicap, InputError, PigStrategy, RaceStrategy, strategie
 from simulator.strategies import BankAt, FixedRolls, GoHigh, HoldAt, KeepFew, KeepPace, StandOn
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "rules", "names", "values"), reference_rows(optimal=False))
 def test_the_reference_bots_have_the_reference_chances(game, rules, names, values):
     found = odds(game, *names, **rules)
@@ -52,6 +53,7 @@ class CountsItsRolls(KeepFew):
         return turn.hot_dice or turn.rolls < 3
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot", "rival", "rules"),
     [
@@ -86,6 +88,7 @@ def shipped_bots(base):
     return sorted((bot for bot in bots if issubclass(bot, base)), key=str)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot", "rules"),
     [
@@ -103,6 +106,7 @@ def test_no_shipped_bot_beats_optimal(game, bot, rules):
     assert odds(game, bot(), "optimal", **rules).win_rate < 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "bot", "rules"),
     [

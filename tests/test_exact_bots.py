@@ -58,6 +58,7 @@ def hides_its_draw(bot, turn):
         pass
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("action", "reason"),
     [

@@ -13,6 +13,7 @@ from simulator.common.observer import Observer
 SHORT = ("--rule", "preset=classic", "--rule", "target=20")
 
 
+@pytest.mark.slow
 def test_solve_and_advise_agree(simulate):
     solved = json.loads(simulate("solve", "pig", *SHORT, "--json").stdout)
     advice = json.loads(simulate("advise", "Pig", "score=0", *SHORT, "--json").stdout)
@@ -20,6 +21,7 @@ def test_solve_and_advise_agree(simulate):
     assert advice == {"best": "roll", "choices": [opening]}
 
 
+@pytest.mark.slow
 def test_exact_takes_a_users_bot_and_keeps_its_prints_out_of_the_answer(simulate, write):
     bot = write(
         "chatty.py",
@@ -38,6 +40,7 @@ def test_exact_takes_a_users_bot_and_keeps_its_prints_out_of_the_answer(simulate
     assert len(odds["mistakes"]) == 10
 
 
+@pytest.mark.slow
 def test_a_listed_position_can_be_given_to_advise(simulate):
     listed = simulate("exact", "basic_dice", "stand_on", "optimal").stdout
     row = next(line for line in listed.splitlines() if "dice=" in line)
@@ -51,6 +54,7 @@ def test_only_the_released_keys_are_in_the_answer(simulate):
     assert list(json.loads(done.stdout)) == ["win_rate", "as_first", "as_second", "mistakes"]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("action", "message"),
     [
@@ -68,6 +72,7 @@ def test_a_bot_that_dies_is_named_with_its_line_and_position(simulate, write, ac
     assert "score=0 best_rival=8 total=9" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wait", ["sleep(1000)", "while True: pass"])
 def test_a_hang_is_a_fault(write, wait):
     bot = write(
@@ -98,6 +103,7 @@ COIN = """
     """
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_game_or_a_handicap_is_seen(simulate, write):
     def first_wins(source, *rules):
         done = simulate("solve", "coin", "--load", write("coin.py", source), *rules, "--json")
@@ -111,6 +117,7 @@ def test_an_edit_to_a_game_or_a_handicap_is_seen(simulate, write):
     assert first_wins(COIN.replace("return 0", "return 1"), *gift) == pytest.approx(5 / 8)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "command", [["solve"], ["advise", "total=1"], ["exact", "hold_at", "hold_at"]]
 )

@@ -50,6 +50,7 @@ def drama_from(turns, games, line, starts):
     return len(found), *np.mean(found, axis=0)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bots", "rules", "line", "starts", "max_turns"),
     [
@@ -104,6 +105,7 @@ def test_turns_are_those_of_the_run_that_was_left_after_a_disqualification(write
     assert pl.read_parquet("a/turns.parquet").equals(pl.read_parquet("b/turns.parquet"))
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_records_each_turn_once(folder, monkeypatch):
     from simulator.tournament.state import State
 
@@ -168,6 +170,7 @@ def seats(random, chances):
     return Estimate.of(wins, 5000, np.full(100, 0.01), 5000)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "chances",
     [[0.5] * 2, [0.25] * 4, [0.125] * 8, [0.51, 0.49], [0.26, 0.26, 0.24, 0.24], [0.4, 0.35, 0.25]],

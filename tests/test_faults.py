@@ -1,5 +1,6 @@
 """Broken bots, in real worker processes."""
 
+import json
 import shlex
 import sys
 from pathlib import Path
@@ -95,6 +96,7 @@ def slow_if_it_hangs(cases):
     ]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", slow_if_it_hangs(PIG_FAULTS))
 def test_a_fault_is_traced_to_its_bot_and_line_and_costs_the_others_nothing(case, write):
     source, kind, line, says = PIG_FAULTS[case]
@@ -115,6 +117,7 @@ def test_an_answer_to_keep_that_is_not_offered_is_a_fault(game, write):
         play(game, ["bad"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", slow_if_it_hangs(["rarely divides by zero", "calls os._exit", "loops for ever"])
 )
@@ -148,7 +151,8 @@ def test_the_fault_is_the_same_whoever_finds_it(write):
             out=f"r{number}",
             **way,
         )
-        found.add(Path(f"r{number}/run.json").read_text().partition("faulty_games")[2])
+        run = json.loads(Path(f"r{number}/run.json").read_text())
+        found.add((str(run["faulty_games"]), str(run["source_lines"])))
     assert len(found) == 1
 
 
@@ -184,6 +188,7 @@ def test_a_contest_of_thirty_with_eight_broken(write, simulate):
     assert faults["replay"].str.starts_with("simulate ").all()
 
 
+@pytest.mark.slow
 def test_a_run_with_nobody_left_still_finishes(write, simulate):
     write("strategies/bad.py", PIG_FAULTS["divides by zero"][0])
     done = simulate(
@@ -194,6 +199,7 @@ def test_a_run_with_nobody_left_still_finishes(write, simulate):
     assert (len(results.faults), len(results.standings)) == (2, 0)
 
 
+@pytest.mark.slow
 def test_what_a_bot_prints_is_shown_only_by_replay_and_check(write, simulate):
     lines = "print('thinking', turn.total)", "print('worried', file=sys.stderr)"
     file = write("strategies/noisy.py", deciding("Noisy", *lines, top=TOP))
@@ -206,6 +212,7 @@ def test_what_a_bot_prints_is_shown_only_by_replay_and_check(write, simulate):
     assert "| worried" in simulate("check", file).stdout
 
 
+@pytest.mark.slow
 def test_games_that_nobody_banks_in_are_unfinished(write, simulate):
     write("strategies/never.py", deciding("Never", "return True"))
     done = simulate("run", write("c.yaml", "game: pig\ngames: 100\nstrategies: [never, never]"))
@@ -215,6 +222,7 @@ def test_games_that_nobody_banks_in_are_unfinished(write, simulate):
     assert results.standings["wins"].to_list() == [0, 0]
 
 
+@pytest.mark.slow
 def test_the_global_generators_are_reproducible(write):
     coin = "return random.random() + np.random.rand() < self.bias and not turn.would_lead"
     prepare = "def prepare(self, rules, players):\n    self.bias = 1 + random.random()"
@@ -227,6 +235,7 @@ def test_the_global_generators_are_reproducible(write):
     assert runs[0] == runs[1]
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_helper_file_is_used_by_the_next_run(write):
     write(
         "strategies/mine.py",
@@ -282,6 +291,7 @@ def test_only_the_bot_that_fills_memory_is_blamed(how, write, simulate):
     assert set(results.standings["strategy"]) == {"borrower", "hold_at"}
 
 
+@pytest.mark.slow
 @needs_a_limit
 def test_what_a_bot_does_not_do_again_in_a_fresh_worker_is_no_fault(write, simulate):
     fill = "KEPT.extend(np.empty(10**5) for _ in range(10**6))"

@@ -100,6 +100,7 @@ def test_rules_that_cannot_be_solved_still_give_remarks(write):
     assert "ran out of turns" in page
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_has_a_page_for_each_entrant(folder):
     pages = pages_of(RELEASED / "basic_dice")
     assert set(pages) == {"optimal", "stand_on", "go_high", "weigh_odds"}

@@ -56,6 +56,7 @@ def saved_again(file, encoding="utf-8-sig", separator=",", digits=None):
     file.write_bytes(text.getvalue().encode(encoding))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "how", [("utf-8-sig", ",", 15), ("cp1252", ";", 9), ("utf-16", "\t", 6), ("utf-8", ",", None)]
 )
@@ -110,6 +111,7 @@ def test_every_table_is_watched(out):
         file.write_bytes(content)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("lost", ["seats.csv", "report.html", "bots"])
 def test_what_is_lost_is_written_again_without_playing(lost, out, again):
     (out / lost).rename("elsewhere")
@@ -118,6 +120,7 @@ def test_what_is_lost_is_written_again_without_playing(lost, out, again):
     assert "Result" in replay(out, 1)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("lost", [["details.json"], ["games.parquet"], ["seats.csv", "tables.zip"]])
 def test_what_is_lost_for_good_is_played_again(lost, out, original, again):
     for name in lost:
@@ -135,6 +138,7 @@ def flips(file, times):
         yield
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("name", ["run.json", "details.json", "tables.zip"])
 def test_a_damaged_bit_is_refused_or_harmless(name, out):
     whole = simulator.load(out)._stored
@@ -161,6 +165,7 @@ def old(folder):
     return Path(shutil.copytree(FORMAT_1 / "contest", "old"))
 
 
+@pytest.mark.slow
 def test_format_1_notices_a_lost_row_or_a_changed_rate(old):
     rates = ["standings", "seats", "head_to_head", "turn_lengths", "game_lengths", "effects"]
     for file in old.glob("*.csv"):
@@ -262,6 +267,7 @@ def test_a_run_with_an_open_table_is_not_moved_aside(out, original, excel, again
     assert "is now out.1" in again(seed=2)
 
 
+@pytest.mark.slow
 def test_a_table_that_is_open_as_a_run_ends_costs_no_game(
     folder, original, excel, again, monkeypatch
 ):

@@ -39,6 +39,7 @@ def brute_force(dice, scoring):
     return max((sum(split) for split in splits if all(split)), default=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scoring",
     [

@@ -166,6 +166,7 @@ def test_a_zip_with_no_bot_says_what_it_has(folder):
         contest({"pig.ipynb": "{}"})
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "late",
     [
@@ -239,6 +240,7 @@ KEEPING = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "base"),
     [("pig", "Pig"), ("greedy", "Greedy"), ("farkle", "Race"), ("basic_dice", "BasicDice")],

@@ -7,6 +7,7 @@ from simulator.analysis.intervals import t_quantile
 from simulator.analysis.verdicts import Range, verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", [TWO, FIVE], ids=["two", "five"])
 def test_intervals_hold_the_true_value_about_95_times_in_100(field):
     rates = coverage(field, seeds=120, games=1_000, long_games=300_000)

@@ -65,6 +65,7 @@ def tables(draw, game):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", RULES)
 @settings(max_examples=30)
 @given(data=st.data(), games=st.integers(1, 200))
@@ -74,6 +75,7 @@ def test_fast_play_is_that_of_python_bots_under_the_readable_rules(game, data, g
     assert table_bytes(fast) == table_bytes(slow)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scoring", [{}, {"single_five": 51}])
 def test_scores_too_large_for_lanes_are_played_all_the_same(scoring):
     rules = {"target": 10**9, "scoring": {"three_of_a_kind": 10**6, **scoring}, "hot_dice": False}
@@ -92,6 +94,7 @@ def test_a_position_prints_its_public_fields(game):
     assert not re.search(r"[( ]_", shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", RULES)
 @settings(max_examples=6)
 @given(data=st.data())
@@ -106,6 +109,7 @@ def test_the_compiled_rules_play_as_they_do_in_python(game, data, tmp_path_facto
     assert set(re.findall(r"^  (\d)\. ([^,\n]+)", story, re.MULTILINE)) == places
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", RULES)
 @settings(max_examples=20)
 @given(data=st.data())
@@ -137,6 +141,7 @@ def test_the_tables_add_up(game, data):
         assert 0 <= table["low"].min() <= table["high"].max() <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "strategies", "compare"),
     [

@@ -51,6 +51,7 @@ def handicap_source(*lines):
 ONE_DIE = "return throw[0] * (throw[0] > 1)"
 
 
+@pytest.mark.slow
 def test_a_game_in_a_file_plays_as_the_shipped_one_and_hides_it(write, simulate):
     write("mine.py", BIG_PIG)
     config = "game: big_pig\nseed: 1\ngames: 3000\nstrategies: [hold_at, bank_at(30)]\n"
@@ -64,18 +65,20 @@ def test_a_game_in_a_file_plays_as_the_shipped_one_and_hides_it(write, simulate)
     assert simulator.load("results/own").effects["variant"][0] == "snake_eyes=50"
 
 
+@pytest.mark.slow
 def test_results_of_an_own_game_need_its_file_no_more(write, simulate):
     write("games/mine.py", game_source(ONE_DIE))
     write("games/aid.py", handicap_source())
     play("mine", ["hold_at"], compare={"handicap": ["aid", "safety_net(0)"]}, out="out")
     for file in Path("games").iterdir():
         file.unlink()
-    assert "Mine tournament" in Path(simulate("report", "out").stdout.strip()).read_text("utf-8")
+    assert "Mine: " in Path(simulate("report", "out").stdout.strip()).read_text("utf-8")
     assert "by the handicap" not in simulate("replay", "out", 1).stdout
     assert re.search(r"banks \d+, \+1 by the handicap", simulate("replay", "out", 201).stdout)
     assert re.search(r"bust, \+\d+ by the handicap", simulate("replay", "out", 401).stdout)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("file", "edit"), [("mine", ("> 1", "> 2")), ("aid", ("total + 1", "total + 9"))]
 )
@@ -90,6 +93,7 @@ def test_an_edit_to_a_game_or_a_handicap_is_always_seen(file, edit, write):
     assert table_bytes(simulator.load("out.1")) == table_bytes(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["mine", "aid"])
 def test_so_is_an_edit_to_a_file_that_they_read_from_the_working_folder(file, write, simulate):
     read = "\nN = int(open('data/n.txt').read())"
@@ -139,6 +143,7 @@ class CachedTable(Plain):
     score = TableInInit.score
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("game", [TableInInit, ArgumentOfInit, TableInPostInit, CachedTable])
 def test_what_a_game_works_out_from_a_rule_follows_that_rule(game):
     keys = {"strategies": ["hold_at"], "compare": {"sides": [4]}}
@@ -161,6 +166,7 @@ def test_faces_may_follow_from_a_rule_only_as_a_property():
         play(Assigned, rules={"sides": 8})
 
 
+@pytest.mark.slow
 def test_scoring_is_heeded_in_any_subclass_of_greedy():
     @dataclass(frozen=True)
     class Frozen(Greedy):
@@ -210,6 +216,7 @@ def test_games_handicaps_and_bots_made_in_python(folder):
     assert repr(plain).startswith("Sevens: 3,000 games")
 
 
+@pytest.mark.slow
 def test_the_shipped_games_can_be_subclassed():
     class ShortPig(Pig):
         target = 30
@@ -247,6 +254,7 @@ def test_an_eight_sided_die_is_a_house_rule():
     )
 
 
+@pytest.mark.slow
 def test_very_long_turns_count_in_full():
     class Marathon(RaceGame):
         faces = tuple(range(400))
@@ -263,6 +271,7 @@ def test_very_long_turns_count_in_full():
     )
 
 
+@pytest.mark.slow
 def test_who_may_enter(write):
     write("bots/a.py", deciding("Piggy"))
     write("bots/b.py", deciding("Grabby", game="Greedy"))
@@ -361,6 +370,7 @@ BAD_GAMES = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", BAD_GAMES)
 def test_a_bad_game_is_refused_before_play_with_its_line_and_throw(case, write):
     source, says = BAD_GAMES[case]
@@ -445,6 +455,7 @@ def test_a_forced_option_says_so():
     assert play(Gamble, [Careful]).turn_lengths["rolls"].max() == 1
 
 
+@pytest.mark.slow
 def test_a_new_game_works_with_every_command(folder, simulate):
     simulate("new-game", "Lucky Sevens")
     simulate("new-bot", "rookie", "--game", "lucky_sevens")

@@ -80,6 +80,7 @@ def test_a_new_worker_takes_up_the_game_where_it_was(write):
         assert story(lambda: InProcessPool(lambda: None)) == story(lambda: match.pool)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("line", "kept"),
     [("2", "5 for 50"), ("keep 5", "5 for 50"), ("5-5", "5-5 for 100"), ("k55 r", "5-5 for 100")],
@@ -125,6 +126,7 @@ def test_the_command_leaves_cleanly_at_the_end_of_input(simulate):
     assert "you roll 6-5: total 16" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_leaves_cleanly(folder):
     command = [sys.executable, "-Pm", "simulator", "play", "pig", "--seed", "3"]
@@ -143,6 +145,7 @@ def without_the_coach(story):
     return "\n".join([title, *(line for line in lines if not line.startswith("    coach: "))])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "rival", "rules"),
     [
@@ -160,6 +163,7 @@ def test_the_coach_only_adds_lines_and_never_faults_best_play(folder, game, riva
     assert "gives away" in coached
 
 
+@pytest.mark.slow
 def test_the_coach_agrees_with_advise(folder):
     rules = {"target": 30, "catch_up": "equal_turns"}
     play("pig", ["hold_at(6)", "coin_flip"], rules=rules, seating="fixed", games=2, out="out")
@@ -181,6 +185,7 @@ def test_the_coach_agrees_with_advise(folder):
     assert checked >= 4
 
 
+@pytest.mark.slow
 def test_the_coach_says_what_it_cannot_know(folder):
     play("pig", ["hold_at"], players=3, rules=SHORT, games=3, out="three")
     assert "not of winning at this table of 3" in replay(Path("three"), 1, coach=True)

@@ -27,6 +27,7 @@ for _ in range(2):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["script", "notebook"])
 def test_a_class_from_a_script_or_a_notebook_plays_on_several_workers(where, write, simulate):
     code = f"import polars as simulator_polars{BOT}{RUNS}"
@@ -48,6 +49,7 @@ def test_a_class_made_in_python_keeps_its_file_and_its_live_globals():
         play(strategies=[Fragile])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("use", ["knobs.LIMIT", "limit()"])
 def test_a_script_sees_an_edit_to_its_helper_and_replays_without_it(use, write, simulate):
     code = BOT.replace("self.n - MARGIN", use) + RUNS.replace("30_000", "200")

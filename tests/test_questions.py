@@ -39,6 +39,7 @@ def test_no_module_hides_a_public_name():
     assert all(hasattr(simulator, name) for name in simulator.__all__)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("command", "ask"),
     [

@@ -47,6 +47,7 @@ def measured(results, measure, names):
     return rate, math.sqrt(rate * (1 - rate))
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(("game", "rules", "strategies"), CASES)
 def test_reference(game, rules, strategies):
     names = strategies.split()

@@ -33,6 +33,7 @@ def test_a_stored_run_opens_whole(name):
     assert "standings" in results.charts
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("name", FINISHED)
 def test_a_stored_run_replays_word_for_word(name, simulate):
     if name == "made_in_python" and sys.version_info[:2] != (3, 11):
@@ -45,6 +46,7 @@ def test_a_stored_run_replays_word_for_word(name, simulate):
         assert told == story.read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "keys"),
     [
@@ -83,6 +85,7 @@ def test_format_2_opens_whole(folder):
     assert "standings" in results.charts
 
 
+@pytest.mark.slow
 def test_format_2_replays_word_for_word(folder):
     stories = list((FORMAT_2 / "finished").glob("game_*.txt"))
     assert len(stories) == 3

@@ -122,6 +122,7 @@ PURE = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", PURE)
 def test_a_pure_bot_is_remembered_whatever_python_it_uses(case, write):
     entrant = entered(limited(*PURE[case]), write, games=150 if "scikit" in case else 2000)
@@ -226,6 +227,7 @@ IMPURE = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", IMPURE)
 def test_an_impure_bot_gets_pythons_results_and_is_told_its_line(case, write):
     entrant = entered(limited(*IMPURE[case]), write, games=60 if "library" in case else 1500)
@@ -233,6 +235,7 @@ def test_an_impure_bot_gets_pythons_results_and_is_told_its_line(case, write):
     assert re.search(r"line (9|1\d)\b", entrant["why_slow"])
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("workers", [0, 1, 2])
 @pytest.mark.parametrize(
     ("late", "plays"),
@@ -315,6 +318,7 @@ def test_the_run_says_how_each_bot_plays(write, simulate):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 5])
 @pytest.mark.parametrize(
     ("game", "rules"), [("pig", {"target": 60}), ("greedy", {"target": 2000}), ("basic_dice", {})]

@@ -32,6 +32,7 @@ def assert_tells_the_recorded_game(folder, number):
         assert line in story.replace(f" in seat {seat}", "")
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "strategies", "compare"),
     [
@@ -54,6 +55,7 @@ def test_replay_tells_the_game_that_was_played_even_after_an_edit(game, strategi
     )
 
 
+@pytest.mark.slow
 def test_house_rules_reach_the_workers_and_replay(write):
     asserts = "assert turn.rolls > 1 or turn.dice_left != 2 or turn.total != 2500"
     write("strategies/once.py", deciding("Once", asserts, "return False", game="Greedy"))
@@ -68,6 +70,7 @@ def test_house_rules_reach_the_workers_and_replay(write):
     assert_tells_the_recorded_game("out", number)
 
 
+@pytest.mark.slow
 def test_replay_under_against_seats_the_field_bot_after_a_disqualification(write):
     write("strategies/broken.py", deciding("Broken", "1 / 0"))
     keys = {"players": [2, 3], "on_fault": "disqualify", "record_games": True, "games": 6}
@@ -78,6 +81,7 @@ def test_replay_under_against_seats_the_field_bot_after_a_disqualification(write
     assert "broken fails here" in story
 
 
+@pytest.mark.slow
 def test_a_game_that_is_not_there_is_refused(folder, simulate):
     play(out="out")
     assert "games 1 to 200" in simulate("replay", "out", 201, status=2).stderr

@@ -142,6 +142,7 @@ def wait_until_drawn(page):
     page.wait_for_selector(f"body[data-drawn='{width}']")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [n if n == "drinks" else pytest.param(n, marks=pytest.mark.slow) for n in RUNS]
 )
@@ -164,6 +165,7 @@ def test_charts_are_laid_out_again_for_a_phone(opened):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("name", ["names", "against"])
 def test_no_cell_is_cut_off_on_a_phone(opened, name):
     page = opened(name, width=390)
@@ -227,6 +229,7 @@ def test_the_charts_that_apply_are_valid_vega_lite(played, name):
         assert chart.to_dict(validate=True)["title"]["text"]
 
 
+@pytest.mark.slow
 def test_names_and_faults_stay_text(opened):
     page = opened("names")
     for place in ("td", "#standings text", "#head_to_head text", "#bank_map text"):
@@ -274,6 +277,7 @@ def rows_of(chart):
     return chart.data["values"]
 
 
+@pytest.mark.slow
 def test_gains_are_those_of_the_rule_against_none(played):
     results = simulator.load(played("pig_league"))
     rates = {(r["variant"], r["strategy"]): r["win_rate"] for r in results.standings.to_dicts()}
@@ -304,6 +308,7 @@ def test_tips_and_legends_tell_bins_and_caps(played):
     assert ("or more" in colour["legend"]["labelExpr"]) == (most > colour["scale"]["domain"][1])
 
 
+@pytest.mark.slow
 def test_every_variant_is_drawn_at_every_table_size(played):
     results = simulator.load(played("fairness_study"))
     heats = set(results.summary.select("variant", "players").rows())
@@ -325,6 +330,7 @@ def test_the_command_writes_the_same_bytes_again_without_the_bots(simulate, play
     assert Path("copy/report.html").read_bytes() == original.read_bytes()
 
 
+@pytest.mark.slow
 def test_the_command_saves_the_charts(simulate, played):
     shutil.copytree(played("names"), "copy")
     assert "Choose `png` or `svg`" in simulate("report", "copy", "--charts", "gif", status=2).stderr

@@ -84,6 +84,7 @@ def unbroken():
     return outputs("unbroken")
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("how", "workers"),
     [(signal.SIGINT, 2), (signal.SIGINT, 0), (signal.SIGTERM, 2), (signal.SIGKILL, 2)],
@@ -103,6 +104,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(how, workers, start, simula
     assert outputs("results/c") == unbroken()
 
 
+@pytest.mark.slow
 def test_an_own_game_with_a_handicap_resumes(start, write, simulate):
     write("games/mine.py", game_source(ONE_DIE))
     write("games/aid.py", handicap_source())
@@ -115,6 +117,7 @@ def test_an_own_game_with_a_handicap_resumes(start, write, simulate):
     assert outputs("results/c") == unbroken()
 
 
+@pytest.mark.slow
 def test_a_run_begun_as_python_is_compiled_when_it_resumes(start, simulate):
     run = start("--no-compile")
     wait_for_play()
@@ -125,6 +128,7 @@ def test_a_run_begun_as_python_is_compiled_when_it_resumes(start, simulate):
     assert outputs("results/c") == unbroken()
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_many_moments_ends_with_the_bytes_of_an_unbroken_one(start):
     moments, resumed = random.Random(1), []
     for attempt in range(60):
@@ -142,6 +146,7 @@ def test_a_run_killed_at_many_moments_ends_with_the_bytes_of_an_unbroken_one(sta
     assert [path.name for path in Path("results").iterdir()] == ["c"]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_replaced_and_no_bot_is_blamed(start):
     run = start("--workers", "2")
     wait_for_play()
@@ -150,6 +155,7 @@ def test_a_killed_worker_is_replaced_and_no_bot_is_blamed(start):
     assert outputs("results/c") == unbroken()
 
 
+@pytest.mark.slow
 def test_a_second_run_on_one_folder_is_refused(start, simulate):
     run = start()
     wait_for_play()
@@ -164,6 +170,7 @@ def interrupted(start):
     assert run.wait() == 130
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "old", "new"), [("strategies/slow.py", "< 20", "< 15"), ("c.yaml", "1500", "1400")]
 )
@@ -175,6 +182,7 @@ def test_an_edit_starts_afresh_and_keeps_the_old_run(file, old, new, start, simu
     assert Path("results/c.1/unfinished/state.npz").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["state.npz", "records0.bin"])
 def test_a_cut_off_checkpoint_is_noticed(file, start, simulate):
     interrupted(start)
@@ -183,6 +191,7 @@ def test_a_cut_off_checkpoint_is_noticed(file, start, simulate):
     assert outputs("results/c") == unbroken()
 
 
+@pytest.mark.slow
 def test_a_config_with_no_seed_takes_that_of_the_unfinished_run(start, write, simulate):
     write("c.yaml", CONFIG.replace("seed: 7\n", ""))
     interrupted(start)
@@ -192,6 +201,7 @@ def test_a_config_with_no_seed_takes_that_of_the_unfinished_run(start, write, si
     assert simulator.load("results/c.1").seed == seed
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_shown_again_and_a_different_one_moves_it_aside(start, simulate):
     first = simulate("run", "c.yaml")
     before = outputs("results/c")
@@ -211,6 +221,7 @@ def test_a_folder_with_anything_else_in_it_is_refused(name, write):
     assert (list(Path("out").iterdir()), file.read_text()) == ([file], "{}")
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_reported_and_spoils_nothing(start, simulate):
     simulate("run", "c.yaml", "--seed", 8)
     earlier = outputs("results/c")
@@ -235,6 +246,7 @@ def test_a_folder_that_cannot_be_made_is_reported(start, simulate):
     )
 
 
+@pytest.mark.slow
 def test_a_broken_or_unwritable_compile_cache_is_no_matter(write, simulate, folder):
     config = write("c.yaml", "game: pig\nseed: 1\ngames: 100\nworkers: 1\nstrategies: [hold_at]")
 

@@ -19,6 +19,7 @@ SHORT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "bot", [b for b in SHIPPED if b.family in GAME_OF], ids=lambda b: f"{b.family}-{b.name}"
 )
@@ -33,6 +34,7 @@ def test_every_shipped_bot_is_described_compiles_and_plays_alike_both_ways(bot, 
     assert table_bytes(compiled) == table_bytes(play(game, field, **keys, no_compile=True))
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot"),
     [

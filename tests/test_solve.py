@@ -33,6 +33,7 @@ HOUSE_RULES = [
 ]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(("game", "rules", "bots", "values"), reference_rows(optimal=True))
 def test_best_play_has_the_reference_value(game, rules, bots, values):
     assert solved(game, **rules) == pytest.approx(values["first_wins"], abs=1e-6)
@@ -42,6 +43,7 @@ def test_piglet_has_the_published_value():
     assert solved(Piglet) == pytest.approx(4 / 7, abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "rules"), [("pig", {}), *HOUSE_RULES, *ODD_RACES])
 def test_doubling_the_cut_offs_moves_no_chance(game, rules):
     model = RaceModel(rules_of(game, **rules))
@@ -54,6 +56,7 @@ def test_doubling_the_cut_offs_moves_no_chance(game, rules):
     assert np.abs(moves).max() < 1e-7
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "rules"),
     [
@@ -71,6 +74,7 @@ class Asked(optimal_race.Optimal):
     """To `exact` this is any bot, which must be asked."""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "rules"), [*HOUSE_RULES, *ODD_RACES])
 def test_it_does_so_when_asked_and_makes_no_mistake(game, rules):
     played = odds(game, Asked(), "optimal", mistakes=3, **rules)
@@ -79,6 +83,7 @@ def test_it_does_so_when_asked_and_makes_no_mistake(game, rules):
     assert [mistake for mistake in played.mistakes if mistake.cost > 1e-7] == []
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "rules"), [("greedy", {"target": 1000}), ("big_pig", {"target": 30}), *ODD_RACES[:5]]
 )

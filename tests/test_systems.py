@@ -167,6 +167,7 @@ def test_what_python_prints_as_it_starts_does_not_disturb_a_worker(write, monkey
     assert play(workers=1).standings["games"].sum() > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.slow)])
 def test_output_that_is_not_utf_8_loses_only_the_letters_that_it_lacks(encoding, write, simulate):
     write(

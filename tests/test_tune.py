@@ -21,6 +21,7 @@ def space_of(field, bot, *params):
     return Space(field.match.lookup, bot, assignments(params, ""))
 
 
+@pytest.mark.slow
 def test_the_winner_is_within_the_margin_of_the_best(field):
     sizes, margin = range(10, 41), 0.003
     rates, _ = calibration.tune_rates(field, sizes, margin, seeds=10)
@@ -53,6 +54,7 @@ def test_every_play_has_new_deals_which_all_its_bots_share(field):
     assert first[0] == first[1] != second[0]
 
 
+@pytest.mark.slow
 def test_a_space_too_large_to_list_is_searched(field):
     space, margin = space_of(field, "keep_pace(race=0)", "base=1..1000", "pace=1..1000"), 0.01
     tuned = tune(next(field.arenas(1)), space, margin)
@@ -121,6 +123,7 @@ def test_the_command_keeps_fixed_parameters_and_tunes_the_others(simulate, write
     assert answer["low"] < answer["win_rate"] < answer["high"]
 
 
+@pytest.mark.slow
 def test_a_candidate_that_fails_is_named(simulate):
     options = "--param", "pace=8,0", "--against", "hold_at", "--seed", 1
     done = simulate("tune", "pig", "keep_pace", *options, status=1)

@@ -67,6 +67,7 @@ READERS = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(("game", "source", "way"), READERS.values(), ids=READERS)
 def test_fast_play_is_pythons(write, game, source, way):
     write("strategies/bot.py", source)

@@ -95,10 +95,10 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
         for rival, (banks, points) in enumerate(zip(*row, strict=True))
         if banks >= _FEWEST_BANKS
     ]
-    if not cells:
+    schema = {"panel": pl.String, "own": pl.Int64, "rival": pl.Int64, "banked": pl.Float64}
+    rows = pl.DataFrame(cells, schema, orient="row")
+    if (rows := of_leaders(stored, rows, _MOST_PANELS, "panel")).is_empty():
         return
-    rows = pl.DataFrame(cells, ["panel", "own", "rival", "banked"], orient="row")
-    rows = of_leaders(stored, rows, _MOST_PANELS, "panel")
     band, bands = stored.bank_map[0]["band"], len(stored.bank_map[0]["banks"])
     starts, level = list(range(0, band * bands, band)), {"labelAngle": 0, "labelOverlap": True}
     own = draw.category("own", "own score")
