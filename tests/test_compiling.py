@@ -298,7 +298,7 @@ def test_a_rare_change_of_state_has_pythons_meaning(start, lines, reason, write)
         ("basic_dice", "[die > 4 for die in turn.dice]", "compiled"),
         ("basic_dice", "[turn.dice[i] == turn.face for i in range(5)]", "compiled"),
         ("basic_dice", "np.array(turn.dice) == turn.face", "remembered"),
-        ("basic_dice", "[die // 4 for die in turn.dice]", FAULT),
+        ("basic_dice", "[die // 3 for die in turn.dice]", FAULT),
     ],
 )
 def test_a_bot_with_its_own_keep(game, answer, plays, write):

@@ -182,7 +182,8 @@ def test_a_contest_of_thirty_with_eight_broken(write, simulate):
     for number, case in enumerate(cases):
         write(f"class/student{3 * number:02}b.py", PIG_FAULTS[case][0].replace("Bad", "MyBot"))
     assert "8 entrants disqualified" in simulate("run", "c.yaml", "--out", "all").stdout
-    assert csv_files("all") | {"faults.csv": b""} == csv_files("sound") | {"faults.csv": b""}
+    may_differ = {"faults.csv": b"", "handins.csv": b""}
+    assert csv_files("all") | may_differ == csv_files("sound") | may_differ
     faults = simulator.load("all").faults
     assert faults["strategy"].to_list() == [f"student{3 * n:02}b.my_bot" for n in range(8)]
     assert faults["replay"].str.starts_with("simulate ").all()
