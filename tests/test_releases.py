@@ -6,11 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
-from support import csv_files, play
+from support import csv_files, play, rules_of
 
 import simulator
 from simulator.commands.replay import replay
+from simulator.exact.race_model import _FOLLOWED, RaceModel
+from simulator.planning.plan import beyond_defaults
 
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
@@ -18,11 +21,13 @@ FINISHED = ["pig", "greedy", "basic_dice", "made_in_python"]
 
 
 def assert_has_the_rows_of(released, folder):
-    """Byte for byte and in order. Later versions may add tables, and measures to `effects`."""
+    """Digit for digit and in order. Later versions may add tables, columns and measures."""
     files = csv_files(folder)
     for name, content in csv_files(released).items():
-        then, now = content.splitlines(), files[name].splitlines()
-        assert then == [line for line in now if name != "effects.csv" or line in then]
+        then, now = (pl.read_csv(text, infer_schema=False) for text in (content, files[name]))
+        if name == "effects.csv":
+            now = now.filter(pl.col("measure").is_in(then["measure"].to_list()))
+        assert then.rows() == now.select(then.columns).rows()
 
 
 @pytest.mark.parametrize("name", FINISHED)
@@ -102,3 +107,18 @@ def test_format_2_resumes_elsewhere(folder, capsys):
     assert "Resuming: 120 of" in capsys.readouterr().err
     assert_has_the_rows_of(FORMAT_2 / "finished", "finished")
     assert results.turns.collect().equals(simulator.load(FORMAT_2 / "finished").turns.collect())
+
+
+def test_a_later_rule_or_key_at_its_default_changes_no_run(monkeypatch):
+    run = json.loads((FORMAT_1 / "pig" / "run.json").read_text())["config"]
+    later = run | {"names": "class", "rules": run["rules"] | {"most_rolls": 0}}
+    monkeypatch.setattr(simulator.RaceGame, "most_rolls", 0, raising=False)
+    assert beyond_defaults(later) == beyond_defaults(run)
+    later["rules"]["most_rolls"] = 3
+    assert beyond_defaults(later) != beyond_defaults(run)
+
+
+def test_the_solvers_refuse_a_later_rule_that_they_do_not_follow(monkeypatch):
+    monkeypatch.setattr("simulator.exact.race_model._FOLLOWED", _FOLLOWED - {"least_bank"})
+    with pytest.raises(simulator.InputError, match="not known under `least_bank`"):
+        RaceModel(rules_of("big_pig", least_bank=5))

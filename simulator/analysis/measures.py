@@ -19,7 +19,7 @@ class Measures:
         self.heat, self.counts, self.everyone = heat, counts, names
         self.names = names[:-1] if heat.has_field else names
         self.variant, self.players = heat.variant, heat.setting.players
-        self.rules = heat.setting.rules
+        self.setting, self.game, self.rules = heat.setting, heat.setting.game, heat.setting.rules
         self.games = self.total(count.GAMES)
         self._blocks = min(BLOCKS, heat.deals)
 

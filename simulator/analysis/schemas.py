@@ -2,9 +2,10 @@
 
 import polars as pl
 
+# Any other column holds floats, but for `clear_of_next`.
 _TEXT = ("variant", "strategy", "opponent", "outcome", "rule", "measure", "subject")
 _TEXT_OF_FAULTS = ("kind", "message", "file", "replay", "status")
-_WHOLE = (
+_INTEGERS = (
     *("players", "rank", "games", "wins", "seat", "rolls", "turns", "unfinished"),
     *("median_turns", "p95_turns", "line", "best_seat", "worst_seat"),
 )
@@ -30,7 +31,7 @@ TABLES = {
 def type_of(column: str) -> pl.DataType:
     if column in _TEXT + _TEXT_OF_FAULTS:
         return pl.String()
-    if column in _WHOLE:
+    if column in _INTEGERS:
         return pl.Int64()
     return pl.Boolean() if column == "clear_of_next" else pl.Float64()
 

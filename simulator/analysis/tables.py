@@ -84,7 +84,7 @@ def turn_lengths(heat: Measures) -> pl.DataFrame:
         heat,
         strategy=_names(heat, entrant),
         rolls=rolls,
-        outcome=pl.Series(heat.heat.setting.game.outcomes).gather(outcome),
+        outcome=pl.Series(heat.game.outcomes).gather(outcome),
         turns=lengths[entrant, outcome, rolls],
     )
     share = pl.col("turns") / pl.col("turns").sum().over("strategy")
@@ -110,7 +110,7 @@ def summary(heat: Measures) -> pl.DataFrame:
         p95_turns=np.searchsorted(20 * so_far, 19 * heat.games),
         rolls_per_turn=rolls / heat.total(count.TURNS),
     )
-    if not heat.heat.setting.game.is_race:
+    if not heat.game.is_race:
         return frame.with_columns(mean_rounds=heat.total(count.ROUNDS) / heat.games)
     return frame
 
@@ -162,7 +162,7 @@ def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
     yield compared("win_rate", heat.names, lambda m: m.win_rates).sort("subject")
     yield compared("seat_win_rate", numbers, lambda m: m.seat_win_rates)
     yield compared("mean_turns", None, lambda m: m.per_game(count.TURNS))
-    if heat.heat.setting.game.is_race:
+    if heat.game.is_race:
         yield compared("upset_rate", None, lambda m: m.per_game(count.UPSETS))
     gaps = {
         "base": seat_gap(base.seat_win_rates).value,
@@ -172,7 +172,7 @@ def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
     yield _frame(
         heat, measure="seat_gap", subject=None, **gaps, difference=change, low=low, high=high
     )
-    if heat.heat.setting.game.is_race:
+    if heat.game.is_race:
         yield compared("comeback_rate", None, lambda m: m.comebacks)
         yield compared("mean_lead_changes", None, lambda m: m.lead_changes)
         yield compared("mean_margin", None, lambda m: m.margins)
@@ -180,7 +180,7 @@ def effects(base: Measures, heat: Measures) -> Iterator[pl.DataFrame]:
 
 def bank_map(heat: Measures) -> list[dict[str, Any]]:
     """How much each entrant banks on average, by bands of its score and of its best rival's."""
-    if not heat.heat.setting.mapped_games:
+    if not heat.setting.mapped_games:
         return []
     width, banks = count.band_width(heat.rules), heat.counts.banks
     return [

@@ -107,14 +107,14 @@ def _rate(estimate: Estimate, less: float = 0) -> Plain:
 
 
 def _rates(heat: Measures) -> dict[str, Estimate]:
-    if heat.heat.setting.game.is_race:
+    if heat.game.is_race:
         return _counted(upsets=heat.per_game(count.UPSETS), comebacks=heat.comebacks)
     return _counted(first_seat_last=heat.first_seat_last)
 
 
 def _means(heat: Measures) -> dict[str, Estimate]:
     means = {"turns": heat.per_game(count.TURNS)}
-    if heat.heat.setting.game.is_race:
+    if heat.game.is_race:
         return means | _counted(lead_changes=heat.lead_changes, margin=heat.margins)
     return means
 
@@ -172,7 +172,7 @@ def _field(heat: Measures, entrants: Sequence[Entrant]) -> dict[str, Any]:
             for sweep in sweeps
         ],
     }
-    if heat.heat.setting.game.forfeit:
+    if heat.game.forfeit:
         shares = heat.per_seat_taken(count.LASTS)
         lasts = Estimate(
             shares.value / count.WHOLE_LAST, shares.errors / count.WHOLE_LAST, shares.deals

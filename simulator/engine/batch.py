@@ -92,7 +92,7 @@ class Batch:
 
     def need_of(self, best_rival: Any) -> Any:
         """For a player who has the turn, and so is not the leader."""
-        return max(best_rival + ((best_rival >= self.line) & self.board.margin), self.line)
+        return max(best_rival + ((best_rival >= self.line) & self.board.catch_by), self.line)
 
     def in_units(self, total: Any) -> Any:
         return total * self.ratio if self.is_scaled else total
@@ -180,7 +180,7 @@ class Batch:
         state_bytes, reads_all = 8 * self.states[slot, STATE_WORDS], self.reads_all[slot]
         is_packed = self.grids[slot, question, IS_PACKED]
         offset = ZERO_POINTS - NO_POINTS if slot == HANDICAP_SLOT else 1
-        line, margin = self.board.finish_line, self.board.margin
+        line, catch_by = self.board.finish_line, self.board.catch_by
         turn.seat, turn.turn_number, turn.players = seat + 1, self.turn_number, self.players
         turn.rolls, turn.dice_left, turn.hot_dice, turn._reads = rolls, self.dice, False, 0
         host.heartbeat[ENTRANT] = host.entrants[slot]
@@ -194,7 +194,7 @@ class Batch:
                     continue
             game, total = word & GAME_BITS, (word >> TOTAL_SHIFT) * self.step
             score, rival = scores[game] * self.unit, rivals[game] * self.unit
-            need = max(rival + margin, line)
+            need = max(rival + catch_by, line)
             turn.score, turn.total, turn.best_rival, turn.need = score, total, rival, need
             turn.chasing, turn.would_lead = rival >= line, score + total >= need
             if self.has_more:

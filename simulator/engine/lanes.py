@@ -78,7 +78,7 @@ class Lanes:
                 if 8 * self.playing < 7 * batch.count:
                     self.close_ranks()
             start += size
-        self.tally.hand_in()
+        self.tally.flush()
         return last - first
 
     def deal(self, first: int, count: int) -> None:
@@ -185,7 +185,7 @@ class Lanes:
         chase[CATCHES] += 1
         after = board.after(seat)
         games[CLOSING, game] = closing_seat(board.catch_up, after, chase[FIRST_ACROSS], seat)
-        games[NEED, game] = need = games[SCORES + seat, game] + board.margin
+        games[NEED, game] = need = games[SCORES + seat, game] + board.catch_by
         if need >= LARGEST_SCORE:
             self.batch.give_up()
 

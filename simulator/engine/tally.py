@@ -50,7 +50,7 @@ class Tally:
                 store(self.by_slot[block, row], 0, 0)
             self.games[block] = 0
 
-    def hand_in(self) -> None:
+    def flush(self) -> None:
         counter, entrants = self.host.counter, self.host.entrants
         for block in range(BLOCKS):
             tally = self.by_slot[block]

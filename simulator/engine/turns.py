@@ -2,6 +2,7 @@
 
 Each pass over the turns is a short loop of vectors, since those overlap best in the processor.
 After each roll, the turns that go on are packed together.
+In a vector, true is any negative number.
 """
 
 from typing import Any
@@ -119,7 +120,7 @@ class Turns:
         self.is_small = bool(len(small) <= 8 * WIDTH + 1 and small.max() < 256)
         self.is_small &= not (throws.sets_aside or self.has_choices)
         self.effect_bytes = np.resize(small.astype(np.uint8), 8 * WIDTH).view(np.int32)
-        self.verdicts, self.listed = np.zeros(ROOM, np.uint8), np.zeros(ROOM, np.int32)
+        self.decisions, self.listed = np.zeros(ROOM, np.uint8), np.zeros(ROOM, np.int32)
         self.rolling, self.ended = np.zeros((2, EFFECT + 1, ROOM), np.int32)
 
     def play(self, slot: int) -> None:
@@ -137,7 +138,7 @@ class Turns:
             count, ended = self.move_on(slot, count, turns, ended, rolls, keeps)
             turns = count
         self.map_banks(slot, ended)
-        self.hand_in(ended)
+        self.flush(ended)
 
     def begin(self, slot: int, keeps: bool) -> tuple[int, int]:
         """Line the turns up. Returns how many lanes they take, and how many they are."""
@@ -276,7 +277,7 @@ class Turns:
             batch.give_up()
 
     def decide(self, slot: int, count: int, rolls: int) -> None:
-        """Find what follows in each turn, and note it in `verdicts`."""
+        """Find what follows in each turn, and note it in `decisions`."""
         batch, rolling, listed, unsure = self.batch, self.rolling, self.listed, 0
         cells = batch.cells(slot, SHOULD_ROLL)
         if not batch.grids[slot, SHOULD_ROLL, COVERS]:
@@ -297,7 +298,7 @@ class Turns:
 
     def note(self, lane: int, found: Any) -> None:
         store(self.rolling[FOUND], lane, found)
-        self.verdicts[lane], self.verdicts[lane + 1] = as_bits(found << 30), as_bits(found << 31)
+        self.decisions[lane], self.decisions[lane + 1] = as_bits(found << 30), as_bits(found << 31)
 
     def move_on(
         self, slot: int, count: int, turns: int, ended: int, rolls: int, keeps: bool
@@ -309,7 +310,7 @@ class Turns:
             found, word, bits = (
                 load(rolling[FOUND], lane),
                 load(rolling[WORD], lane),
-                self.verdicts[lane + 1],
+                self.decisions[lane + 1],
             )
             wiped = found == WIPES_OUT
             if self.has_handicap:
@@ -322,7 +323,7 @@ class Turns:
                 store(self.ended[END], ended, pick(found, order))
                 store(self.ended[ROLLS], ended, rolls)
             ended, wipes = ended + count_bits(bits), wipes + count_bits(as_bits(wiped))
-            left += self.pack(lane, left, self.verdicts[lane], keeps)
+            left += self.pack(lane, left, self.decisions[lane], keeps)
         banks = banks if self.has_handicap else ended - before - wipes
         counter, entrant = self.host.counter, self.host.entrants[slot]
         counter.count_turns(entrant, BANKED, rolls, banks)
@@ -346,7 +347,7 @@ class Turns:
                     self.host.entrants[slot], score * batch.unit, rival * batch.unit, total
                 )
 
-    def hand_in(self, count: int) -> None:
+    def flush(self, count: int) -> None:
         """Leave in each game's `ENDED` what `gain_of` reads."""
         ended, games = self.ended, self.batch.games
         if self.has_handicap:

@@ -10,12 +10,19 @@ from numpy.typing import NDArray
 from simulator.errors import InputError
 from simulator.games.dice import Throw, throws_of
 from simulator.games.race import RaceRules, RaceTurn, closing_seat
-from simulator.games.race_game import CatchUp
+from simulator.games.race_game import CatchUp, RaceGame
 from simulator.games.throws import BUSTS, WIPES, Throws
 
 MOST_BYTES = 10**9
 LONGEST_ROLL = 20_000  # in steps
 BANK, ROLL = -2, -1  # as choices; the others are the options, by their place in `Rolls`
+
+
+# The rules of every race that the solvers follow. Each must be in the key in `solutions.py` too.
+_FOLLOWED = {
+    *("target", "finish", "catch_up", "catch", "dice", "faces", "entry", "hot_dice"),
+    *("least_bank", "head_start", "handicap"),
+}
 
 
 class Rolls(NamedTuple):
@@ -45,6 +52,9 @@ class RaceModel:
     """In a game that sets no dice aside, they count as one die."""
 
     def __init__(self, rules: RaceRules) -> None:
+        for name in RaceGame.__annotations__.keys() - _FOLLOWED - {"presets"}:
+            if getattr(rules, name) != getattr(RaceGame, name):
+                raise InputError(f"best play and exact chances are not known under `{name}`.")
         self.rules, self.throws, starts = rules, rules._throws, rules._starts(2)
         self.step = 1 if rules._handicap else math.gcd(self.throws.step, *starts)
         most = self.throws.dice.most

@@ -72,7 +72,7 @@ class Race(Board):
             rules.entry,
             rules.least_bank,
         )
-        self.margin = int(rules.catch == "beat")
+        self.catch_by = int(rules.catch == "beat")
         self.catch_up = get_args(CatchUp).index(rules.catch_up)
         self.leader = self.first_across = self.closing = NOBODY
         self.halfway, highest = -(-rules.finish_line // 2), int(self.starts.argmax())
@@ -182,7 +182,7 @@ class Race(Board):
         self.leader = seat
         self.closing = closing_seat(self.catch_up, self.after(seat), self.first_across, seat)
         self.turn.chasing = True
-        self.turn.need = self.scores[seat] + self.margin
+        self.turn.need = self.scores[seat] + self.catch_by
 
     def follow_drama(self) -> None:
         if (self.first_halfway == NOBODY) & (self.scores[self.seat] >= self.halfway):

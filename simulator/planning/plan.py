@@ -12,6 +12,7 @@ from simulator.common.places import SHIPPED_BOTS
 from simulator.config.model import KEYS, Config, is_all
 from simulator.config.origin import Origin, Refusal, at
 from simulator.games import Game
+from simulator.games.race_game import RaceGame
 from simulator.games.rules import flattened
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import BASE, require_fit
@@ -19,9 +20,9 @@ from simulator.planning.lookup import Lookup
 from simulator.planning.receipts import Receipt
 from simulator.planning.sampling import Table
 from simulator.planning.schedule import Schedule, check_size, schedule_of
-from simulator.version import __version__
 from simulator.workers.pool import Pool
 
+_RESULTS_VERSION = 1  # raise it when a correction changes what a seed gives
 _NOT_AS_GIVEN = {
     *("game", "seed", "rules", "compare", "variants", "load", "strategies", "against", "names"),
     *("record_turns", "workers"),
@@ -76,12 +77,29 @@ class Plan:
     def digest(self) -> str:
         """The same for two plans only if, with one seed, they must give the same results."""
         recipes = [*(entrant.recipe for entrant in self.entrants), *self.handicaps.values()]
-        facts: list[Any] = [__version__, self.resolved(), [recipe.digest for recipe in recipes]]
+        facts: list[Any] = [
+            _RESULTS_VERSION,
+            beyond_defaults(self.resolved()),
+            [recipe.digest for recipe in recipes],
+        ]
         facts += [rules._throws.digest for rules in self.variants.values() if self.game.is_race]
         files = {file for r in recipes if r.source for file in r.source.files.values()}
         if any(b"simulator.strategies" in f for f in [*files, *(r.pickled for r in recipes)]):
             facts.append([path.read_bytes() for path in sorted(SHIPPED_BOTS.glob("*.py"))])
         return hashlib.blake2b(repr(facts).encode(errors="replace"), digest_size=16).hexdigest()
+
+
+def beyond_defaults(resolved: dict[str, Any]) -> dict[str, Any]:
+    """So that a config key or a rule of every race that is added later changes no earlier run."""
+
+    def without(values: dict[str, Any], defaults: type) -> dict[str, Any]:
+        plain = {n: list(v) if isinstance(v, tuple) else v for n, v in vars(defaults).items()}
+        given = {n: list(v) if isinstance(v, tuple) else v for n, v in values.items()}
+        return {n: v for n, v in given.items() if n not in plain or v != plain[n]}
+
+    variants = {name: without(rules, RaceGame) for name, rules in resolved["compare"].items()}
+    rules = {"rules": without(resolved["rules"], RaceGame), "compare": variants}
+    return without(resolved, Config) | rules
 
 
 def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> Plan:

@@ -41,11 +41,11 @@ def _page(stored: Stored, name: str) -> str:
             {"name": f.name, "title": f.title, "spec": f.chart.to_dict(validate=False)}
             for f in figures
         ],
-        vega=_vega_script() if figures else "",
+        vega=vega_script() if figures else "",
     )
 
 
-def _vega_script() -> str:
+def vega_script() -> str:
     """Bundling takes seconds, so it is cached."""
     return cached_bytes(
         "report", f"vega-{metadata.version('vl-convert-python')}.js", _bundled

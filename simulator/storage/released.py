@@ -13,27 +13,30 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from simulator.analysis.schemas import TABLES, type_of
+from simulator.analysis.schemas import type_of
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import Source, fingerprint, is_python, placed
 from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import snake_case
 from simulator.games import GAMES
-from simulator.planning.plan import Plan
+from simulator.planning.plan import Plan, beyond_defaults
 from simulator.storage.copies import BOTS, read_inside, source_of
 from simulator.storage.folder import Damaged, as_json
 from simulator.storage.spreadsheets import number_in, rows_of
 from simulator.tournament.state import GameId
 
 _RECIPES = f"{BOTS}/recipes.pickle"
-# The first release had no such rules, and played as they do at these values.
-_LATER_RULES = {
-    "faces": [1, 2, 3, 4, 5, 6],
-    "entry": 0,
-    "least_bank": 0,
-    "head_start": 0,
-    "handicap": "none",
+_COLUMNS = {
+    "standings": "rank strategy games wins win_rate low high clear_of_next mean_place last_rate",
+    "head_to_head": "strategy opponent games ahead_rate low high",
+    "seats": "seat games win_rate low high",
+    "turn_lengths": "strategy rolls outcome turns share",
+    "game_lengths": "turns games share",
+    "summary": "games unfinished mean_turns median_turns p95_turns rolls_per_turn",
+    "catch_up": "rule upset_rate low high mean_extra_turns mean_catches first_seat_edge",
+    "effects": "measure subject base value difference low high",
+    "faults": "strategy kind message file line replay",
 }
 # The shipped bots whose source has changed since, but not their play, with its digests then.
 _REWRITTEN = {
@@ -124,11 +127,8 @@ def is_released_run(folder: Path, run: dict[str, Any], plan: Plan) -> bool:
     """Whether a release began this very plan in the folder, though under another digest."""
     if run.get("format") != 1:
         return False
-    then, recipes = dict(run["config"]), [entrant.recipe for entrant in plan.entrants]
-    later = _LATER_RULES if plan.game.is_race and "own_game" not in run else {}
-    then["rules"] = later | then["rules"]
-    then["compare"] = {name: later | rules for name, rules in then["compare"].items()}
-    if json.loads(as_json(plan.resolved())) != then:
+    recipes = [entrant.recipe for entrant in plan.entrants]
+    if beyond_defaults(json.loads(as_json(plan.resolved()))) != beyond_defaults(run["config"]):
         return False
     if any(fingerprint(file) != was for file, was in run.get("rule_files", {}).items()):
         return False
@@ -181,7 +181,7 @@ def table_in(folder: Path, name: str) -> pl.DataFrame:
     """Raises `ValueError`."""
     try:
         header, *rows = rows_of((folder / f"{name}.csv").read_bytes())
-        if not set(header) >= set(TABLES[name].split()):
+        if not set(header) >= {*_COLUMNS[name].split(), *_HEAT * (name != "faults")}:
             raise ValueError
         values = [[_value(*pair) for pair in zip(header, row, strict=True)] for row in rows]
         table = pl.DataFrame(values, {column: type_of(column) for column in header}, orient="row")
