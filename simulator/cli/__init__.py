@@ -5,10 +5,12 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
+from tqdm import tqdm
 
 from simulator.cli import check, duel, exact, results, run, starting
 from simulator.errors import InputError, RunError
@@ -56,6 +58,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    tqdm.set_lock(threading.RLock())  # its own lock starts a process, from Python 3.14 and on macOS
     for name in ("SIGTERM", "SIGBREAK"):  # the second is Ctrl-Break, on Windows
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)

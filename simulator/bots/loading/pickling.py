@@ -8,6 +8,7 @@ import importlib.util
 import io
 import linecache
 import marshal
+import operator
 import pickle
 import sys
 from functools import cached_property
@@ -53,7 +54,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # cloudpickle would drop the file's name, which a fault has to give.
             self.lines[value.co_filename] = linecache.getlines(value.co_filename)
             self.codes += nested_code(value)
-            return marshal.loads, (marshal.dumps(value, 2),)
+            return _reduced_code(value)
         if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
             return cached_property, (value.func,), {"attrname": value.attrname}
         if isinstance(value, type | FunctionType):
@@ -67,6 +68,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             _keep_annotations(value, reduced[2][0])
             return (reduced[0], arguments, *reduced[2:])
         return reduced
+
+
+def _reduced_code(code: CodeType) -> tuple[Any, ...]:
+    """In marshal's version 2, since later ones may give other bytes for the same code."""
+    try:
+        return marshal.loads, (marshal.dumps(code, 2),)
+    except ValueError:  # from Python 3.14 a slice can be a constant, which that version lacks
+        put_back = operator.methodcaller("replace", co_consts=code.co_consts)
+        return operator.call, (put_back, code.replace(co_consts=(None,) * len(code.co_consts)))
 
 
 def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
