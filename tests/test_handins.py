@@ -291,3 +291,29 @@ def test_a_name_may_hold_any_emoji_but_is_one_line():
     assert play(strategies=[{"use": "hold_at", "name": name}]).standings["strategy"][0] == name
     with pytest.raises(InputError, match="one line"):
         play(strategies=[{"use": "hold_at", "name": "a\nb"}])
+
+
+@pytest.mark.parametrize(
+    ("top", "ann", "bob"),
+    [
+        ('"""ann.py"""', "ranked", "ranked"),
+        ('PARTNER = "ann.py"', "ranked", "ranked"),
+        ('if __name__ == "__main__":\n    import ann', "ranked", "ranked"),
+        ("import ann\nif x", "not_read", "disqualified"),
+        ("import ann", "not_read", "ranked"),
+    ],
+)
+def test_a_handin_that_a_classmate_names_does_not_vanish(write, top, ann, bob):
+    bot = "def should_roll(turn):\n    return turn.total < 20\n"
+    for name, code in {"ann": bot, "bob": f"{top}\n{bot}", "cy": bot}.items():
+        write(f"class/{name}.py", code)
+    handins = play("pig", ["all"], load=["class"], names="file", on_fault="disqualify").handins
+    assert handins["status"].to_list() == [ann, bob, "ranked"]
+
+
+def test_all_leaves_out_the_bot_of_against(write):
+    for name, limit in {"ann": 10, "bob": 30, "teacher": 20}.items():
+        write(f"class/{name}.py", f"def should_roll(turn):\n    return turn.total < {limit}\n")
+    results = play("pig", ["all"], load=["class"], against="teacher")
+    assert sorted(results.standings["strategy"]) == ["ann", "bob"]
+    assert results.handins["strategy"].to_list() == ["ann", "bob"]

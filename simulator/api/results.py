@@ -67,6 +67,8 @@ class Results(Shown):
     def _records(self, name: str) -> pl.LazyFrame:
         """An empty frame would pass for an answer: no upsets, say, or no turns of ten rolls."""
         if (file := self._stored.records(name)) is None:
+            if not self._stored.run["games"]:
+                raise NotRecorded("no game was played, since too few entrants were left.")
             cure = f"Run {'a race' if name == 'turns' else 'it'} with `record_{name}: true`"
             raise NotRecorded(f"this run did not record its {name}. {cure} and an `out` folder.")
         return pl.scan_parquet(file, glob=False, hive_partitioning=False)

@@ -106,10 +106,14 @@ class RaceTurn(Turn):
     ) -> None:
         """A position for a unit test. `game` is a `RaceGame`, and `rules` are changes to it."""
         require_known("field of the position", fields, [*public_fields(self), "throw", "history"])
+        for name in fields.keys() & {"rivals", "throw", "history"}:
+            if not isinstance(fields[name], list | tuple):
+                raise InputError(f"`{name}` must be a list or a tuple, but is {fields[name]!r}.")
         vars(self)["rules"] = _rules_for(game or self._game, dict(rules or {}))
         _show_scores(self, fields)
         _show_dice(self, fields)
         past = [PastTurn(*turn) for turn in fields.pop("history", ())]
+        require_known("way for a turn to end", [turn.outcome for turn in past], OUTCOMES)
         vars(self)["_log"] = np.array(
             [(t.seat - 1, t.rolls, OUTCOMES.index(t.outcome), t.total, t.score) for t in past]
         )
@@ -193,7 +197,8 @@ def _show_dice(turn: RaceTurn, given: dict[str, Any]) -> None:
     throws, most = turn.rules._throws, turn.rules._throws.dice.most
     if (throw := tuple(sorted(given.pop("throw", ())))) not in throws.faces:
         raise InputError(f"the dice of this game cannot show `throw={throw}`.")
-    left = count_of(given, "dice_left", len(throw) or most, max(most, MOST_DICE))
+    is_any_race = type(turn.rules).__name__.startswith(_OneDie.__name__)
+    left = count_of(given, "dice_left", len(throw) or most, MOST_DICE if is_any_race else most)
     is_hot = bool(turn.total and not throw and left == most and throws.hot_dice.any())
     turn._set(_throw=throws.faces.index(throw), dice_left=left)
     turn._set(hot_dice=bool(given.get("hot_dice", is_hot)))

@@ -1,9 +1,10 @@
 """Find bots, handicaps and games by name: in `load`, then in the usual folders, then shipped."""
 
+import ast
 import copy
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.functions import class_name_for
-from simulator.bots.loading.sources import Source
+from simulator.bots.loading.sources import Source, is_python, parsed, placed
 from simulator.bots.loading.survey import A_GAME, FUNCTIONS, BotClass
 from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import folded, shortened, snake_case, suggestion
@@ -22,6 +23,8 @@ from simulator.planning.file_names import names_by_file
 from simulator.planning.handins import Handin, source_at
 
 _GAMES_TIER = 2
+_CLASS = rb"class +[^_\s(]\w* *\([^)]*Strategy"
+_LIKE_A_BOT = re.compile(rb"def +should_roll\b|should_roll *=|simulator\.strategies|" + _CLASS)
 # Imports files, wherever that is safe, and says what each holds or why it failed.
 Surveyor = Callable[[Sequence[Source]], list[list[BotClass] | Fault]]
 
@@ -222,14 +225,35 @@ class Catalog:
 
 
 def brought_along(sources: Iterable[Source]) -> set[Path]:
-    """Their helpers and their data."""
-    return {path for source in sources for path in source.paths if path != source.path}
+    """Their helpers and their data. A file that is like a bot is not one for being merely named."""
+    brought = set()
+    for source in sources:
+        codes = [code for name, code in source.files.items() if is_python(name)]
+        imported = {name for code in codes for name in _imported(parsed(code))}
+        for name, content in source.files.items():
+            path = placed(source.path.parent, name)
+            if not (is_python(name) and _LIKE_A_BOT.search(content)) or path.stem in imported:
+                brought |= {path} - {source.path}
+    return brought
+
+
+def _imported(node: ast.AST) -> Iterator[str]:
+    """Each part of each name that is imported, other than to try the file out."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+        yield from ".".join(names).split(".")
+    elif not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)):
+        for child in ast.iter_child_nodes(node):
+            yield from () if isinstance(child, ast.expr) else _imported(child)
 
 
 def helpers_among(files: Mapping[Source, list[BotClass] | Fault]) -> set[Path]:
     """A bot class is always a bot. Any other file may be another's helper."""
     sound = {source: found for source, found in files.items() if isinstance(found, list) and found}
     classes = {s.path for s, found in sound.items() if not all(c.is_functions for c in found)}
+    classes |= {
+        s.path for s, found in files.items() if isinstance(found, Fault) and _seems_a_class(s)
+    }
     helpers: set[Path] = set()
     # The likeliest bots lay claim first, so two files that import each other are not both lost.
     for source in sorted(files, key=lambda s: (s not in sound, not _seems_a_class(s), s.path)):
@@ -243,12 +267,11 @@ def _code(source: Source) -> bytes:
 
 
 def _seems_a_class(source: Source) -> bool:
-    return bool(re.search(rb"class +[^_\s(]\w* *\([^)]*Strategy", _code(source)))
+    return bool(re.search(_CLASS, _code(source)))
 
 
 def seems_a_bot(source: Source) -> bool:
-    defines = re.search(rb"def +should_roll\b|should_roll *=|simulator\.strategies", _code(source))
-    return bool(defines) or _seems_a_class(source)
+    return bool(_LIKE_A_BOT.search(_code(source)))
 
 
 def _guessed_names(source: Source) -> list[str]:

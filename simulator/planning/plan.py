@@ -122,7 +122,14 @@ def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> P
             raise Refusal(f"{problem}. Use `record_games`.", ("record_turns",))
         entrants = lookup.entrants(config.strategies)
         if config.against is not None:
-            entrants.append(_field(config.against, lookup, entrants))
+            field = _field(config.against, lookup)
+            listed = [entry for entry in config.strategies if not is_all(entry)]
+            if len(listed) < len(config.strategies):  # `all` does not mean the field itself
+                named = {e.name for e in lookup.entrants(listed)} if listed else set()
+                entrants = [e for e in entrants if e.recipe != field.recipe or e.name in named]
+            while field.name in {entrant.name for entrant in entrants}:
+                field = replace(field, name=f"{field.name} (field)")
+            entrants.append(field)
         check_size(config, len(variants), len(entrants))
     plan = Plan(config, lookup.game, variants, entrants)
     entered = [entrant for number, entrant in enumerate(entrants) if not plan.is_field(number)]
@@ -130,7 +137,7 @@ def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> P
     return replace(plan, receipts=tuple(lookup.receipts(entered, in_use)))
 
 
-def _field(given: Any, lookup: Lookup, entrants: list[Entrant]) -> Entrant:
+def _field(given: Any, lookup: Lookup) -> Entrant:
     try:
         found = [] if is_all(given) or isinstance(given, list) else lookup.entrants([given])
     except Refusal as refusal:
@@ -139,9 +146,7 @@ def _field(given: Any, lookup: Lookup, entrants: list[Entrant]) -> Entrant:
         raise Refusal(
             f"`against` takes one bot, such as `{lookup.game.reference_bot}`.", ("against",)
         )
-    field, taken = found[0], {entrant.name for entrant in entrants}
+    field = found[0]
     if field.fault:
         raise Refusal(f"`{field.name}` cannot be loaded. {field.fault}", ("against",))
-    while field.name in taken:
-        field = replace(field, name=f"{field.name} (field)")
     return field

@@ -1,6 +1,7 @@
 """What became of each file in `load`, so that no hand-in vanishes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import A_GAME
 from simulator.common.words import legible
 from simulator.games.families import FAMILIES, HANDICAPS
-from simulator.planning.catalog import Catalog, brought_along
+from simulator.planning.catalog import Catalog, brought_along, seems_a_bot
 from simulator.planning.handins import Handin, from_here
 
 ENTERED, NO_BOT, NOT_READ = "entered", "no_bot", "not_read"
@@ -31,10 +32,16 @@ def receipts_of(
     entrants = [(name, source) for name, source in entered if source]
     used = [source for source in in_use if source]
     accounted_for = {source.path for source in used}
-    accounted_for |= brought_along([*used, *(source for _, source in entrants)])
+    helpers = brought_along([*used, *(source for _, source in entrants)]) - accounted_for
+    folders = Counter(path.parent for path in {source.path for _, source in entrants})
     for handin in catalog.handins:
         if names := [name for name, source in entrants if source.path == handin.path]:
             yield from (Receipt(handin, ENTERED, name) for name in names)
+        elif handin.path in helpers:
+            # Among several students' files, it may be a classmate's hand-in.
+            if handin.source and seems_a_bot(handin.source) and folders[handin.path.parent] > 1:
+                why = "another file imports it, so it is taken for a helper. To enter it, name it"
+                yield Receipt(handin, NOT_READ, None, f"{why} in `strategies`.")
         elif handin.path not in accounted_for:
             yield _unentered(handin, catalog)
 
