@@ -1,6 +1,6 @@
 """Every speed and memory target, each as a ratio within this run.
 
-`python -m benchmarks` takes about half an hour. Name sections to run only those.
+`python -m benchmarks` takes under half an hour. Name sections to run only those.
 """
 
 import compileall
@@ -20,7 +20,7 @@ from benchmarks import solving
 from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
 from benchmarks.drama import speed_with_drama
 from benchmarks.exact import exact_costs
-from benchmarks.yardsticks import baseline, open_spiel, python_loop
+from benchmarks.yardsticks import baseline, python_loop
 from simulator.common.places import PACKAGE
 
 M = 1_000_000
@@ -120,13 +120,6 @@ def python() -> None:
         ">= 1",
         f"{ours:,.0f} against {loop:,.0f}",
     )
-    if theirs := open_spiel():
-        classic = rate(run_cost(["my_hold_at"], 50 * M, rules={"preset": "classic"}))
-        show(
-            "Classic Pig / OpenSpiel", classic / theirs, "", f"{classic:,.0f} against {theirs:,.0f}"
-        )
-    else:
-        print("OpenSpiel is not installed: see the `benchmark` extra.")
 
 
 def scaling() -> None:

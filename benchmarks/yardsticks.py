@@ -57,27 +57,3 @@ def python_loop() -> float:
         return leader
 
     return _rate(play, 100_000)
-
-
-def open_spiel() -> float | None:
-    """OpenSpiel's one-die Pig with both players holding at 20; None if it is not installed."""
-    try:
-        import pyspiel
-    except ImportError:
-        return None
-    game, roll, stop = pyspiel.load_game("pig"), 0, 1
-
-    def play() -> None:
-        state, scores, total = game.new_initial_state(), [0, 0], 0
-        while not state.is_terminal():
-            player = state.current_player()
-            if total >= 20 or scores[player] + total >= 100:
-                state.apply_action(stop)
-                scores[player], total = scores[player] + total, 0
-            else:
-                state.apply_action(roll)
-                face = random.randint(1, 6)
-                state.apply_action(face - 1)
-                total = 0 if face == 1 else total + face
-
-    return _rate(play, 20_000)

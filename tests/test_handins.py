@@ -88,6 +88,7 @@ def test_every_file_that_is_no_helper_or_litter_has_a_row(folder):
         "Hal/work.zip/work/bot.py": "ranked",
         "Ida/work.zip": "not_read",
         "Jo/a.py": "disqualified",
+        "Jo/b.py": "disqualified",
     }
     assert set(results.standings["strategy"]) == {"Ann", "Ben", "Hal"}
     messages, lines = column(results, "message"), column(results, "line")

@@ -30,7 +30,7 @@ class Handin:
     """A file, or an empty folder."""
 
     file: PurePosixPath  # from what was loaded
-    path: Path  # in full, and through any zip: /home/kim/handins.zip/Alice/bot.py
+    path: Path  # in full, and through any zip: /course/handins.zip/Alice/bot.py
     source: Source | None = None
     problem: str = ""  # why it has no source
     is_folder: bool = False
