@@ -1,5 +1,6 @@
 import compileall
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,9 @@ from hypothesis import settings
 ROOT = Path(__file__).parent.parent
 # Shared by all tests and kept between runs: compiling is most of what a cold run costs.
 os.environ.setdefault("SIMULATOR_CACHE", str(ROOT / ".pytest_cache" / "simulator"))
+
+# A shell's background job ignores Ctrl-C, and so would every command that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
