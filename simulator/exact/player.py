@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from simulator.bots.faults import BotFailed
+from simulator.bots.faults import BotFailed, said_at
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.answers import Budget
 from simulator.bots.players.compiled import CompiledBot
@@ -154,11 +154,11 @@ class ExactPlayer:
     def _refuse(self, impurity: Impurity, is_impure: bool = True) -> NoReturn:
         if is_impure:
             not_remembered(self._bot, PlayMode(), impurity)  # refuses a handicap for every use
-        raise InputError(
-            "{}, line {}: ".format(*impurity.place)
-            + f"`{self.name}` {impurity.what}. An exact chance needs answers that depend only on "
+        problem = (
+            f"`{self.name}` {impurity.what}. An exact chance needs answers that depend only on "
             "the position; `simulate duel` compares any two bots."
         )
+        raise InputError(said_at(impurity.place, problem))
 
 
 def handicap_of(rules: Any, heartbeat: Heartbeat) -> ExactPlayer | None:

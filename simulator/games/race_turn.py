@@ -109,9 +109,10 @@ class RaceTurn(Turn):
         for name in fields.keys() & {"rivals", "throw", "history"}:
             if not isinstance(fields[name], list | tuple):
                 raise InputError(f"`{name}` must be a list or a tuple, but is {fields[name]!r}.")
-        vars(self)["rules"] = _rules_for(game or self._game, dict(rules or {}))
+        game = game or self._game
+        vars(self)["rules"] = _rules_for(game, dict(rules or {}))
         _show_scores(self, fields)
-        _show_dice(self, fields)
+        _show_dice(self, fields, is_any_race=game is _OneDie)
         past = [PastTurn(*turn) for turn in fields.pop("history", ())]
         require_known("way for a turn to end", [turn.outcome for turn in past], OUTCOMES)
         vars(self)["_log"] = np.array(
@@ -193,11 +194,10 @@ def _show_scores(turn: RaceTurn, given: Mapping[str, Any]) -> None:
     turn._rivals[: players - 1] = [*rivals, *[0] * players][: players - 1]
 
 
-def _show_dice(turn: RaceTurn, given: dict[str, Any]) -> None:
+def _show_dice(turn: RaceTurn, given: dict[str, Any], is_any_race: bool) -> None:
     throws, most = turn.rules._throws, turn.rules._throws.dice.most
     if (throw := tuple(sorted(given.pop("throw", ())))) not in throws.faces:
         raise InputError(f"the dice of this game cannot show `throw={throw}`.")
-    is_any_race = type(turn.rules).__name__.startswith(_OneDie.__name__)
     left = count_of(given, "dice_left", len(throw) or most, MOST_DICE if is_any_race else most)
     is_hot = bool(turn.total and not throw and left == most and throws.hot_dice.any())
     turn._set(_throw=throws.faces.index(throw), dice_left=left)

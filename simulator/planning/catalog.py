@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.functions import class_name_for
-from simulator.bots.loading.sources import Source, is_python, parsed, placed
+from simulator.bots.loading.sources import Source, is_python, parsed
 from simulator.bots.loading.survey import A_GAME, FUNCTIONS, BotClass
 from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import folded, shortened, snake_case, suggestion
@@ -230,9 +230,8 @@ def brought_along(sources: Iterable[Source]) -> set[Path]:
     for source in sources:
         codes = [code for name, code in source.files.items() if is_python(name)]
         imported = {name for code in codes for name in _imported(parsed(code))}
-        for name, content in source.files.items():
-            path = placed(source.path.parent, name)
-            if not (is_python(name) and _LIKE_A_BOT.search(content)) or path.stem in imported:
+        for path, content in zip(source.paths, source.files.values(), strict=True):
+            if not (is_python(path) and _LIKE_A_BOT.search(content)) or path.stem in imported:
                 brought |= {path} - {source.path}
     return brought
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from simulator.bots.faults import Fault
+from simulator.bots.faults import Fault, said_at
 from simulator.bots.loading.recipe import Recipe
 from simulator.common.words import counted, is_one_line
 from simulator.config.origin import Refusal, at
@@ -51,7 +51,7 @@ class Rulebook:
         try:
             self._defaults = self._read(game.house_rules, {}, _defaults_of(game.house_rules))
         except InputError as error:
-            raise InputError("{}, line {}: ".format(*game.place) + str(error)) from None
+            raise InputError(said_at(game.place, str(error))) from None
 
     def rules(self, given: Any, base: Any = None) -> Any:
         """`base`, or the default rules, changed first by `preset` and then by the other keys."""

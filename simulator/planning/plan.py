@@ -122,19 +122,23 @@ def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> P
             raise Refusal(f"{problem}. Use `record_games`.", ("record_turns",))
         entrants = lookup.entrants(config.strategies)
         if config.against is not None:
-            field = _field(config.against, lookup)
-            listed = [entry for entry in config.strategies if not is_all(entry)]
-            if len(listed) < len(config.strategies):  # `all` does not mean the field itself
-                named = {e.name for e in lookup.entrants(listed)} if listed else set()
-                entrants = [e for e in entrants if e.recipe != field.recipe or e.name in named]
-            while field.name in {entrant.name for entrant in entrants}:
-                field = replace(field, name=f"{field.name} (field)")
-            entrants.append(field)
+            entrants = _with_field(entrants, config, lookup)
         check_size(config, len(variants), len(entrants))
     plan = Plan(config, lookup.game, variants, entrants)
     entered = [entrant for number, entrant in enumerate(entrants) if not plan.is_field(number)]
     in_use = [*plan.rule_recipes, *(entrant.recipe for entrant in entrants)]
     return replace(plan, receipts=tuple(lookup.receipts(entered, in_use)))
+
+
+def _with_field(entrants: list[Entrant], config: Config, lookup: Lookup) -> list[Entrant]:
+    field = _field(config.against, lookup)
+    listed = [entry for entry in config.strategies if not is_all(entry)]
+    if len(listed) < len(config.strategies):  # `all` does not mean the field itself
+        named = {e.name for e in lookup.entrants(listed)} if listed else set()
+        entrants = [e for e in entrants if e.recipe != field.recipe or e.name in named]
+    while field.name in {entrant.name for entrant in entrants}:
+        field = replace(field, name=f"{field.name} (field)")
+    return [*entrants, field]
 
 
 def _field(given: Any, lookup: Lookup) -> Entrant:

@@ -60,7 +60,7 @@ class BotCache:
     def seated(
         self, setting: Setting, recipe: Recipe, mode: PlayMode, slot: int
     ) -> tuple[Seated, PlayMode]:
-        """At this mode, or else at the next that suits the bot."""
+        """In this mode, or else in the next that suits the bot."""
         entry = self._entry(setting, recipe)
         if isinstance(entry.bot, Handicap) and not entry.seats:
             require_pure_handicap(entry.bot)

@@ -54,7 +54,7 @@ class Tabulate:
 
 @dataclass(frozen=True)
 class Prepare:
-    """Prepare a bot, and seat it at this mode or a slower. Gives that `PlayMode`, or a `Fault`."""
+    """Prepare a bot, and seat it in this mode or a slower. Gives that `PlayMode`, or a `Fault`."""
 
     setting: Setting
     recipe: Recipe

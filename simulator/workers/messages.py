@@ -27,7 +27,7 @@ class Incident:
 
 @dataclass(frozen=True)
 class OutOfMemory:
-    """Whoever met the shortage may not have caused it, so `result` is in impurity."""
+    """Whoever met the shortage may not have caused it, so `result` is in doubt."""
 
     result: Any
 

@@ -45,7 +45,7 @@ def remembered_in_part(mode: PlayMode, impurity: Impurity) -> PlayMode:
 
 
 def after_failure(mode: PlayMode, fault: Fault) -> PlayMode:
-    """For a bot that failed at a faster mode, but not in Python."""
+    """For a bot that failed in a faster mode, but not in Python."""
     reason = (
         f"it fails only when its answers are kept ({fault.message}); read `turn` field by field"
     )

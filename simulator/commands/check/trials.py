@@ -55,7 +55,7 @@ class Trials:
         games: int,
         mode: PlayMode | None = None,
     ) -> Play:
-        """The first bot at this mode, and the last in all the other seats."""
+        """The first bot in this mode, and the last in all the other seats."""
         setting = Setting(self.game, rules, players, self.terms.seed, True, MAX_TURNS)
         recipes = dict(enumerate(bot.recipe for bot in bots))
         table = [0] + [len(bots) - 1] * (players - 1)

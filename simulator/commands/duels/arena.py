@@ -30,7 +30,7 @@ class Venue:
         self._match, self._observer, self._show = match, observer, show
         seed, max_turns = seed_of(match.config), match.config.max_turns
         self._setting = Setting(match.game, match.rules, SEATS, seed, False, max_turns)
-        self._modes: dict[object, PlayMode] = {}  # of all who are prepare_all, by recipe
+        self._modes: dict[object, PlayMode] = {}  # of all who are prepared, by recipe
         self.games = self.unfinished = 0
 
     def warn_of_unfinished(self, counted_as: str) -> None:
@@ -44,13 +44,11 @@ class Venue:
         if self._match.config.seed is None:
             self._observer.notice(f"The seed is {self._setting.seed}.")
         if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._modes]:
-            standing = prepare_all(
-                self._match.plan(new), self._match.pool, Observer(), compile=True
-            )
+            status = prepare_all(self._match.plan(new), self._match.pool, Observer(), compile=True)
         for number, entrant in enumerate(new):
-            if number in standing.faults:
-                raise RunError(f"{entrant.name} failed: {standing.faults[number][0]}")
-            self._learn(entrant, standing.modes[number])
+            if number in status.faults:
+                raise RunError(f"{entrant.name} failed: {status.faults[number][0]}")
+            self._learn(entrant, status.modes[number])
 
     def _mode(self, entrant: Entrant) -> PlayMode:
         return self._modes[entrant.recipe.identity]
