@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from simulator.compiler.ir import FLOAT, INT, POINTER, Word, integer
-from simulator.compiler.machine_code import has_feature
+from simulator.compiler.machine_code import AVX2, instruction_set
 from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Trusted, intrinsic, item_type
 from simulator.compiler.values import Struct
 
@@ -129,7 +129,7 @@ def gather(t: Trusted, table: Any, indices: Any, start: Any) -> Word:
 def pick(t: Trusted, lanes: Any, indices: Word) -> Word:
     """Look each lane up in a vector, by its index modulo the width."""
     lanes, result = t.word(lanes, VECTOR), Word(VECTOR, "poison")
-    if has_feature("avx2"):
+    if instruction_set() is AVX2:
         return t.code.intrinsic(VECTOR, "x86.avx2.permd", lanes, indices)
     for lane in range(WIDTH):
         index = t.code.value("i32", f"extractelement {indices}, i32 {lane}")

@@ -8,25 +8,52 @@ import hashlib
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
 
 from simulator.common.cache import cached_bytes
+from simulator.errors import RunError
 
 # Stands in a symbol for the digest, since all code that a process loads shares one set of names.
 UNIQUE = "$unique"
 _loaded: set[str] = set()
 
 
+class InstructionSet(NamedTuple):
+    name: str
+    architecture: tuple[str, ...]  # how LLVM's name for such a host begins
+    cpu: str  # LLVM's name for the set
+    needs: str = ""  # the host's features
+
+
+# Only the sets that the tests run, and never the host's own: LLVM miscompiles a kernel for AVX-512.
+AVX2, _, _ = _TESTED = (
+    InstructionSet(
+        "x86-64 with AVX2",
+        ("x86_64",),
+        "x86-64-v3",
+        "avx avx2 bmi bmi2 f16c fma lzcnt movbe popcnt sse4.2",
+    ),
+    InstructionSet("plain x86-64", ("x86_64",), "x86-64"),
+    InstructionSet("ARM64", ("aarch64", "arm64"), "generic"),
+)
+
+
 @cache
-def _features() -> str:
-    return str(llvm.get_host_cpu_features().flatten())
+def instruction_set() -> InstructionSet:
+    """The best of the tested sets that this machine can run."""
+    host = llvm.get_process_triple()
+    for known in (known for known in _TESTED if host.startswith(known.architecture)):
+        if all(llvm.get_host_cpu_features().get(feature) for feature in known.needs.split()):
+            return known
+    raise RunError(f"the simulator runs on x86-64 and ARM64, and this machine is {host}.")
 
 
-def has_feature(name: str) -> bool:
-    return f"+{name}" in _features().split(",")
+def processor() -> str:
+    """The instruction set and the compiler, in words."""
+    return f"{instruction_set().name}, LLVM {'.'.join(map(str, llvm.llvm_version_info))}"
 
 
 def _new_machine() -> Any:
@@ -34,8 +61,7 @@ def _new_machine() -> Any:
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(
-        llvm.get_host_cpu_name(),
-        _features(),
+        instruction_set().cpu,
         reloc="static" if target.name.startswith("x86") else "default",
         codemodel="jitdefault",
         jit=True,
@@ -54,9 +80,8 @@ def _engine() -> Any:
 
 def addresses(assembly: str, symbols: Sequence[str], on_compile: Callable[[], None]) -> list[int]:
     """`on_compile` is called if the code is not in the cache."""
-    toolchain = llvmlite.__version__, llvm.get_process_triple(), llvm.get_host_cpu_name()
-    facts = repr((toolchain, _features())) + assembly
-    key = hashlib.blake2b(facts.encode(), digest_size=16).hexdigest()
+    toolchain = llvmlite.__version__, llvm.get_process_triple(), instruction_set().cpu
+    key = hashlib.blake2b((repr(toolchain) + assembly).encode(), digest_size=16).hexdigest()
 
     def build() -> bytes:
         on_compile()

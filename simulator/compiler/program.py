@@ -11,7 +11,7 @@ from simulator.common.places import PACKAGE
 from simulator.compiler.block import Block
 from simulator.compiler.ir import INT, Word
 from simulator.compiler.layout import Layout
-from simulator.compiler.machine_code import UNIQUE, addresses, has_feature
+from simulator.compiler.machine_code import UNIQUE, addresses, instruction_set
 from simulator.compiler.translator import BLOCK, Translator
 from simulator.compiler.trusted import Trusted
 from simulator.compiler.values import Uncompilable
@@ -73,7 +73,7 @@ class CompiledMethod:
         layout = Layout(method.__self__, self._block)
         count = method.__func__.__code__.co_argcount
         arguments = [Word(INT, f"%a{number}") for number in range(1, count)]
-        facts = repr((_own_source(), has_feature("avx2"), method.__qualname__, layout.shape))
+        facts = repr((_own_source(), instruction_set(), method.__qualname__, layout.shape))
         key = hashlib.blake2b(facts.encode(), digest_size=16).hexdigest()
         try:
             assembly = cached_bytes(
