@@ -67,7 +67,7 @@ def duel(
         match_of(game, rules, load, observer, seed=seed, workers=workers) as match,
     ):
         arena, bot = Arena(match, match.sound_bot(b), observer, show), match.sound_bot(a)
-        found = play_duel(arena, bot, gap)
+        found = arena.audited(lambda: play_duel(arena, bot, gap))
     arena.warn_of_unfinished("half a win")
     text = duel_text(bot.name, arena.rival.name, found, gap)
     return Verdict(text, found.verdict, found.games, **asdict(found.rate))
@@ -97,7 +97,7 @@ def tune(
     ):
         arena = Arena(match, match.sound_bot(against), observer, show)
         space = Space(match.lookup, bot, params)
-        found = find_best(arena, space, gap)
+        found = arena.audited(lambda: find_best(arena, space, gap))
     arena.warn_of_unfinished("half a win")
     text = tune_text(found, arena.rival.name, space.size, gap)
     return Tuning(text, found.best, **asdict(found.rate))
@@ -129,7 +129,8 @@ def balance(
             )
         player = match.sound_bot(match.game.reference_bot if bot is None else bot)
         seats = Seats(match, player, observer, show)
-        found = [find_fairest(seats, match.rules, size, gap) for size in match.config.players]
+        sizes = match.config.players
+        found = seats.audited(lambda: [find_fairest(seats, match.rules, n, gap) for n in sizes])
     seats.warn_of_unfinished("no seat's win")
 
     def answer(one: Balanced) -> HeadStart:

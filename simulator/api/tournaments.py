@@ -1,6 +1,7 @@
 """`simulator.run` and `simulator.load`."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -30,5 +31,8 @@ def run(
 
 
 def load(folder: str | os.PathLike[str]) -> Results:
-    """Open the results that a run wrote."""
-    return Results(read_stored(Path(folder)))
+    """Open the results that a run wrote. Warns if they may be wrong."""
+    stored = read_stored(Path(folder))
+    for doubt in stored.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return Results(stored)

@@ -1,13 +1,26 @@
 """The commands that read a run's folder."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from simulator.cli.options import Coach
 
+if TYPE_CHECKING:
+    from simulator.storage.stored import Stored
+
 Folder = Annotated[Path, Argument(metavar="RESULTS", help="A folder that `run` wrote.")]
+
+
+def _opened(folder: Path) -> "Stored":
+    from simulator.storage.stored import read_stored
+
+    stored = read_stored(folder)
+    for doubt in stored.doubts:
+        print(f"Warning: {doubt}", file=sys.stderr)
+    return stored
 
 
 def replay(
@@ -30,10 +43,9 @@ def feedback(
     from simulator.commands.feedback.pages import write_pages
     from simulator.commands.progress import Notices
     from simulator.commands.solve_text import share_bar
-    from simulator.storage.stored import read_stored
 
     to = to or folder / "feedback"
-    print(*write_pages(read_stored(folder), to, Notices().notice, share_bar), sep="\n")
+    print(*write_pages(_opened(folder), to, Notices().notice, share_bar), sep="\n")
 
 
 def export(
@@ -51,10 +63,9 @@ def export(
 ) -> None:
     """Write the tables for other tools."""
     from simulator.report.export import export_tables
-    from simulator.storage.stored import read_stored
 
     to = to or folder / "export"
-    print(*export_tables(read_stored(folder), to, format, semicolon, decimal_comma), sep="\n")
+    print(*export_tables(_opened(folder), to, format, semicolon, decimal_comma), sep="\n")
 
 
 def report(
@@ -66,8 +77,7 @@ def report(
     """Write report.html again, and its charts as files on request."""
     from simulator.report.page import write_report
     from simulator.report.pictures import save_charts
-    from simulator.storage.stored import read_stored
 
-    stored = read_stored(folder)
+    stored = _opened(folder)
     pictures = [] if charts is None else save_charts(stored, folder / "charts", charts)
     print(write_report(stored, folder), *pictures, sep="\n")

@@ -14,9 +14,10 @@ from simulator.errors import InputError, RunError
 from simulator.planning.plan import Plan, plan_of
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.copies import Copies
+from simulator.storage.doubts import doubts_about
 from simulator.storage.folder import Damaged, Folder, write_run_file
 from simulator.storage.relative import recipes_of, relative_receipts
-from simulator.storage.run_file import are_copies_whole, describe_run
+from simulator.storage.run_file import are_copies_whole, describe_run, is_all_in_python
 from simulator.tournament.runner import TO_PLAY_ON, played_out, prepare_all
 from simulator.tournament.state import State
 from simulator.workers.pool import Pool
@@ -79,6 +80,9 @@ def _run_in(
     is_open = is_same_plan and not earlier["finished"]
     seed = earlier["seed"] if is_open and plan.config.seed is None else seed_of(plan.config)
     is_same = is_same_plan and earlier["seed"] == seed
+    if is_same and (why := _why_afresh(folder, options)):
+        observer.notice(f"The run is played afresh, since {why}.")
+        is_same = False
     if is_same and earlier["finished"]:
         try:
             if stored := _shown_again(folder, plan, observer):
@@ -112,6 +116,15 @@ def _run_in(
     drop_copies(folder.path, run)
     folder.tidy()
     return finished(played_out(state, pool, observer, checkpoints), observer, folder.path, name)
+
+
+def _why_afresh(folder: Folder, options: Options) -> str:
+    """Though the folder holds this very run."""
+    if doubts_about(folder.path, folder.earlier):
+        return "the version that stored it could miscount this game on processors with AVX-512"
+    if not options.compile and not is_all_in_python(folder.earlier):
+        return "the stored one was not played with `--no-compile`"
+    return ""
 
 
 def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored | None":

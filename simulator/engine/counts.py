@@ -31,19 +31,27 @@ class Increase(NamedTuple):
     by: NDArray[Any]
 
 
-def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
+_ENTRANT, _BLOCK = "entrant", "block"
+
+
+def _axes(max_turns: int) -> list[tuple[int | str, ...]]:
     return [
-        (BLOCKS, CATCHES + 1),
-        (BLOCKS, MAX_PLAYERS),
-        (entrants, BLOCKS, LASTS + 1),
-        (entrants, entrants, BLOCKS),
-        (entrants, OUTCOME_ROWS, LONGEST_TURN + 1),
+        (_BLOCK, CATCHES + 1),
+        (_BLOCK, MAX_PLAYERS),
+        (_ENTRANT, _BLOCK, LASTS + 1),
+        (_ENTRANT, _ENTRANT, _BLOCK),
+        (_ENTRANT, OUTCOME_ROWS, LONGEST_TURN + 1),
         (max_turns + 1,),
-        (entrants, BANDS, BANDS, 2),
-        (entrants,),
-        (BLOCKS, MARGINS + 1),
-        (BLOCKS, 2),
+        (_ENTRANT, BANDS, BANDS, 2),
+        (_ENTRANT,),
+        (_BLOCK, MARGINS + 1),
+        (_BLOCK, 2),
     ]
+
+
+def _shapes(entrants: int, max_turns: int) -> list[tuple[int, ...]]:
+    lengths: dict[Any, int] = {_ENTRANT: entrants, _BLOCK: BLOCKS}
+    return [tuple(int(lengths.get(axis, axis)) for axis in axes) for axes in _axes(max_turns)]
 
 
 def band_width(rules: Any) -> int:
@@ -64,7 +72,7 @@ class Counts:
         shapes = _shapes(entrants, max_turns)
         ends = np.cumsum([math.prod(shape) for shape in shapes])
         self.all: NDArray[np.int64] = np.zeros(ends[-1], np.int64)
-        parts = zip(np.split(self.all, ends[:-1]), shapes, strict=True)
+        self._parts = list(map(np.ndarray.reshape, np.split(self.all, ends[:-1]), shapes))
         (
             self.totals,
             self.seat_wins,
@@ -76,7 +84,18 @@ class Counts:
             self.later_rolls,  # those after the longest turn that is counted as such
             self.drama,
             self.forfeits,  # in a game with one: those paid by another, and by the first seat
-        ) = (part.reshape(shape) for part, shape in parts)
+        ) = self._parts
+
+    def of(self, entrants: list[int], block: int | None = None) -> NDArray[np.int64]:
+        """A copy of all that these entrants' games can add to, or of what belongs to one block."""
+        chosen: dict[Any, Any] = {_ENTRANT: entrants} | ({} if block is None else {_BLOCK: [block]})
+        found = []
+        for part, axes in zip(self._parts, _axes(len(self.game_lengths) - 1), strict=True):
+            if block is None or _BLOCK in axes:
+                for number, axis in enumerate(axes):
+                    part = part.take(chosen[axis], number) if axis in chosen else part
+                found.append(part)
+        return np.concatenate(found, axis=None)
 
     def take(self) -> Increase:
         """Hand over what has been counted, and start again from nothing."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.bots.players.answers import Budget
-from simulator.bots.players.player import COMPILED, PYTHON, Player
+from simulator.bots.players.player import COMPILED, PYTHON, Player, PythonPlayer
 from simulator.bots.players.remembered import LUCK
 from simulator.compiler.layout import Constant
 from simulator.compiler.program import CompiledMethod
@@ -48,9 +48,13 @@ class Seated:
         self.player = player
         self.grids = [Grid(q == SHOULD_ROLL and not is_handicap) for q in range(len(player.reads))]
         self.slice = 1  # games that it is known to play in a moment
+        self.twin: PythonPlayer | None = None  # the same bot, to audit a faster player by
+        self.audited: set[bool] = set()  # whether that was in lanes, one by one, or both
 
 
 class Engine:
+    _host_class, _activity = Host, PLAYING
+
     def __init__(
         self,
         setting: Setting,
@@ -66,12 +70,13 @@ class Engine:
         self.begin_job()
         rules, players = setting.rules, setting.players
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
-        self._host = Host(setting, position, Counter(setting, self.counts, self._rows), heartbeat)
+        counter = Counter(setting, self.counts, self._rows)
+        self._host = self._host_class(setting, position, counter, heartbeat)
         seats = Constant(players) if players == 2 else players  # by far the most usual
         self._board = setting.game.board(rules, seats, setting.max_turns, position, self._host)
         self._seated: dict[int, Seated] = {}
         self._states = np.zeros((players, 0), np.int64)
-        self._uses_lanes, self._has_lanes = (
+        self.uses_lanes, self._has_lanes = (
             False,
             setting.game.is_race and suits_lanes(rules._throws) and not setting.record_turns,
         )
@@ -95,7 +100,7 @@ class Engine:
         self._host.entrants[: len(entrants)] = entrants
         # Python's bots share their modules and generators, so their games cannot interleave.
         ways = {seated.player.way for seated in self._seated.values()}
-        self._uses_lanes = lanes and self._has_lanes and PYTHON not in ways
+        self.uses_lanes = lanes and self._has_lanes and PYTHON not in ways
 
     def play(self, first: int, last: int, until: float) -> int:
         """Play and count games while it has room. Returns the first not played."""
@@ -103,9 +108,7 @@ class Engine:
         while first < last and self.has_room(until):
             size = min(*(seated.slice for seated in everyone), last - first)
             kernel, more = (
-                (self._in_lanes, [self._fit_lanes()])
-                if self._uses_lanes
-                else (self._one_by_one, [])
+                (self._in_lanes, [self._fit_lanes()]) if self.uses_lanes else (self._one_by_one, [])
             )
             began = time.perf_counter()
             if (size := self._call(kernel, first, first + size, *more)) < 0:
@@ -160,12 +163,12 @@ class Engine:
             )
         return batch
 
-    def _call(self, kernel: CompiledMethod, *arguments: int) -> int:
+    def _call(self, kernel: Callable[..., int], *arguments: int) -> int:
         # ctypes swallows a Ctrl-C that lands on the very edge of a callback.
         swallowed: list[Any] = []
         hook, sys.unraisablehook = sys.unraisablehook, swallowed.append
         try:
-            with watching(self._heartbeat, PLAYING):
+            with watching(self._heartbeat, self._activity):
                 result = kernel(*arguments)
         finally:
             sys.unraisablehook = hook
@@ -175,7 +178,7 @@ class Engine:
         return result
 
     @cached_property
-    def _one_by_one(self) -> CompiledMethod:
+    def _one_by_one(self) -> Callable[..., int]:
         return CompiledMethod(self._scalar.play, self._on_compile)
 
     @cached_property

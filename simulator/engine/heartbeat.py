@@ -14,7 +14,7 @@ from simulator.games.dice import MOST_DICE
 # While a game scores a throw, that is the `SPAN` words from `THROW` on.
 BEATS, ACTIVITY, ENTRANT, TABLE, GAME, SPAN, COMPILATIONS, PROGRESS, THROW = range(9)
 HEARTBEAT_WORDS = THROW + MOST_DICE
-OWN_WORK, IMPORTING, PREPARING, PLAYING, SCORING = range(5)
+OWN_WORK, IMPORTING, PREPARING, PLAYING, SCORING, AUDITING = range(6)
 HANDICAP, NO_ONE = -1, -2  # in place of an entrant
 
 Heartbeat = NDArray[Any]

@@ -1,4 +1,4 @@
-"""The kernel that plays one game at a time, by the readable rules. All of this is compiled."""
+"""The kernel that plays one game at a time, by the readable rules. Compiled, or plain."""
 
 from typing import Any
 
@@ -53,10 +53,13 @@ class Host:
     def ask_slot(self, slot: int, question: int) -> int:
         self.heartbeat[BEATS] += 1
         self.heartbeat[ENTRANT] = self.entrants[slot]
-        function = self.calls[slot, question, 0]
-        answer: int = call(function, self.calls[slot, question, 1], self.turn)
+        answer = self.answer(slot, question)
         if answer < 0:
             self.fail(answer)
+        return answer
+
+    def answer(self, slot: int, question: int) -> int:
+        answer: int = call(self.calls[slot, question, 0], self.calls[slot, question, 1], self.turn)
         return answer
 
     def fail(self, answer: int) -> None:

@@ -203,9 +203,23 @@ def sweeps(stored: Stored, players: int, most: int | None = None) -> list[str]:
     ]
 
 
+def audit(stored: Stored) -> str:
+    if not (found := stored.run.get("audit")):
+        return "This run is from a version that made no audit."
+    games, processor = counted(found["games"], "game"), found["processor"]
+    if found["agreed"]:
+        return f"Played again as plain Python, {games} agreed with the machine code ({processor})."
+    return (
+        "The fastest way of playing disagreed with plain Python, so none of its games count. "
+        f"These figures are from a slower way ({processor}), which agreed in {games}."
+    )
+
+
 def caveats(stored: Stored) -> list[str]:
     """What would make the other findings mislead."""
-    config, said = stored.run["config"], []
+    config, said = stored.run["config"], list(stored.doubts)
+    if "audit" in stored.run and not stored.run["audit"]["agreed"]:
+        said.append(audit(stored))
     if unfinished := int(stored.tables["summary"]["unfinished"].sum()):
         said.append(
             f"{unfinished:,} of {stored.run['games']:,} games were unfinished after "

@@ -223,6 +223,7 @@ def about(stored: Stored, study: Study) -> dict[str, list[str]]:
         "base rules": [_pairs(config["rules"], ": ")],
         "variants": [notation.listed(variants)] if variants else [],
         "play": [games, _pairs({key: config[key] for key in ("seating", "tables")}, ": ")],
+        "audit": [findings.audit(stored)] if total else [],
         "versions": [_pairs(stored.run["versions"], " ")],
     }
     return {name: fact for name, fact in facts.items() if fact}

@@ -12,6 +12,7 @@ from simulator.bots.faults import Fault
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.player import COMPILED, PlayMode
 from simulator.common.words import shortened
+from simulator.engine.pace import Pace
 from simulator.storage import copies
 from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
 from simulator.storage.relative import Relative, recipes_of, with_relative_paths
@@ -32,6 +33,11 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         "games": state.schedule.games,
         "digest": plan.digest,
         "versions": {"simulator": __version__, "python": platform.python_version(), **libraries},
+        "audit": {
+            "games": state.audit.games,
+            "agreed": state.audit.pace == Pace.FASTEST,
+            "processor": "; ".join(state.audit.processors),
+        },
         "config": plan.resolved(),
         "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
         "rule_files": {
@@ -78,6 +84,12 @@ def _how_it_plays(mode: PlayMode | None) -> dict[str, Any]:
         "compiled": bool(mode and mode.way == COMPILED),
         "why_not_compiled": mode.why_not_compiled if mode else "",
     }
+
+
+def is_all_in_python(run: dict[str, Any]) -> bool:
+    """Whether it was played with `--no-compile`: no bot was compiled, and none had been refused."""
+    entrants = (entrant for entrant in run["entrants"] if not entrant["disqualified"])
+    return not any(entrant["compiled"] or entrant["why_not_compiled"] for entrant in entrants)
 
 
 def load_bots(folder: Path) -> list[Recipe]:

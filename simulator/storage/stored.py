@@ -15,6 +15,7 @@ from simulator.bots.loading.sources import fingerprint
 from simulator.common.files import write_whole
 from simulator.errors import InputError
 from simulator.storage import released
+from simulator.storage.doubts import doubts_about
 from simulator.storage.fault_table import pointed_at
 from simulator.storage.folder import (
     Damaged,
@@ -39,6 +40,7 @@ class Stored:
     ranks: dict[str, list[int]]  # see `rank_ranges`; format 1 has none
     folder: Path | None = field(default=None, compare=False)
     played_with: list[Recipe] | None = field(default=None, compare=False, repr=False)
+    doubts: tuple[str, ...] = ()  # that any reader must be told of
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -104,7 +106,7 @@ def read_stored(folder: Path) -> Stored:
         tables = released.tables_in(folder, run, names)
     else:
         tables = {name: TableFiles(folder, run["checksums"]).read(name) for name in names}
-    return Stored(run, tables, *extras, folder.absolute())
+    return Stored(run, tables, *extras, folder.absolute(), doubts=doubts_about(folder, run))
 
 
 def restore_tables(folder: Path, run: dict[str, Any]) -> Iterator[str]:

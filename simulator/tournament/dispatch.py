@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 from simulator.engine.heartbeat import HANDICAP
+from simulator.tournament.sample import sample_of_run
 from simulator.tournament.state import State
-from simulator.workers.jobs import Failed, Play, Played
+from simulator.workers.jobs import Failed, Play, Played, Stretch, part_of
 from simulator.workers.pool import Pool
 
 JOB_SECONDS = 0.5
@@ -18,15 +19,19 @@ _MOST_RECORDS = 200_000
 
 
 def dispatch(state: State, pool: Pool) -> Iterator[tuple[int, Played] | Failed]:
-    return share_out(state.left, partial(_job, state), pool)
+    return share_out(state.left, sample_of_run(state.schedule), partial(_job, state), pool)
 
 
 def share_out(
-    spans: Sequence[tuple[int, int]], job_for: Callable[[int, int], Play], pool: Pool
+    spans: Sequence[tuple[int, int]],
+    sample: Sequence[Stretch],
+    job_for: Callable[[int, int], Play],
+    pool: Pool,
 ) -> Iterator[tuple[int, Played] | Failed]:
     """Play spans of games. Yields results, with the number of their first game, in any order.
 
     A failure comes last, and is the one in the earliest game, whatever the pool's size.
+    Raises `Disagreement`.
     """
     waiting = sorted(spans)
     end = waiting[-1][1] if waiting else 0
@@ -43,6 +48,7 @@ def share_out(
             if stop < last:
                 heapq.heappush(waiting, (stop, last))
             job = job_for(first, stop)
+            job = dataclasses.replace(job, sample=part_of(sample, first, stop, job.first))
             handed_out[pool.submit(job)] = first, stop, job
         if not any(first < limit for first, _, _ in handed_out.values()):
             break
@@ -80,4 +86,5 @@ def _job(state: State, first: int, stop: int) -> Play:
         first=start,
         last=start + stop - first,
         seconds=JOB_SECONDS,
+        pace=state.audit.pace,
     )

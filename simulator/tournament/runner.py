@@ -1,4 +1,7 @@
-"""Play a plan to its end: vet the bots, play, and start over without any that fails."""
+"""Play a plan to its end: vet the bots, play, and start over without any that fails.
+
+It also starts over, at a slower pace, if an audit finds a difference.
+"""
 
 import itertools
 import time
@@ -10,6 +13,7 @@ from simulator.bots.players.player import PYTHON, REMEMBERED, PlayMode
 from simulator.common.observer import Observer
 from simulator.common.words import shortened
 from simulator.engine.heartbeat import HANDICAP
+from simulator.engine.pace import Disagreement, Pace
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
 from simulator.planning.plan import Plan
@@ -28,6 +32,8 @@ class Checkpointer(Protocol):
     def record(self, state: State, first: int, played: Played) -> None: ...
 
     def checkpoint(self, state: State) -> None: ...
+
+    def remove(self) -> None: ...
 
 
 def prepare_all(plan: Plan, pool: Pool, observer: Observer, compile: bool) -> EntrantStatus:
@@ -89,6 +95,13 @@ def played_out(
     """The final state. Under `on_fault: stop` it has games left if there was a fault."""
     explain_slow_bots(state.plan, state.status.modes, observer)
     while failure := _play(state, pool, observer, checkpointer):
+        if isinstance(failure, Disagreement):
+            observer.notice(failure.starting_over)
+            # A fault in play may have come of a position that the rules do not lead to.
+            faults = state.status.faults
+            state.status.faults = {n: found for n, found in faults.items() if not found[1]}
+            state = _started_over(state, failure.pace, checkpointer)
+            continue
         assert failure.fault
         heat, table, game = state.schedule.locate(failure.game)
         if failure.entrant == HANDICAP:
@@ -102,15 +115,21 @@ def played_out(
             break
         observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
         # Counts are summed over tables, so one bot's games cannot be taken out of them.
-        state = State(state.plan, state.seed, status)
-        if checkpointer:
-            checkpointer.checkpoint(state)
+        state = _started_over(state, state.audit.pace, checkpointer)
+    return state
+
+
+def _started_over(state: State, pace: Pace, checkpointer: Checkpointer | None) -> State:
+    state = State(state.plan, state.seed, state.status, pace)
+    if checkpointer:
+        checkpointer.remove()
+        checkpointer.checkpoint(state)
     return state
 
 
 def _play(
     state: State, pool: Pool, observer: Observer, checkpointer: Checkpointer | None
-) -> Failed | None:
+) -> Failed | Disagreement | None:
     observer.progress(state.done, state.schedule.games)
     due, is_whole = time.monotonic() + _CHECKPOINT_SECONDS, True
     try:
@@ -121,7 +140,7 @@ def _play(
             is_whole = False
             if checkpointer:
                 checkpointer.record(state, first, played)
-            state.add(first, played.games, played.increase)
+            state.add(first, played)
             is_whole = True
             modes = {state.field[e]: mode for e, mode in played.modes.items() if e != HANDICAP}
             news = {n: mode for n, mode in modes.items() if state.status.learn(n, mode)}
@@ -131,6 +150,8 @@ def _play(
                 checkpointer.checkpoint(state)
                 now = time.monotonic()
                 due = now + max(_CHECKPOINT_SECONDS, (now - began) / _CHECKPOINT_SHARE)
+    except Disagreement as disagreement:
+        return disagreement
     except KeyboardInterrupt:
         if checkpointer and is_whole:
             checkpointer.checkpoint(state)

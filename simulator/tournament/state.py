@@ -11,9 +11,11 @@ import numpy as np
 
 from simulator.bots.faults import Fault
 from simulator.bots.players.player import PlayMode
-from simulator.engine.counts import Counts, Increase
+from simulator.engine.counts import Counts
+from simulator.engine.pace import Pace
 from simulator.planning.plan import Plan
 from simulator.planning.schedule import Schedule
+from simulator.workers.jobs import Played
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,22 @@ class EntrantStatus:
         return self.modes[number] != known
 
 
+@dataclass
+class Audit:
+    """Of the games that count."""
+
+    pace: Pace = Pace.FASTEST  # or a slower, once that has disagreed with plain Python
+    games: int = 0
+    processors: list[str] = field(default_factory=list)
+
+
 class State:
     """Faulty entrants are left out altogether, as if they had never been listed."""
 
-    def __init__(self, plan: Plan, seed: int, status: EntrantStatus) -> None:
-        self.plan, self.seed, self.status = plan, seed, status
+    def __init__(
+        self, plan: Plan, seed: int, status: EntrantStatus, pace: Pace = Pace.FASTEST
+    ) -> None:
+        self.plan, self.seed, self.status, self.audit = plan, seed, status, Audit(pace)
         self.field = [n for n in range(len(plan.entrants)) if n not in status.faults]
         self.schedule: Schedule = plan.schedule(seed, len(self.field))
         self.counts = [Counts(len(self.field), plan.config.max_turns) for _ in self.schedule.heats]
@@ -54,12 +67,14 @@ class State:
     def done(self) -> int:
         return self.schedule.games - sum(last - first for first, last in self.left)
 
-    def add(self, first: int, games: int, increase: Increase) -> None:
-        self.counts[self.schedule.heat_number(first)].add(increase)
+    def add(self, first: int, played: Played) -> None:
+        self.counts[self.schedule.heat_number(first)].add(played.increase)
+        self.audit.games += played.audited
+        self.audit.processors = sorted({*self.audit.processors, played.processor})
         pieces = (
             piece
             for start, end in self.left
-            for piece in ((start, min(end, first)), (max(start, first + games), end))
+            for piece in ((start, min(end, first)), (max(start, first + played.games), end))
         )
         self.left = [(start, end) for start, end in pieces if start < end]
 
@@ -77,7 +92,7 @@ class State:
         ]
         arrays: dict[str, Any] = {f"heat{n}": counts.all for n, counts in enumerate(self.counts)}
         content = io.BytesIO()
-        np.savez(content, facts=json.dumps(facts), **arrays)
+        np.savez(content, facts=json.dumps(facts), audit=json.dumps(vars(self.audit)), **arrays)
         return content.getvalue()
 
     @classmethod
@@ -94,6 +109,9 @@ class State:
                 modes = {n: PlayMode(**mode) for n, mode in modes if isinstance(mode, dict)}
                 state = cls(plan, seed, EntrantStatus(faults, modes))
                 state.left = list(map(tuple, left))
+                if "audit" in archive:
+                    audit = json.loads(archive["audit"].item())
+                    state.audit = Audit(**audit | {"pace": Pace(audit["pace"])})
                 for number, counts in enumerate(state.counts):
                     stored = archive[f"heat{number}"]
                     counts.all[: len(stored)] = stored

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import Source
 from simulator.bots.players.answers import Budget
 from simulator.bots.players.compiled import CompiledBot
 from simulator.bots.players.player import COMPILED, REMEMBERED, Player, PlayMode, PythonPlayer
@@ -92,6 +93,13 @@ class BotCache:
                 player = PythonPlayer(bot, rules, position)
             entry.seats[key] = Seated(player, isinstance(bot, Handicap))
         return entry.seats[key]
+
+    def is_changed_in_play(self, source: Source | None) -> bool:
+        """Whether a bot from this file has been seen to keep state between games."""
+        entries = (entry for entry in self._entries.values() if entry.recipe.source == source)
+        players = (seated.player for entry in entries for seated in entry.seats.values())
+        in_python = (player for player in players if isinstance(player, PythonPlayer))
+        return bool(source) and any(player.bot_warnings.so_far() for player in in_python)
 
     def discard(self, seated: Seated) -> None:
         """Its answers are not to be trusted."""

@@ -9,7 +9,15 @@ from simulator.bots.faults import Fault, innermost
 from simulator.bots.loading.own_games import for_throw
 from simulator.bots.players.player import PYTHON, PlayMode
 from simulator.bots.players.slowness import after_failure
-from simulator.engine.heartbeat import HANDICAP, IMPORTING, OWN_WORK, PLAYING, PREPARING, SCORING
+from simulator.engine.heartbeat import (
+    AUDITING,
+    HANDICAP,
+    IMPORTING,
+    OWN_WORK,
+    PLAYING,
+    PREPARING,
+    SCORING,
+)
 from simulator.errors import RunError
 from simulator.exact.phrases import failure_of, key_fields
 from simulator.workers.jobs import (
@@ -39,6 +47,7 @@ _TOO_LONG = {
     ),
     PREPARING: "`prepare` took over {:g} s (`prepare_timeout`)",
     PLAYING: "one decision took over {:g} s (`bot_timeout`)",
+    AUDITING: "one decision took over {:g} s as Python (`prepare_timeout`)",
     SCORING: "`score` took over {:g} s (`bot_timeout`)",
 }
 _NO_MEMORY = "a worker ran out of memory, and no one bot is to blame. Free some, or allow more."
@@ -121,6 +130,7 @@ def _hoarder(job: Play, do: Do) -> Failed | None:
             first=0,
             last=job.table_games if may_keep_things else 1,
             seconds=_TRIAL_SECONDS,
+            sample=(),
         )
         if isinstance(outcome := _with_room(alone, do), OutOfMemory):
             if memory_fault(outcome.result):
@@ -136,7 +146,7 @@ def _hoarding(file: str) -> Fault:
 
 
 def _blamed(job: Job, incident: Incident) -> Any:
-    in_play = incident.activity == PLAYING
+    in_play = incident.activity in (PLAYING, AUDITING)
     match job:
         case Survey():
             return _fault(incident, str(job.source.path))

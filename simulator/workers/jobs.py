@@ -1,5 +1,6 @@
 """Units of work and their results: plain records, which any worker can do, and do again."""
 
+import bisect
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from simulator.bots.loading.sources import Source
 from simulator.bots.players.player import PlayMode
 from simulator.engine.counts import Increase
 from simulator.engine.heartbeat import HANDICAP
+from simulator.engine.pace import Pace
 from simulator.engine.setting import Setting
 
 if TYPE_CHECKING:
@@ -61,9 +63,31 @@ class Prepare:
     mode: PlayMode
 
 
+class Stretch(NamedTuple):
+    """Games at one table that are to be audited."""
+
+    first: int
+    last: int
+    is_thin: bool = False  # only one block's deals are compared, so that it can be a whole batch
+
+    def moved(self, games: int) -> "Stretch":
+        return Stretch(self.first + games, self.last + games, self.is_thin)
+
+
+def part_of(sample: Sequence[Stretch], first: int, last: int, start: int) -> list[Stretch]:
+    """What falls among these games, numbered so that the first of them is `start`."""
+    begin = bisect.bisect_right(sample, first, key=lambda stretch: stretch.last)
+    end = bisect.bisect_left(sample, last, key=lambda stretch: stretch.first)
+    cut = (Stretch(max(a, first), min(b, last), is_thin) for a, b, is_thin in sample[begin:end])
+    return [stretch.moved(start - first) for stretch in cut]
+
+
 @dataclass(frozen=True)
 class Play:
-    """Play games, counted on from table to table. Gives a `Played` or a `Failed`."""
+    """Play games, counted on from table to table.
+
+    Gives a `Played` or a `Failed`, or raises a `Disagreement`.
+    """
 
     setting: Setting
     entrants: int
@@ -74,7 +98,8 @@ class Play:
     first: int
     last: int
     seconds: float = math.inf  # after which the worker hands in what it has
-    lanes: bool = True
+    pace: Pace = Pace.FASTEST
+    sample: Sequence[Stretch] = ()  # in order
 
     @cached_property
     def everyone(self) -> dict[int, Recipe]:
@@ -89,6 +114,8 @@ class Played:
     seconds: float
     modes: dict[int, PlayMode] = field(default_factory=dict)  # at which they were played
     turns: NDArray[Any] | None = None  # a row for each, if they are recorded
+    audited: int = 0  # games of its sample
+    processor: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Play a job's games, in such a way that the counts are those of fresh bots in every game."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +16,30 @@ from simulator.bots.players.slowness import (
     not_compiled,
     not_remembered,
     remembered_in_part,
+    sharing_state,
 )
 from simulator.bots.players.warnings import hash_order
 from simulator.bots.purity.reset import random_states
+from simulator.compiler.machine_code import processor
 from simulator.engine.engine import Engine, PlayerFailed, Seated
-from simulator.engine.heartbeat import ENTRANT, GAME, HANDICAP, NO_ONE, SPAN, TABLE, Heartbeat
+from simulator.engine.heartbeat import (
+    ENTRANT,
+    GAME,
+    HANDICAP,
+    NO_ONE,
+    PLAYING,
+    SPAN,
+    TABLE,
+    Heartbeat,
+)
+from simulator.engine.pace import Disagreement, Pace
+from simulator.engine.plain import PlainEngine
 from simulator.engine.setting import Setting
+from simulator.workers.audit import Allowance, Auditor, Differs
 from simulator.workers.bot_cache import BotCache
-from simulator.workers.jobs import Failed, Play, Played
+from simulator.workers.jobs import Failed, Play, Played, Stretch, part_of
+
+_PLAINLY = "plain Python, with no machine code"
 
 
 class Playing:
@@ -29,7 +47,8 @@ class Playing:
         self, bots: BotCache, heartbeat: Heartbeat, on_compile: Callable[[], None]
     ) -> None:
         self._bots, self._heartbeat, self._on_compile = bots, heartbeat, on_compile
-        self._engine: tuple[tuple[Setting, int], Engine] | None = None
+        self._engine: tuple[tuple[Setting, int, bool], Engine] | None = None
+        self._allowance = Allowance()
         self._seated: dict[tuple[int, int, bool], Seated] = {}  # by entrant, slot and `in_python`
         self._table: list[tuple[int, Seated]] = []
         self._modes: dict[int, PlayMode] = {}
@@ -39,17 +58,18 @@ class Playing:
         self._seated, self._modes = {}, dict(job.modes)
         engine.begin_job()
         before = random_states()
+        auditor = Auditor(job, engine, self._bots, self._heartbeat, self._allowance)
         failure = None
         try:
-            games = self._play_tables(job, engine)
-        except (PlayerFailed, BotFailed) as error:
+            games = self._play_tables(job, engine, auditor)
+        except (PlayerFailed, BotFailed, Differs) as error:
             failure = error
         increase = engine.counts.take()
         table, game, span, entrant = self._heartbeat[[TABLE, GAME, SPAN, ENTRANT]].tolist()
         failed = Failed(table * job.table_games + game, entrant, None, span=span)
         if isinstance(failure, BotFailed):
             return Failed(job.first, entrant, failure.fault, in_play=False)
-        if failure and entrant != NO_ONE:
+        if isinstance(failure, PlayerFailed) and entrant != NO_ONE:
             failed = self._explained(failed, failure.answer)
 
         after = random_states()
@@ -58,14 +78,36 @@ class Playing:
         leaks = [player.leaked(drew) for player in in_python if isinstance(player, PythonPlayer)]
         if self._drop_impure(job) | any(leaks):
             return self.play(dataclasses.replace(job, modes=self._modes))
+        if isinstance(failure, Differs):
+            return self._after_difference(job, engine, table, failure.stretch)
         if failure and entrant == NO_ONE:
-            return self.play(dataclasses.replace(job, modes=self._modes, lanes=False))
+            return self.play(dataclasses.replace(job, modes=self._modes, pace=Pace.ONE_BY_ONE))
         if failure:
             return failed
         self._note_warnings(job)
         records = np.concatenate(engine.records) if job.setting.record else None
         turns = np.concatenate(engine.turns) if job.setting.record_turns else None
-        return Played(games, increase, records, engine.seconds, self._modes, turns=turns)
+        audit = (games, _PLAINLY) if job.pace == Pace.PLAIN else (auditor.games, processor())
+        return Played(games, increase, records, engine.seconds, self._modes, turns, *audit)
+
+    def _after_difference(
+        self, job: Play, engine: Engine, table: int, stretch: Stretch
+    ) -> Played | Failed:
+        """Raises `Disagreement`, with the next pace at which those very games agree."""
+        fast = [entrant for entrant, seated in self._table if seated.player.way != PYTHON]
+        # It is no fault of the engine if a bot reads what another of its file keeps changing.
+        if moved := [e for e in fast if self._bots.is_changed_in_play(job.everyone[e].source)]:
+            modes = {e: sharing_state(self._modes[e], job.everyone[e].file) for e in moved}
+            return self.play(dataclasses.replace(job, modes=self._modes | modes))
+        slower = Pace.BOTS_IN_PYTHON if fast else Pace.PLAIN
+        slower = Pace.ONE_BY_ONE if engine.uses_lanes else slower
+        if slower != Pace.PLAIN:
+            stretch = stretch.moved(table * job.table_games)
+            games: dict[str, Any] = {"first": stretch.first, "last": stretch.last}
+            self.play(
+                dataclasses.replace(job, **games, seconds=math.inf, pace=slower, sample=[stretch])
+            )
+        raise Disagreement(processor(), slower)
 
     def _note_warnings(self, job: Play) -> None:
         for (entrant, _, _), seated in self._seated.items():
@@ -121,7 +163,7 @@ class Playing:
                 self._modes[entrant] = remembered_in_part(self._modes[entrant], reason)
         return any(player.impurity for player in players.values())
 
-    def _play_tables(self, job: Play, engine: Engine) -> int:
+    def _play_tables(self, job: Play, engine: Engine, auditor: Auditor) -> int:
         self._bots.begin_job()
         for entrant, recipe in job.everyone.items():  # all first, since they may share a module
             self._heartbeat[ENTRANT] = entrant
@@ -134,9 +176,13 @@ class Playing:
             self._table = self._seat_all(job, entrants)
             if job.setting.handicap:
                 self._table.append((HANDICAP, self._seat(job, HANDICAP, 0, False)))
-            engine.seat([seated for _, seated in self._table], entrants, job.lanes)
+            engine.seat([seated for _, seated in self._table], entrants, job.pace == Pace.FASTEST)
             last = min(job.table_games, first + job.last - game)
-            game += engine.play(first, last, job.seconds) - first
+            if job.pace == Pace.PLAIN:
+                game += engine.play(first, last, job.seconds) - first
+            else:
+                due = next(iter(part_of(job.sample, game, game + last - first, first)), None)
+                game += auditor.play(self._table, first, last, due) - first
         return game - job.first
 
     def _seat_all(self, job: Play, entrants: Sequence[int]) -> list[tuple[int, Seated]]:
@@ -162,6 +208,8 @@ class Playing:
         if (key := (entrant, slot, in_python)) not in self._seated:
             self._heartbeat[ENTRANT] = entrant
             mode = PlayMode(PYTHON) if in_python else self._modes.get(entrant, PlayMode())
+            if job.pace >= Pace.BOTS_IN_PYTHON:
+                mode = mode.merged(PlayMode(PYTHON))
             self._seated[key], mode = self._bots.seated(
                 job.setting, job.everyone[entrant], mode, slot
             )
@@ -170,11 +218,11 @@ class Playing:
         return self._seated[key]
 
     def _engine_for(self, job: Play) -> Engine:
-        key = job.setting, job.entrants
+        key = job.setting, job.entrants, job.pace == Pace.PLAIN
         if self._engine is None or self._engine[0] != key:
-            position, budget = self._bots.position(job.setting), self._bots.budget
-            engine = Engine(
-                job.setting, position, job.entrants, self._heartbeat, budget, self._on_compile
-            )
-            self._engine = key, engine
+            needs = job.setting, self._bots.position(job.setting), job.entrants, self._heartbeat
+            if job.pace == Pace.PLAIN:
+                self._engine = key, PlainEngine(*needs, PLAYING)
+            else:
+                self._engine = key, Engine(*needs, self._bots.budget, self._on_compile)
         return self._engine[1]

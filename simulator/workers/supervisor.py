@@ -22,6 +22,7 @@ import numpy as np
 from simulator.bots.faults import Place
 from simulator.engine.heartbeat import (
     ACTIVITY,
+    AUDITING,
     BEATS,
     COMPILATIONS,
     ENTRANT,
@@ -120,7 +121,7 @@ class _Child:
             # Ticks, not the clock: a machine that was asleep is not a bot that hung.
             stalled = stalled + _TICK if watch[BEATS] == beats else 0.0
             beats, activity = watch[BEATS], watch[ACTIVITY]
-            limit = timeouts.prepare if activity == PREPARING else timeouts.bot
+            limit = timeouts.prepare if activity in (PREPARING, AUDITING) else timeouts.bot
             if activity == OWN_WORK:
                 stalled = 0.0
             elif stalled >= limit:

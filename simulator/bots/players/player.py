@@ -2,7 +2,7 @@
 
 import copy
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,6 +65,7 @@ class Player:
     """
 
     way: str
+    answer: Mapping[int, Callable[[], int]]  # by question, of a player in Python
     # Of a player that changes its state: how each game starts it. Games may then interleave.
     first_state: NDArray[np.int64] | None = None
 
@@ -84,15 +85,15 @@ class PythonPlayer(Player):
         self.fresh = Resetter(bot, trusting)
         self.error: BaseException | None = None
         self._failed_in = ""
+        self.listener: Callable[[int, int], None] | None = None  # of each question and answer
         members = {"rules": copy.deepcopy(rules)}
         if isinstance(position, RaceTurn):
             members["_log"] = log_of(position)
         view: Any = type(family.turn.__name__, (family.turn,), members)
         self.answer = {
-            number: self._guarded(question.ask, question.method, view.from_buffer_copy, position)
-            for number, question in family.questions_for(type(bot)).items()
-        }
-        self.answer[NEW_GAME] = self._guarded(self._new_game, "prepare", lambda p: p, position)
+            number: self._guarded(number, one.ask, one.method, view.from_buffer_copy, position)
+            for number, one in family.questions_for(type(bot)).items()
+        } | {NEW_GAME: self._guarded(NEW_GAME, self._new_game, "prepare", lambda p: p, position)}
         self._callbacks = {number: Callback(answer) for number, answer in self.answer.items()}
         for number, callback in self._callbacks.items():
             self.calls[number, 0] = address_of(callback)
@@ -112,15 +113,18 @@ class PythonPlayer(Player):
         return 0
 
     def _guarded(
-        self, ask: Callable[[Any, Any], int], method: str, view_of: Any, position: Turn
+        self, number: int, ask: Callable[[Any, Any], int], method: str, view_of: Any, position: Turn
     ) -> Callable[[], int]:
         fresh = self.fresh
 
         def answer() -> int:
             try:
-                return ask(fresh.bot, view_of(position))
+                given = ask(fresh.bot, view_of(position))
             except BaseException as error:  # nothing can be raised through machine code
                 self.error, self._failed_in = error, method
                 return FAILED
+            if self.listener:
+                self.listener(number, given)
+            return given
 
         return answer

@@ -53,6 +53,11 @@ def after_failure(mode: PlayMode, fault: Fault) -> PlayMode:
     return PlayMode(PYTHON, mode.why_not_compiled or why, why)
 
 
+def sharing_state(mode: PlayMode, file: str) -> PlayMode:
+    why = said_at((file, 1), "it reads what another bot of its file changes; keep that on `self`")
+    return PlayMode(PYTHON, mode.why_not_compiled or why, why)
+
+
 def require_pure_handicap(handicap: Handicap) -> None:
     """By its code, so that it is refused before play, and whichever way it would be played."""
     methods = [question.method for question in family_for(handicap).questions]

@@ -1,8 +1,8 @@
 """Where bots meet one rival, in both seats of each deal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,17 @@ from simulator.common.observer import Observer
 from simulator.config.model import seed_of
 from simulator.engine.counts import R_FINISHED, R_ORDER, R_PLACES
 from simulator.engine.heartbeat import HANDICAP
+from simulator.engine.pace import Disagreement, Pace
 from simulator.engine.setting import Setting
 from simulator.errors import RunError
 from simulator.planning.entrants import Entrant
 from simulator.tournament.dispatch import JOB_SECONDS, share_out
 from simulator.tournament.runner import explain_slow_bots, prepare_all
-from simulator.workers.jobs import Failed, Play
+from simulator.tournament.sample import sample_of_tables
+from simulator.workers.jobs import Failed, Play, Played
 
 SEATS = 2
+T = TypeVar("T")
 
 
 class Venue:
@@ -31,7 +34,33 @@ class Venue:
         seed, max_turns = seed_of(match.config), match.config.max_turns
         self._setting = Setting(match.game, match.rules, SEATS, seed, False, max_turns)
         self._modes: dict[object, PlayMode] = {}  # of all who are prepared, by recipe
+        self._pace = Pace.FASTEST
+        self._start_over()
+
+    def audited(self, work: Callable[[], T]) -> T:
+        """Do work that plays here, and all of it again at a slower pace if the audit asks that."""
+        while True:
+            try:
+                return work()
+            except Disagreement as disagreement:
+                self._observer.notice(disagreement.starting_over)
+                self._pace = disagreement.pace
+                self._start_over()
+
+    def _start_over(self) -> None:
         self.games = self.unfinished = 0
+        self._next_game = 0  # where no deal is to be played twice
+
+    def _play_tables(
+        self, tables: int, games: int, job_for: Callable[[int, int], Play]
+    ) -> Iterator[tuple[int, Played] | Failed]:
+        spans = [(table * games, (table + 1) * games) for table in range(tables)]
+        return share_out(
+            spans,
+            sample_of_tables(tables, games),
+            lambda first, stop: replace(job_for(first, stop), pace=self._pace),
+            self._match.pool,
+        )
 
     def warn_of_unfinished(self, counted_as: str) -> None:
         if self.unfinished:
@@ -55,7 +84,7 @@ class Venue:
 
     def _learn(self, entrant: Entrant, mode: PlayMode) -> None:
         known = self._modes.setdefault(entrant.recipe.identity, mode)
-        self._modes[entrant.recipe.identity] = mode = max(known, mode, key=lambda p: p.slowness)
+        self._modes[entrant.recipe.identity] = mode = known.merged(mode)
         explain_slow_bots(self._match.plan([entrant]), {0: mode}, self._observer)
 
     def _count(self, games: int, status: str) -> None:
@@ -75,7 +104,7 @@ class Arena(Venue):
     ) -> None:
         super().__init__(match, observer, show)
         self._setting = replace(self._setting, rotate=True, record=True)
-        self.rival, self._next_game = rival, 0
+        self.rival = rival
 
     def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
         """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
@@ -86,8 +115,7 @@ class Arena(Venue):
             bot, game = divmod(first, each)
             return self._job(bots[bot], self._next_game + game, stop - first)
 
-        spans = [(first, first + each) for first in range(0, outcomes.size, each)]
-        for event in share_out(spans, job_for, self._match.pool):
+        for event in self._play_tables(len(bots), each, job_for):
             if isinstance(event, Failed):
                 names = {
                     0: bots[event.game // each].name,

@@ -18,7 +18,7 @@ from simulator.engine.deals import BLOCKS
 from simulator.engine.heartbeat import HANDICAP
 from simulator.errors import RunError
 from simulator.planning.entrants import Entrant
-from simulator.tournament.dispatch import JOB_SECONDS, share_out
+from simulator.tournament.dispatch import JOB_SECONDS
 from simulator.workers.jobs import Failed, Play
 
 Starts = tuple[int, ...]  # a score for each seat
@@ -56,8 +56,7 @@ class Seats(Venue):
             recipes, modes = {0: self.bot.recipe}, {0: self._mode(self.bot)}
             return Play(under, 1, recipes, modes, [(0,) * players], end, begin, end, JOB_SECONDS)
 
-        spans = [(n * each, (n + 1) * each) for n in range(len(variants))]
-        for event in share_out(spans, job_for, self._match.pool):
+        for event in self._play_tables(len(variants), each, job_for):
             if isinstance(event, Failed):
                 name = "the handicap" if event.entrant == HANDICAP else self.bot.name
                 starts = list(variants[event.game // each]._starts(players))

@@ -1,0 +1,49 @@
+"""Which games are audited. That follows from the plan alone, so a run repeats its audit too."""
+
+from collections.abc import Callable, Collection
+
+from simulator.planning.schedule import Schedule
+from simulator.workers.jobs import Stretch
+
+_AT_THE_ENDS = 96  # games, shared among the stretches that open and close tables
+_BATCH, _GAMES_TO_A_BATCH = 4_096, 10_000_000
+
+
+def sample_of_run(schedule: Schedule) -> list[Stretch]:
+    """In every heat, each entrant's first games and its last."""
+    opening, closing = set[int](), set[int]()
+    for heat in schedule.heats:
+        starts = list(zip(range(heat.first, heat.last, heat.table_games), heat.tables, strict=True))
+        opening.update({e: start for start, table in reversed(starts) for e in table}.values())
+        closing.update({e: start for start, table in starts for e in table}.values())
+
+    def table_at(game: int) -> range:
+        heat, _, number = schedule.locate(game)
+        return range(game - number, game - number + heat.table_games)
+
+    return _sample(schedule.games, table_at, opening, closing)
+
+
+def sample_of_tables(tables: int, games: int) -> list[Stretch]:
+    """The last games at each of some tables. Workers look at the first unasked."""
+
+    def table_at(game: int) -> range:
+        return range(game - game % games, game - game % games + games)
+
+    return _sample(tables * games, table_at, (), range(0, tables * games, games))
+
+
+def _sample(
+    games: int, table_at: Callable[[int], range], opening: Collection[int], closing: Collection[int]
+) -> list[Stretch]:
+    """Tables go by their first games. Whole batches are looked into at even intervals."""
+    size = max(1, _AT_THE_ENDS // max(1, len(opening) + len(closing)))
+    ends = {table_at(game)[:size] for game in opening} | {table_at(g)[-size:] for g in closing}
+    sample = [Stretch(end.start, end.stop) for end in ends]
+    batches = -(-games // _GAMES_TO_A_BATCH)
+    for number in range(batches):
+        middle = games * (2 * number + 1) // (2 * batches)
+        between = table_at(middle)[size:-size]
+        if batch := between[max(0, middle - between.start - _BATCH) :][:_BATCH]:
+            sample.append(Stretch(batch.start, batch.stop, is_thin=True))
+    return sorted(sample)
