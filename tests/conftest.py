@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from simulator.engine.pace import Disagreement
+
 ROOT = Path(__file__).parent.parent
 # Shared by all tests and kept between runs: compiling is most of what a cold run costs.
 os.environ.setdefault("SIMULATOR_CACHE", str(ROOT / ".pytest_cache" / "simulator"))
@@ -35,6 +37,15 @@ def pytest_collection_modifyitems(items):
         seen.add(item.function)
 
 
+@pytest.fixture(autouse=True)
+def no_slower_way(request, monkeypatch):
+    """A run mends a difference by starting over, which would hide a broken kernel from a test."""
+    if not request.node.get_closest_marker("planted"):
+        monkeypatch.setattr(
+            Disagreement, "starting_over", property(lambda why: pytest.fail(str(why)))
+        )
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An empty working folder."""
@@ -56,7 +67,7 @@ def write(folder):
 
 
 @pytest.fixture
-def simulate(folder):
+def simulate(folder, request):
     """Run the real command, and check its exit status."""
 
     def simulate(*args, status=0, **options):
@@ -64,6 +75,7 @@ def simulate(folder):
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
+        assert request.node.get_closest_marker("planted") or "plain Python" not in done.stderr
         return done
 
     return simulate

@@ -2,6 +2,7 @@
 
 import dataclasses
 import tempfile
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,15 +10,18 @@ from typing import TYPE_CHECKING, Any
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import fingerprint
 from simulator.commands.coach import Coaching, coaching_for
+from simulator.commands.recorded import differences
 from simulator.commands.solve import Bar, no_bar
 from simulator.config.model import Config
 from simulator.engine.heartbeat import HANDICAP
+from simulator.engine.narrator import Ending
 from simulator.engine.setting import Setting
 from simulator.errors import InputError
 from simulator.games import GAMES, Game
 from simulator.planning.house_rules import BASE
 from simulator.planning.lookup import described, rulebook_for
 from simulator.planning.schedule import schedule_of
+from simulator.storage.doubts import doubts_about
 from simulator.storage.folder import read_run_file
 from simulator.storage.run_file import load_bots
 from simulator.tournament.state import GameId
@@ -77,35 +81,46 @@ class Rerun:
 
 def replay(folder: Path, number: int, coach: bool = False, bar: Bar = no_bar) -> str:
     """Runs the bots that are stored with the results, also of a run that a fault has stopped."""
-    return _replay(Rerun(read_run_file(folder), load_bots(folder)), number, coach, bar)
+    return _replay(Rerun(read_run_file(folder), load_bots(folder)), folder, number, coach, bar)
 
 
 def replay_stored(stored: "Stored", number: int, coach: bool = False) -> str:
-    return _replay(Rerun(stored.run, stored.recipes), number, coach, no_bar)
+    folder = None
+    with suppress(InputError):  # it may be gone, or hold another run by now
+        folder = stored.folder and stored.own_folder()
+    return _replay(Rerun(stored.run, stored.recipes), folder, number, coach, no_bar)
 
 
-def _replay(rerun: Rerun, number: int, coach: bool, bar: Bar) -> str:
+def _replay(rerun: Rerun, folder: Path | None, number: int, coach: bool, bar: Bar) -> str:
     with rerun.pool as pool:
         game_id = rerun.game_id(number)
         setting = rerun.setting(game_id.variant, len(game_id.entrants), game_id.rotate)
         coaching = coaching_for(setting, pool, bar) if coach else Coaching()
         seated = [(rerun.run["entrants"][n]["name"], rerun.recipes[n]) for n in game_id.entrants]
-        story = story_of(setting, seated, game_id.game, pool, coaching.is_possible)
-    warnings = (
-        f"Warning: the rules name `{file}`, which is gone or has changed, so this may not be "
+        story, ending = story_of(setting, seated, game_id.game, pool, coaching.is_possible)
+    warnings = [
+        f"the rules name `{file}`, which is gone or has changed, so this may not be "
         "the game that was played."
         for file in rerun.changed_files
-    )
+    ]
+    if folder and number <= rerun.run["games"]:
+        warnings += differences(folder, rerun.run, number, ending)
+        warnings += doubts_about(folder, rerun.run)
     title = f"Game {number:,} of {setting.game.title}, variant {game_id.variant}"
-    return "\n".join([*warnings, title, *[coaching.note] * coach, story])
+    return "\n".join(
+        [*(f"Warning: {text}" for text in warnings), title, *[coaching.note] * coach, story]
+    )
 
 
 def story_of(
     setting: Setting, seated: list[tuple[str, Recipe]], game: int, pool: Pool, coach: bool = False
-) -> str:
+) -> tuple[str, Ending | None]:
+    """It has no ending if a bot fails."""
     names, recipes = [name for name, _ in seated], [recipe for _, recipe in seated]
-    story, failed = told(Replay(setting, recipes, names, game, coach=coach), pool)
-    return f"{story}\n\n{failure_in(names, failed)}" if failed else story
+    story, result = told(Replay(setting, recipes, names, game, coach=coach), pool)
+    if isinstance(result, Failed):
+        return f"{story}\n\n{failure_in(names, result)}", None
+    return story, result
 
 
 def told(job: Replay, pool: Pool) -> tuple[str, Any]:

@@ -1,7 +1,7 @@
 """Tell one game roll by roll, playing the rules and the bots as ordinary Python."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulator.bots.players.player import NEW_GAME, PythonPlayer
 from simulator.common.words import counted
@@ -17,6 +17,15 @@ from simulator.games.families import NO_POINTS
 
 class _Stopped(Exception):
     pass
+
+
+class Ending(NamedTuple):
+    """How a game went, as a run records it. The lists go by seat."""
+
+    turns: int
+    places: list[int] | None  # if it was finished
+    scores: list[int]
+    log: list[list[int]]  # in a race, a row for each turn, as in `turn.history`
 
 
 def dashed(faces: Sequence[int]) -> str:
@@ -73,6 +82,13 @@ class Narrator:
             is_person = self._deals.slot(seat) == self.person
             self._write(f", who {verb.removesuffix('s') if is_person else verb} {rest}")
         return True
+
+    def ending(self) -> Ending:
+        """Of the last game."""
+        board, seats = self.board, self._setting.players
+        places = board.places[:seats].tolist() if self._is_finished else None
+        log = board.log[: board.turns].tolist() if self._setting.game.is_race else []
+        return Ending(board.turns, places, board.scores[:seats].tolist(), log)
 
     def place_of(self, slot: int) -> int:
         """In the last game, or 0 if that was unfinished."""

@@ -30,7 +30,7 @@ class Disagreement(RunError):
 
     def __str__(self) -> str:
         return (
-            f"the machine code ({self.processor}) and plain Python played the same games "
+            f"The machine code ({self.processor}) and plain Python played the same games "
             "differently. Please report this."
         )
 

@@ -45,13 +45,13 @@ class Stored:
     @property
     def recipes(self) -> list[Recipe]:
         """The entrants', then each handicap's, then that of the game if it is a user's."""
-        return self.played_with or load_bots(self._own_folder())
+        return self.played_with or load_bots(self.own_folder())
 
     def records(self, name: str) -> Path | None:
         """The file of `games` or `turns`, if the run recorded them."""
         if not (self.folder and self.run["config"].get(f"record_{name}")):
             return None
-        file = self._own_folder() / f"{name}.parquet"
+        file = self.own_folder() / f"{name}.parquet"
         if not self.run["games"]:
             return None
         found = fingerprint(str(file))
@@ -59,7 +59,7 @@ class Stored:
             raise Damaged(f"{file} is missing or has changed")
         return file
 
-    def _own_folder(self) -> Path:
+    def own_folder(self) -> Path:
         assert self.folder
         now = read_run_file(self.folder)
         if any(now[key] != self.run[key] for key in ("digest", "seed")):

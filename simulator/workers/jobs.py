@@ -131,7 +131,7 @@ class Failed:
 
 @dataclass(frozen=True)
 class Replay:
-    """Play one game as Python. Gives None or a `Failed`.
+    """Play one game as Python. Gives its `Ending`, or a `Failed`.
 
     The story goes to a file as it unfolds, so that it outlives a bot that kills the worker.
     """

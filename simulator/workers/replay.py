@@ -99,7 +99,8 @@ class Teller:
             narrator: Narrator = Commentator(job, players, heartbeat, write, coach)
         else:
             narrator = Narrator(job.setting, players, job.names, heartbeat, write)
-        return narrator.narrate(job.game, position), None
+        is_sound = narrator.narrate(job.game, position)
+        return is_sound, is_sound and narrator.ending()
 
 
 def _game(job: Replay) -> Any:

@@ -9,7 +9,14 @@ from typing import Any
 from simulator.bots.faults import Fault
 from simulator.bots.players.player import COMPILED, PYTHON, PlayMode
 from simulator.commands.check.findings import Findings
-from simulator.commands.check.trials import Trials, measures_of, reference_of, same_counts
+from simulator.commands.check.trials import (
+    FEWER,
+    Trials,
+    measures_of,
+    played_whole,
+    reference_of,
+    same_counts,
+)
 from simulator.commands.replay import story_of
 from simulator.engine.counts import UNFINISHED
 from simulator.planning.entrants import Entrant
@@ -25,7 +32,11 @@ _NOT_REPRODUCIBLE = (
     "The same games went differently in another process. Keep state on `self`, not in the "
     "module or class, and draw from `turn.random()`, not from a clock or an unseeded generator."
 )
-_DISAGREES = "no. Run it with `--no-compile`, which asks Python at every decision."
+DISAGREES = "Fast and Python play agree: no."
+_OTHER_GAMES = (
+    "The same games went differently when Python was asked at every decision. "
+    "Run it with `--no-compile`, and please report this."
+)
 
 
 class BotCheck:
@@ -38,6 +49,7 @@ class BotCheck:
         self._modes: dict[int, PlayMode] = {}  # by table size
         self._warnings: dict[str, None] = {}
         self._agrees = True
+        self._python_seconds = inf  # for a game, at the least
 
     def run(self) -> None:
         findings, sizes = self._findings, self._trials.sizes
@@ -49,9 +61,12 @@ class BotCheck:
         for job in [*(self._job(size, _GAMES) for size in sizes), self._job(2, _GAMES, alone=True)]:
             if isinstance(result := self._both_ways(job), Failed):
                 return self._failure(job, result)
-        rated = self._job(2, _RATED_GAMES, self._modes[2])
-        if isinstance(result := self._do(rated), Failed):
+        if not self._agrees:
+            return findings.fail(DISAGREES, _OTHER_GAMES)
+        rated, result = self._rated()
+        if isinstance(result, Failed):
             return self._failure(rated, result)
+        self._heard(result)
         self._modes[2] = result.modes[0]
 
         listed = " and ".join(", ".join(map(str, sizes)).rsplit(", ", 1))
@@ -73,8 +88,17 @@ class BotCheck:
     def _do(self, job: Any) -> Any:
         result = self._pool.submit(job).result()
         if isinstance(result, Played):
-            self._warnings |= dict.fromkeys(result.modes[0].warnings.splitlines())
+            self._heard(result)
         return result
+
+    def _heard(self, played: Played) -> None:
+        self._warnings |= dict.fromkeys(played.modes[0].warnings.splitlines())
+
+    def _rated(self) -> tuple[Play, Played | Failed]:
+        mode = self._modes[2]
+        games = _RATED_GAMES // FEWER if mode.why_slow else _RATED_GAMES
+        seconds_each = self._python_seconds if mode.way == PYTHON else 0
+        return played_whole(self._job(2, games, mode), self._pool, seconds_each)
 
     def _job(
         self,
@@ -90,6 +114,8 @@ class BotCheck:
     def _both_ways(self, job: Play) -> Played | Failed:
         python: Played | Failed = self._do(job)
         players = job.setting.players
+        if isinstance(python, Played):
+            self._python_seconds = min(self._python_seconds, python.seconds / python.games)
         if isinstance(python, Played) and self._modes[players].way != PYTHON:
             modes = {0: self._modes[players]}
             fast = self._do(dataclasses.replace(job, modes=modes, last=python.games, seconds=inf))
@@ -131,8 +157,7 @@ class BotCheck:
                 yield f"At a table of {size} {slowly}."
                 break
         if mode.way != PYTHON:
-            verdict = "yes." if self._agrees else _DISAGREES
-            yield f"{mode.way.capitalize()} and Python play agree: {verdict}"
+            yield f"{mode.way.capitalize()} and Python play agree: yes."
 
     def _rate(self, job: Play, played: Played) -> None:
         found, measures = self._findings, measures_of(job, played)
@@ -154,7 +179,7 @@ class BotCheck:
 
     def _story(self, job: Play, game: int) -> list[str]:
         seated = [(self._bots[number].name, self._bots[number].recipe) for number in job.tables[0]]
-        return story_of(job.setting, seated, game, self._pool).splitlines()
+        return story_of(job.setting, seated, game, self._pool)[0].splitlines()
 
     def _printed(self) -> Iterator[str]:
         story = [] if self._trials.terms.is_brief else self._story(self._job(2, 1), 0)

@@ -13,10 +13,11 @@ from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import A_GAME, BotClass
-from simulator.commands.check.bot_check import BotCheck
+from simulator.commands.check.bot_check import DISAGREES, BotCheck
 from simulator.commands.check.findings import Findings
 from simulator.commands.check.rules_check import check_game, check_handicap
 from simulator.commands.check.trials import Terms, Trials
+from simulator.engine.pace import Disagreement
 from simulator.errors import InputError
 from simulator.games import GAMES
 from simulator.games.families import FAMILIES, HANDICAPS
@@ -75,28 +76,34 @@ class Checker(NamedTuple):
         recipe = Recipe(Call(name), source)
         if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
             findings.fail("Not tried:", f"give `{missing[0]}` a default value.")
-        elif is_bot:
-            trials = Trials(lookup.rulebook, self.terms)
-            BotCheck(trials, Entrant(cls.name, recipe), pool, self.second_crew, findings).run()
-            is_puzzled = str(findings.message).startswith("AttributeError")
-            if cls.is_functions and self.games.is_a_guess and is_puzzled:
-                findings.warn(_GUESSED.format(game.title))
-        else:
-            try:
-                self._rules(cls, recipe, lookup, pool, findings)
-            except InputError as error:
-                findings.fail("Legal: no:", str(error))
+            return findings
+        try:
+            (self._bot if is_bot else self._rules)(cls, recipe, lookup, pool, findings)
+        except Disagreement as disagreement:
+            findings.fail(DISAGREES, str(disagreement))
         return findings
+
+    def _bot(
+        self, cls: BotClass, recipe: Recipe, lookup: Lookup, pool: Pool, findings: Findings
+    ) -> None:
+        trials = Trials(lookup.rulebook, self.terms)
+        BotCheck(trials, Entrant(cls.name, recipe), pool, self.second_crew, findings).run()
+        is_puzzled = str(findings.message).startswith("AttributeError")
+        if cls.is_functions and self.games.is_a_guess and is_puzzled:
+            findings.warn(_GUESSED.format(lookup.game.title))
 
     def _rules(
         self, cls: BotClass, recipe: Recipe, lookup: Lookup, pool: Pool, findings: Findings
     ) -> None:
-        if cls.family == A_GAME:
-            rulebook = rulebook_for(described(recipe, pool), pool, lookup.handicap)
-            check_game(Trials(rulebook, self.terms), pool, findings)
-        else:
-            rulebook = rulebook_for(lookup.game, pool, lambda name: (name, recipe))
-            check_handicap(Trials(rulebook, self.terms), cls.name, pool, findings)
+        try:
+            if cls.family == A_GAME:
+                rulebook = rulebook_for(described(recipe, pool), pool, lookup.handicap)
+                check_game(Trials(rulebook, self.terms), pool, findings)
+            else:
+                rulebook = rulebook_for(lookup.game, pool, lambda name: (name, recipe))
+                check_handicap(Trials(rulebook, self.terms), cls.name, pool, findings)
+        except InputError as error:
+            findings.fail("Legal: no:", str(error))
 
 
 class Games:

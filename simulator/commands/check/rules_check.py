@@ -8,6 +8,7 @@ from simulator.commands.check.trials import (
     Trials,
     edge_changes,
     measures_of,
+    played_whole,
     reference_of,
 )
 from simulator.engine.counts import TURNS, UNFINISHED
@@ -48,9 +49,10 @@ def check_handicap(trials: Trials, name: str, pool: Pool, findings: Findings) ->
 
 def _play(trials: Trials, rules: Any, pool: Pool, findings: Findings) -> None:
     bot = reference_of(trials.game)
-    for players in trials.sizes:
-        job = trials.job(rules, players, [bot], _GAMES)
-        if isinstance(played := pool.submit(job).result(), Failed):
+    # All first, so that no figure is shown if an audit fails.
+    trials_played = [played_whole(trials.job(rules, n, [bot], _GAMES), pool) for n in trials.sizes]
+    for players, (job, played) in zip(trials.sizes, trials_played, strict=True):
+        if isinstance(played, Failed):
             findings.fail("Legal: no.", played.fault or "")
             return
         measures = measures_of(job, played)

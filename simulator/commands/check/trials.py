@@ -1,7 +1,9 @@
 """Short runs of a bot against the game's reference bot, or against itself."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +23,15 @@ from simulator.games.rules import BILLION
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import Rulebook, as_typed
 from simulator.planning.schedule import Heat
-from simulator.workers.jobs import Play, Played
+from simulator.tournament.sample import sample_of_tables
+from simulator.workers.jobs import Failed, Play, Played
+from simulator.workers.pool import Pool
 
 MAX_TURNS = 2_000
 _SIZES = 2, 3, MAX_PLAYERS
 _SECONDS = 2  # for any one trial
+_PATIENCE = 8  # seconds, for the games that give a figure
+FEWER = 40  # times as few of those are played, where that is not enough
 
 
 def reference_of(game: Game) -> Entrant:
@@ -67,6 +73,21 @@ class Trials:
         for name, change in edge_changes(self.game):
             with suppress(InputError):
                 yield name, self.rulebook.rules(change, self.rules)
+
+
+def played_whole(job: Play, pool: Pool, seconds_each: float = 0) -> tuple[Play, Played | Failed]:
+    """All its games, or else all of far fewer: a figure must not turn on where a clock stopped.
+
+    `seconds_each` is what a game is known to take.
+    """
+    games, is_least = job.last, job.last < 2 * FEWER
+    if is_least or games * seconds_each < _PATIENCE:
+        seconds = math.inf if is_least else _PATIENCE
+        job = replace(job, table_games=games, seconds=seconds, sample=sample_of_tables(1, games))
+        result = pool.submit(job).result()
+        if isinstance(result, Failed) or result.games == games:
+            return job, result
+    return played_whole(replace(job, last=games // FEWER), pool, seconds_each)
 
 
 def measures_of(job: Play, played: Played) -> Measures:
