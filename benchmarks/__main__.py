@@ -17,7 +17,8 @@ from pathlib import Path
 import simulator
 from benchmarks import contest as class_contest
 from benchmarks import solving
-from benchmarks.costs import USER_BOTS, Cost, python_cost, run_cost
+from benchmarks.audit import audit_share
+from benchmarks.costs import ON_ONE_CORE, USER_BOTS, Cost, python_cost, run_cost
 from benchmarks.drama import speed_with_drama
 from benchmarks.exact import exact_costs
 from benchmarks.yardsticks import baseline, python_loop
@@ -137,7 +138,7 @@ def guards() -> None:
         with tempfile.TemporaryDirectory() as folder:
             keys = {"game": "pig", "load": [str(USER_BOTS)], "strategies": HOLD_AT, "seed": 1}
             keys |= {"games": games, "workers": int(guarded), "out": folder if guarded else None}
-            return python_cost("-c", f"{_ON_ONE_CORE}; simulator.run(**{keys}, quiet=True)").cpu
+            return python_cost("-c", f"{ON_ONE_CORE}; simulator.run(**{keys}, quiet=True)").cpu
 
     def ratio() -> float:
         with ThreadPoolExecutor() as pool:
@@ -150,7 +151,25 @@ def guards() -> None:
     show("With checkpoints and the watch / without", statistics.median(ratios), "<= 1.05", detail)
 
 
-_ON_ONE_CORE = "import os, simulator; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+def audit() -> None:
+    league = "run", "configs/pig_league.yaml", "--games"
+    for what, limit, *command in (
+        ("the Pig league at 1,000 games", 20, *league, "1000"),
+        (
+            "the Greedy league at 1,000 games",
+            20,
+            "run",
+            "configs/greedy_league.yaml",
+            "--games",
+            "1000",
+        ),
+        ("a short duel", 20, "duel", "pig", "hold_at(20)", "hold_at(25)"),
+        ("the Pig league at 56 million games in all", 3, *league, "1000000"),
+        ("balance", 3, "balance", "pig"),
+    ):
+        show(
+            f"The audit, in percent of {what}", 100 * audit_share(*map(str, command)), f"<= {limit}"
+        )
 
 
 def small() -> None:
@@ -265,7 +284,7 @@ def _processor() -> str:
 
 def main() -> None:
     speeds = pig, everyday, greedy, tables, races, python, scaling, guards, small, wide
-    others = drama, turns, contest, balance, memory, solvers, exact
+    others = audit, drama, turns, contest, balance, memory, solvers, exact
     sections = {section.__name__: section for section in (*speeds, *others)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")

@@ -18,6 +18,7 @@ import simulator
 
 USER_BOTS = Path(__file__).with_name("user_bots.py")
 EVERYDAY_BOTS = Path(__file__).parent.parent / "tests" / "everyday_bots.py"
+ON_ONE_CORE = "import os, simulator; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
 
 
 @dataclass

@@ -12,6 +12,7 @@ import psutil
 import pytest
 from distributed import Client
 from support import csv_files, deciding, play, table_bytes
+from test_audit import audit_of, in_every_process
 from test_own_games import ONE_DIE, game_source, handicap_source
 from test_resuming import wait_for
 
@@ -96,6 +97,19 @@ def test_a_game_a_handicap_and_a_remembered_bot_travel(cluster, write):
     there = play("mine", **keys, scheduler=cluster.address, out="there")
     assert table_bytes(there) == table_bytes(play("mine", **keys, no_compile=True))
     assert json.loads(Path("there/run.json").read_text())["entrants"][0]["plays"] == "remembered"
+
+
+@pytest.mark.slow
+@pytest.mark.planted
+def test_one_machine_that_miscounts_is_caught(cluster, write):
+    cluster.add_workers(1)
+    cluster.add_workers(1, PYTHONPATH=in_every_process(write, "step")["PYTHONPATH"])
+    with Client(cluster.address) as client:
+        client.wait_for_workers(2, timeout=120)
+    keys = {"strategies": ["hold_at", "cushion"], "games": 400_000}
+    there = play(**keys, scheduler=cluster.address)
+    assert audit_of(there)["agreed"] is False
+    assert table_bytes(there) == table_bytes(play(**keys))
 
 
 @pytest.mark.slow

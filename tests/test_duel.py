@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SHORT_PIG
+from support import SHORT_PIG, deciding
 
+import simulator
 from benchmarks import calibration_duel as calibration
 from simulator.commands.duels.duel import duel, verdict_on
 from simulator.commands.duels.evidence import RISK, Evidence, WinRate, margin_of
@@ -147,3 +148,19 @@ def test_an_unknown_bot_is_refused(simulate):
     assert (
         "Did you mean `hold_at`" in simulate("duel", "pig", "hold_att", "cushion", status=2).stderr
     )
+
+
+@pytest.mark.slow_cases
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda **keys: simulator.duel("pig", "mine", "hold_at", **keys),
+        lambda **keys: simulator.tune("pig", "hold_at", "mine", {"n": [5, 20]}, **keys),
+        lambda **keys: simulator.balance("pig", players=2, bot="mine", **keys),
+    ],
+    ids=["duel", "tune", "balance"],
+)
+def test_a_bots_warning_is_passed_on(ask, write, capsys):
+    write("strategies/mine.py", deciding("Mine", "ASKED[0] += 1", top="ASKED = [0]"))
+    ask(rules={"target": 20}, margin=0.05, seed=1, workers=0)
+    assert capsys.readouterr().err.count("keeps its changes from one game to the next") == 1

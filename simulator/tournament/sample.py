@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection
 from simulator.planning.schedule import Schedule
 from simulator.workers.jobs import Stretch
 
-_AT_THE_ENDS = 96  # games, shared among the stretches that open and close tables
+# The games that are shared among the stretches at the ends of tables.
+_IN_A_RUN = 96  # for two players: a larger table's games take longer
+_IN_A_BOUT = 16  # of which a duel has many
 _BATCH, _GAMES_TO_A_BATCH = 4_096, 10_000_000
 
 
@@ -21,7 +23,8 @@ def sample_of_run(schedule: Schedule) -> list[Stretch]:
         heat, _, number = schedule.locate(game)
         return range(game - number, game - number + heat.table_games)
 
-    return _sample(schedule.games, table_at, opening, closing)
+    players = max((heat.setting.players for heat in schedule.heats), default=2)
+    return _sample(schedule.games, table_at, opening, closing, _IN_A_RUN * 2 // players)
 
 
 def sample_of_tables(tables: int, games: int) -> list[Stretch]:
@@ -30,14 +33,18 @@ def sample_of_tables(tables: int, games: int) -> list[Stretch]:
     def table_at(game: int) -> range:
         return range(game - game % games, game - game % games + games)
 
-    return _sample(tables * games, table_at, (), range(0, tables * games, games))
+    return _sample(tables * games, table_at, (), range(0, tables * games, games), _IN_A_BOUT)
 
 
 def _sample(
-    games: int, table_at: Callable[[int], range], opening: Collection[int], closing: Collection[int]
+    games: int,
+    table_at: Callable[[int], range],
+    opening: Collection[int],
+    closing: Collection[int],
+    at_the_ends: int,
 ) -> list[Stretch]:
     """Tables go by their first games. Whole batches are looked into at even intervals."""
-    size = max(1, _AT_THE_ENDS // max(1, len(opening) + len(closing)))
+    size = max(1, at_the_ends // max(1, len(opening) + len(closing)))
     ends = {table_at(game)[:size] for game in opening} | {table_at(g)[-size:] for g in closing}
     sample = [Stretch(end.start, end.stop) for end in ends]
     batches = -(-games // _GAMES_TO_A_BATCH)

@@ -18,7 +18,7 @@ from simulator.engine.plain import PlainEngine
 from simulator.workers.bot_cache import BotCache
 from simulator.workers.jobs import Play, Stretch
 
-_FREE_SECONDS, _SHARE_OF_WORK = 0.2, 0.015
+_FREE_SECONDS, _SHARE_OF_WORK = 0.25, 0.015
 _FIRST_LOOK = 8  # games
 _THIN_BLOCK = 0
 
@@ -132,7 +132,9 @@ class Auditor:
                 self._heartbeat[ENTRANT] = entrant
                 recipe, is_pure = self._job.everyone[entrant], seated.player.first_state is None
                 with self._charged():
-                    seated.twin = self._bots.in_python(self._job.setting, recipe, trusting=is_pure)
+                    seated.twin = self._bots.in_python(
+                        self._job.setting, recipe, is_pure, warns=False
+                    )
 
     @contextmanager
     def _taping(self, table: Table, games: set[int]) -> Iterator[dict[Seated, Tape]]:

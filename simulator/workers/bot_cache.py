@@ -53,10 +53,12 @@ class BotCache:
     def prepared(self, setting: Setting, recipe: Recipe) -> Strategy:
         return self._entry(setting, recipe).bot
 
-    def in_python(self, setting: Setting, recipe: Recipe, trusting: bool = True) -> PythonPlayer:
+    def in_python(
+        self, setting: Setting, recipe: Recipe, trusting: bool, warns: bool = True
+    ) -> PythonPlayer:
         bot = self.prepared(setting, recipe)
         with watching(self._heartbeat, PREPARING):
-            return PythonPlayer(bot, setting.rules, self.position(setting), trusting)
+            return PythonPlayer(bot, setting.rules, self.position(setting), trusting, warns)
 
     def seated(
         self, setting: Setting, recipe: Recipe, mode: PlayMode, slot: int
@@ -99,7 +101,7 @@ class BotCache:
         entries = (entry for entry in self._entries.values() if entry.recipe.source == source)
         players = (seated.player for entry in entries for seated in entry.seats.values())
         in_python = (player for player in players if isinstance(player, PythonPlayer))
-        return bool(source) and any(player.bot_warnings.so_far() for player in in_python)
+        return bool(source) and any(player.warnings() for player in in_python)
 
     def discard(self, seated: Seated) -> None:
         """Its answers are not to be trusted."""

@@ -113,7 +113,7 @@ class Playing:
         for (entrant, _, _), seated in self._seated.items():
             lines = hash_order(self._bots.prepared(job.setting, job.everyone[entrant]))
             if isinstance(seated.player, PythonPlayer):
-                lines += seated.player.bot_warnings.so_far()
+                lines += seated.player.warnings()
             if lines:
                 self._modes[entrant] = self._modes[entrant].merged(
                     PlayMode(warnings="\n".join(lines))

@@ -79,7 +79,9 @@ class PythonPlayer(Player):
 
     way = PYTHON
 
-    def __init__(self, bot: Strategy, rules: Any, position: Turn, trusting: bool = True) -> None:
+    def __init__(
+        self, bot: Strategy, rules: Any, position: Turn, trusting: bool = True, warns: bool = True
+    ) -> None:
         super().__init__()
         family = family_for(bot)
         self.fresh = Resetter(bot, trusting)
@@ -97,7 +99,8 @@ class PythonPlayer(Player):
         self._callbacks = {number: Callback(answer) for number, answer in self.answer.items()}
         for number, callback in self._callbacks.items():
             self.calls[number, 0] = address_of(callback)
-        self.bot_warnings = BotWarnings(bot, [question.method for question in family.questions])
+        methods = [question.method for question in family.questions]
+        self.warnings: Callable[[], list[str]] = BotWarnings(bot, methods).so_far if warns else list
 
     def fault(self) -> Fault:
         assert self.error is not None

@@ -1,0 +1,131 @@
+"""Faults such as a compiler might make: each changes machine code or its tables, and no Python.
+
+Each takes `patch`, which is like `setattr`.
+"""
+
+import math
+
+from simulator.bots.players import compiled
+from simulator.bots.players.remembered import RememberedPlayer
+from simulator.compiler import machine_code, program
+from simulator.engine import batch, lanes, tally
+from simulator.engine.engine import Engine
+from simulator.engine.grids import BANKS, FIRST_CELL, ROLLS_ON
+from simulator.engine.plain import PlainEngine
+from simulator.games.race import closing_seat
+from simulator.workers import audit
+
+
+def _in_assembly(patch, old, new):
+    def addresses(assembly, *others):
+        return machine_code.addresses(assembly.replace(old, new), *others)
+
+    patch(program, "addresses", addresses)
+
+
+def _in_lanes(patch, module, name, value):
+    patch(module, name, value)
+    source = program._own_source()
+    patch(program, "_own_source", lambda: f"{source} but for {name}")  # a cache's key
+
+
+def _before_play(patch, spoil):
+    play = Engine.play
+
+    def spoilt(engine, first, last, until):
+        if not isinstance(engine, PlainEngine):
+            spoil(engine, first)
+        return play(engine, first, last, until)
+
+    patch(Engine, "play", spoilt)
+
+
+def dice(patch):
+    _in_assembly(patch, str(0x7FEB352D), str(0x7FEB352F))
+
+
+def _closes_at_once(catch_up, next_seat, first_across, leader):
+    return closing_seat(0, next_seat, first_across, leader)
+
+
+def step(patch):
+    _in_lanes(patch, lanes, "closing_seat", _closes_at_once)
+
+
+def step_of_late_lanes(patch):
+    """In a small batch all is well."""
+    _in_lanes(patch, batch, "GAME_BITS", 255)
+
+
+def counting(patch):
+    _in_lanes(patch, tally, "PLACES", tally.WINS)
+
+
+def _spoil_grids(seats):
+    for cells in (seated.grids[0].cells[FIRST_CELL:] for seated in seats):
+        cells[cells == ROLLS_ON] = BANKS
+
+
+def grid(patch):
+    _before_play(patch, lambda engine, first: _spoil_grids(engine._seated.values()))
+
+
+def grid_of_one_entrant_late_in_one_variant(patch):
+    def spoil(engine, first):
+        is_late = engine._setting.rules.catch_up == "none" and first > 5_000
+        entrants = engine._host.entrants
+        _spoil_grids(s for slot, s in engine._seated.items() if is_late and entrants[slot] == 2)
+
+    _before_play(patch, spoil)
+
+
+def remembered_answers(patch):
+    def spoil(engine, first):
+        for player in (seated.player for seated in engine._seated.values()):
+            for answers in player._answers.values() if type(player) is RememberedPlayer else ():
+                answers._entries[:, 1] &= ~1
+
+    _before_play(patch, spoil)
+
+
+def compiled_bot(patch):
+    def loaded(entries, on_compile):
+        assembly = program._assembly(entries).replace("icmp slt", "icmp sle")
+        return machine_code.addresses(assembly, program._symbols(len(entries)), on_compile)
+
+    patch(compiled, "loaded", loaded)
+
+
+def record(patch):
+    def play(engine, first, last, until, play=Engine.play):
+        reached = play(engine, first, last, until)
+        if engine.uses_lanes:
+            engine.records[-1][:, -1] += 1
+        return reached
+
+    patch(Engine, "play", play)
+
+
+def position(patch):
+    """Bots in Python are shown a wrong number, which changes no count unless they read it."""
+
+    def spoil(engine, first):
+        for player in (seated.player for seated in engine._seated.values()):
+            if listener := getattr(player, "listener", None):
+                player.listener = lambda *heard, listener=listener: (
+                    setattr(engine._board.turn, "turn_number", 99),
+                    listener(*heard),
+                )
+
+    _before_play(patch, spoil)
+
+
+def unhurried(patch):
+    """No fault: so that a busy machine does not cut an audit short."""
+    patch(audit, "_FREE_SECONDS", math.inf)
+
+
+def avx512(patch):
+    """No mock: LLVM's own fault, on a host that can run it."""
+    unsafe = machine_code.AVX2._replace(name="x86-64 with AVX-512", cpu="skylake-avx512")
+    patch(machine_code, "instruction_set", lambda: unsafe)
