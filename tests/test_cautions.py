@@ -1,4 +1,4 @@
-"""State that outlives a game, and chance that does not, get a warning. A cache gets none."""
+"""State that outlives a game, and chance that does not, get a warning."""
 
 import re
 
@@ -62,6 +62,8 @@ OUTLIVES = {
         "FIRST = {}",
     ),
     "TALLY": ("mine = TALLY; mine[0] += 1\nlimit = 20", "pass", "TALLY = np.zeros(900)"),
+    "MEMO": ("limit = MEMO.setdefault(turn.score, 25 - turn.score // 9)", "pass", "MEMO = {}"),
+    "seen": ("seen().append(1)\nlimit = 20", "pass", "seen = functools.cache(lambda: [])"),
     "RNG": ("limit = RNG.randint(15, 25)", "pass", "RNG = random.Random(1)"),
     "LIMITS": ("limit = next(LIMITS)", "pass", "LIMITS = (n % 30 for n in itertools.count())"),
 }
@@ -72,6 +74,16 @@ def test_state_that_outlives_a_game_gets_a_warning(name, warned):
     (warning,) = warned(*OUTLIVES[name])
     cure = "`turn.random()`" if name == "RNG" else "on `self`"
     assert f"line 7: `{name}` keeps its changes from one game" in warning and cure in warning
+
+
+@pytest.mark.parametrize(
+    ("source", "follows_from"), [("self.n", "`self.n`"), ("random.randint(0, 9)", "chance")]
+)
+def test_a_cache_of_state_or_of_chance_gets_a_warning(source, follows_from, warned):
+    below = f"Mine.f = functools.cache(lambda self, n: 15 + {source} % 9)"
+    (warning,) = warned("self.n += 1\nlimit = self.f(turn.score)", "self.n = 0", below)
+    assert "line 10: `Mine.f` keeps its changes" in warning
+    assert f"a cache of what follows from {follows_from}" in warning
 
 
 HARMLESS = {
@@ -91,30 +103,10 @@ HARMLESS = {
     ),
     "the global generator": ("limit = random.randint(15, 25) + np.random.randint(2)",),
     "lru_cache": ("limit = f(turn.score)", "pass", "f = functools.cache(lambda n: 25 - n // 9)"),
-    "a memo among other work": (
-        "key = turn.score, turn.best_rival\nif not turn.chasing:\n    if key not in MEMO:\n"
-        "        gap = turn.best_rival - turn.score\n        MEMO[key] = 20 + gap // 8\n"
-        "limit = MEMO.get(key, 99)",
-        "pass",
-        "MEMO = {}",
-    ),
-    "setdefault": ("limit = M.setdefault(turn.score, 25 - turn.score // 9)", "pass", "M = {}"),
-    "a table made on first use": (
-        "global TABLE\nif TABLE is None:\n    TABLE = [20] * turn.rules.target\nlimit = TABLE[0]",
-        "pass",
-        "TABLE = None",
-    ),
-    "a table filled on first use": (
-        "if not TABLE:\n    for n in range(9):\n        TABLE.append(20 + n)\nlimit = TABLE[0]",
-        "pass",
-        "TABLE = []",
-    ),
-    "a memoising decorator": (
-        "limit = f(turn.score)",
-        "pass",
-        "def memo(work):\n    known = {}\n    def ask(*args):\n        if args not in known:\n"
-        "            known[args] = work(*args)\n        return known[args]\n    return ask\n"
-        "f = memo(lambda n: 25 - n // 9)",
+    "a cached method beside state": (
+        "self.n += 1\nlimit = self.f(turn.score) + self.n % 2",
+        "self.n, self.top = 0, 25",
+        "Mine.f = functools.cache(lambda self, n: self.top - n // 9)",
     ),
     "sets whose order cannot show": ("limit = 20 + ('a' in {'a', 'b'}) + len(set('abc'))",),
 }

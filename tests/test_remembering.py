@@ -54,20 +54,12 @@ PURE = {
         "limit = wanted(turn.best_rival)",
         "@functools.lru_cache\ndef wanted(n): return 15 + n // 9",
     ),
-    "a dict that memoises": (
-        "limit = wanted(turn.score, 9)",
-        "MEMO = {}\ndef wanted(a, b):\n    if (a, b) in MEMO:\n        return MEMO[a, b]\n"
-        "    limit = 25 - a // b\n    MEMO[a, b] = limit\n    return limit",
-    ),
-    "a memo with get": (
-        "limit = wanted(turn.score)",
-        "M = {}\ndef wanted(n):\n    v = M.get(n)\n    if v is None:\n"
-        "        v = M[n] = 25 - n // 9\n    return v",
-    ),
-    "a memo with try, in a default argument": (
-        "limit = wanted(turn.score)",
-        "def wanted(n, memo={}):\n    try: return memo[n]\n    except KeyError:\n"
-        "        if n > 50: memo[n] = 15\n        else: memo[n] = 25\n        return memo[n]",
+    "a cache of lists and objects, which it only reads": (
+        "limit = row(turn.score // 9)[0] + gap(turn.best_rival).limit + solver(3)(turn.seat)",
+        "row = functools.cache(lambda n: [9 + n])\n"
+        "gap = functools.lru_cache(4)(lambda n: Gap(n // 9))\n"
+        "solver = functools.cache(lambda n: functools.cache(lambda m: (n, [m])[0]))\n"
+        "@dataclasses.dataclass\nclass Gap:\n    limit: int",
     ),
     "arrays and lists of its own, beside a large table": (
         "h = np.dot(self.w, [turn.score, 1])\nh[h < 0] = 0\nlimit += np.add(h.mean(), 1) // 9\n"
@@ -75,20 +67,14 @@ PURE = {
         "def note(seen):\n    seen.append(1)",
         "self.w = np.linspace(-1, 1, 1200).reshape(600, 2)",
     ),
-    "the same on self": (
-        "key = (turn.score, turn.best_rival)\nif key not in self.memo:\n"
-        "    self.memo[key] = 20 + (turn.best_rival - turn.score) // 8\nlimit = self.memo[key]",
+    "a defaultdict that has every key": (
+        "limit = 18 + self.q[turn.seat]",
         "",
-        "self.memo = {}",
-    ),
-    "a defaultdict": (
-        "limit = 18 + self.q[turn.score // 10]",
-        "",
-        "self.q = collections.defaultdict(int, {0: 7})",
+        "self.q = collections.defaultdict(int, {1: 7, 2: 0})",
     ),
     "a cached property": (
-        "limit = self.wanted",
-        "Mine.wanted = functools.cached_property(lambda self: 17)\n"
+        "limit = self.wanted[0]",
+        "Mine.wanted = functools.cached_property(lambda self: [17])\n"
         "Mine.wanted.__set_name__(Mine, 'wanted')",
     ),
     "a large table, and lists of its own": (
@@ -142,6 +128,15 @@ def test_a_q_table_in_a_file(write):
 
 
 UNDONE = "if {0}:\n    limit, {0} = 0, 0\nelif " + RARE + ":\n    {0} = 1"
+
+
+def cached_property(made):
+    return (
+        f"import operator; Mine.kept = functools.cached_property(lambda _: {made})\n"
+        "Mine.kept.__set_name__(Mine, 'kept')"
+    )
+
+
 IMPURE = {
     "an attribute": (f"if {RARE}:\n    self.n = 2\nlimit = self.n", "", "self.n = 20"),
     "a flag that it takes back": (UNDONE.format("self.flag"), "", "self.flag = 0"),
@@ -172,6 +167,53 @@ IMPURE = {
         "self.turns.add(turn.turn_number)\nlimit = 15 + len(self.turns)",
         "Mine.turns = functools.cached_property(lambda _: set())\n"
         "Mine.turns.__set_name__(Mine, 'turns')",
+    ),
+    "a memo that counts its entries by another name": (
+        "k = turn.score\nif k not in self.c:\n    self.c[k] = 12 + 3 * len(vars(self)['c'])\n"
+        "limit = self.c[k]",
+        "",
+        "self.c = {}",
+    ),
+    "a defaultdict that it counts by another name": (
+        "limit = 12 + self.q[turn.score] + 3 * len(vars(self)['q'])",
+        "",
+        "self.q = collections.defaultdict(int)",
+    ),
+    "a defaultdict that counts itself": (
+        "limit = self.q[turn.score]",
+        "",
+        "q = self.q = collections.defaultdict(lambda: 12 + 3 * len(q))",
+    ),
+    "whether a property is cached yet": (
+        f"if {RARE}:\n    self.kept\nlimit = 5 if 'kept' in vars(self) else 20",
+        cached_property("1"),
+    ),
+    "a cached array that a library changes": (
+        f"if {RARE}:\n    np.subtract(self.kept, 15, self.kept)\nlimit = self.kept[0]",
+        cached_property("np.array([20])"),
+    ),
+    "a cached defaultdict": (
+        "limit = 12 + self.kept[turn.score] + 3 * len(self.kept)",
+        cached_property("collections.defaultdict(int)"),
+    ),
+    "an iterator inside what is cached": (
+        "for limit in self.kept[0]: break",
+        cached_property("[iter(range(5, 9999))]"),
+    ),
+    "what functools.cache has returned": (
+        "if turn.score == 0 and turn.rolls == 1:\n    operator.imul(seen(), 0)\n"
+        "limit = 12 + 3 * len({*operator.iadd(seen(), [turn.score])})",
+        "import operator; seen = functools.cache(lambda: [])",
+    ),
+    "the same, from before play": (
+        "if turn.score == 0 and turn.rolls == 1:\n    operator.imul(seen(), 0)\n"
+        "limit = 12 + 3 * len({*operator.iadd(seen(), [turn.score])})",
+        "import operator; seen = functools.lru_cache(lambda: []); seen()",
+    ),
+    "the order of a dict": (
+        f"if {RARE}:\n    self.d[20] = self.d.pop(20)\nlimit = [*self.d][0]",
+        "",
+        "self.d = {20: 0, 5: 0}",
     ),
     "a dict's key": (
         "limit = sum(voter.vote(turn) for voter in self.weights)",

@@ -11,7 +11,7 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.answers import Budget
 from simulator.bots.players.compiled import CompiledBot
 from simulator.bots.players.player import CALLS, FAILED, Player, PlayMode, PythonPlayer
-from simulator.bots.players.remembered import LUCK, RememberedPlayer
+from simulator.bots.players.remembered import LUCK, RememberedPlayer, RememberedWithFills
 from simulator.bots.players.slowness import not_remembered, require_pure_handicap
 from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.reach import Impurity
@@ -62,10 +62,10 @@ class ExactPlayer:
         self._position, self._tracked = position, set(tracked)
         words = words_of(type(position))
         self._key_words = np.array([words[name][0] for name in key_fields(self._rules)])
-        if isinstance(self._bot, Handicap):
-            require_pure_handicap(self._bot)
         self._heartbeat[ENTRANT] = self._entrant
         with watching(self._heartbeat, PREPARING):
+            if isinstance(self._bot, Handicap):
+                require_pure_handicap(self._bot, self._rules)
             self._use(self._compiled() or self._remembered())
 
     def _compiled(self) -> Player | None:
@@ -79,7 +79,9 @@ class ExactPlayer:
     def _remembered(self) -> Player:
         budget = Budget(_REMEMBERED_BYTES)
         try:
-            return RememberedPlayer(self._bot, self._rules, 2, self._position, budget, lambda: None)
+            return RememberedWithFills(
+                self._bot, self._rules, 2, self._position, budget, lambda: None
+            )
         except Impure as impure:
             self._refuse(impure.impurity)
 

@@ -80,6 +80,13 @@ def explain_slow_bots(plan: Plan, modes: Mapping[int, PlayMode], observer: Obser
         observer.notice(text, about=(bot, mode.why_slow))
 
 
+def _explain_handicap(mode: PlayMode, observer: Observer) -> None:
+    for warning in mode.warnings.splitlines():
+        observer.notice(f"Warning: the handicap: {warning}", about=warning)
+    if why := mode.why_slow:
+        observer.notice(f"The handicap {mode.how_slowly}, which is slower: {why}.", about=why)
+
+
 def list_remembered(plan: Plan, status: EntrantStatus, observer: Observer) -> None:
     """One line for all the fast bots that are not compiled."""
     modes = {n: mode for n, mode in status.modes.items() if n not in status.faults}
@@ -145,6 +152,7 @@ def _play(
             modes = {state.field[e]: mode for e, mode in played.modes.items() if e != HANDICAP}
             news = {n: mode for n, mode in modes.items() if state.status.learn(n, mode)}
             explain_slow_bots(state.plan, news, observer)
+            _explain_handicap(played.modes.get(HANDICAP, PlayMode()), observer)
             observer.progress(state.done, state.schedule.games)
             if checkpointer and (began := time.monotonic()) > due:
                 checkpointer.checkpoint(state)

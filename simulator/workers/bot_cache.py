@@ -66,7 +66,8 @@ class BotCache:
         """In this mode, or else in the next that suits the bot."""
         entry = self._entry(setting, recipe)
         if isinstance(entry.bot, Handicap) and not entry.seats:
-            require_pure_handicap(entry.bot)
+            with watching(self._heartbeat, PREPARING):
+                require_pure_handicap(entry.bot, setting.rules)
         while True:
             try:
                 with watching(self._heartbeat, PREPARING):

@@ -13,6 +13,7 @@ from simulator.bots.faults import Fault, Place, fault_from, innermost, place_of
 from simulator.bots.muting import is_printing
 from simulator.bots.players.answers import PATTERN_SHIFT, UNKEPT, Answers, Budget
 from simulator.bots.players.player import FAILED, REMEMBERED, Player, family_for
+from simulator.bots.purity.fills import PurityWithFills
 from simulator.bots.purity.probe import Impure, Purity
 from simulator.bots.purity.reach import Impurity
 from simulator.bots.purity.reset import Resetter
@@ -63,9 +64,8 @@ class RememberedPlayer(Player):
         self._bot, _ = Resetter(bot, trusting=False).own_copy()
         self._position, self._words = position, words_of(self._family.turn)
         questions = self._family.questions_for(type(bot))
-        self.purity = Purity(
-            self._bot, [question.method for question in questions.values()] or ["prepare"]
-        )
+        methods = [question.method for question in questions.values()]
+        self.purity = self._purity_of(methods or ["prepare"])
         self.impurity: Impurity | None = None
         self.needs_python = False  # its impurity is only that it reads what lanes do not keep
         self.error: BaseException | None = None
@@ -77,6 +77,9 @@ class RememberedPlayer(Player):
                 self._asker(number, question), budget, on_compile
             )
             self.calls[number] = answers.recall.address, answers.recall.state
+
+    def _purity_of(self, methods: list[str]) -> Purity:
+        return Purity(self._bot, methods)
 
     def forget(self) -> None:
         for answers in self._answers.values():
@@ -260,3 +263,10 @@ class RememberedPlayer(Player):
             return int(self._rules._throws.choices).bit_length()
         is_switch = isinstance(getattr(self._position, name), bool)
         return 1 if is_switch else {"_dice": 20, "turn_number": 11, "rolls": 9}.get(name, 4)
+
+
+class RememberedWithFills(RememberedPlayer):
+    """For where a bot cannot fall back on Python, so that a dict as a cache must be let through."""
+
+    def _purity_of(self, methods: list[str]) -> Purity:
+        return PurityWithFills(self._bot, methods, self._position)

@@ -1,18 +1,25 @@
 """Why a bot plays no faster, in words that name its line and a cure."""
 
 import dataclasses
+from itertools import product
 
 from simulator.bots.faults import Fault, place_of, said_at
 from simulator.bots.players.player import PYTHON, REMEMBERED, PlayMode, family_for
-from simulator.bots.purity.probe import Impure, Purity
+from simulator.bots.players.warnings import IF_A_CACHE
+from simulator.bots.purity.fills import PurityWithFills
+from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.reach import Impurity, keeps_state
+from simulator.bots.purity.reset import Resetter
 from simulator.bots.purity.suspects import Cause
 from simulator.compiler.values import Uncompilable
 from simulator.errors import InputError
 from simulator.games.race import Handicap
+from simulator.games.race_turn import RaceRules, RaceTurn
 from simulator.games.strategy import Strategy
+from simulator.games.turn import new_position
 
 _CURES = {
+    Cause.DEFAULTS: "a `defaultdict` grows as it is read, so read it with `.get(key, default)`",
     Cause.CHANCE: "draw from `turn.random()` instead",
     Cause.RIVALS: "`turn.best_rival` makes far fewer",
     Cause.FIELDS: "read fewer fields",
@@ -26,16 +33,16 @@ def not_compiled(refusal: Uncompilable) -> PlayMode:
 
 def _why_slow(mode: PlayMode, impurity: Impurity) -> str:
     if impurity.cause in (Cause.STATE, Cause.OWN_STREAM):
-        needs = (
-            f"It has to compile to be fast, since on line {impurity.place[1]} it {impurity.what}"
-        )
-        once = ". What it sets up only once can go in `prepare`" * (impurity.cause is Cause.STATE)
-        return f"{mode.why_not_compiled}. {needs}{once}"
+        file, line = impurity.place
+        where = f"line {line}" if mode.why_not_compiled.startswith(file) else f"{file}, line {line}"
+        needs = f"It has to compile to be fast, since on {where} it {impurity.what}"
+        cure = f". {IF_A_CACHE}" if impurity.cause is Cause.STATE else ""
+        return f"{mode.why_not_compiled}. {needs}{cure}"
     return said_at(impurity.place, f"it {impurity.what}; {_CURES[impurity.cause]}")
 
 
 def not_remembered(bot: Strategy, mode: PlayMode, impurity: Impurity) -> PlayMode:
-    if isinstance(bot, Handicap):
+    if isinstance(bot, Handicap) and not _may_be_a_cache(bot, impurity):
         raise _impure_handicap(impurity)
     return PlayMode(PYTHON, mode.why_not_compiled, _why_slow(mode, impurity))
 
@@ -58,20 +65,51 @@ def sharing_state(mode: PlayMode, file: str) -> PlayMode:
     return PlayMode(PYTHON, mode.why_not_compiled or why, why)
 
 
-def require_pure_handicap(handicap: Handicap) -> None:
-    """By its code, so that it is refused before play, and whichever way it would be played."""
-    methods = [question.method for question in family_for(handicap).questions]
+def require_pure_handicap(handicap: Handicap, rules: RaceRules) -> None:
+    """So that it is refused before play, and whichever way it would be played."""
     if not family_for(handicap).questions_for(type(handicap)):
         problem = "the handicap does nothing. Give it `on_bank` or `on_bust`."
         raise InputError(said_at(place_of(type(handicap), ""), problem))
+    turn = new_position(RaceTurn, rules)
     try:
-        purity = Purity(handicap, methods)
+        purity = _purity_of(handicap, turn)
+        if purity.lasting_writes:
+            raise Impure(keeps_state(*purity.lasting_writes[0]))
+        if purity.reach.first_draw:
+            raise Impure(Impurity("draws random numbers", purity.reach.first_draw))
+        if purity.may_fill:
+            _try_out(Resetter(handicap, trusting=False).own_copy()[0], turn)
     except Impure as impure:
         raise _impure_handicap(impure.impurity) from None
-    if purity.lasting_writes:
-        raise _impure_handicap(keeps_state(*purity.lasting_writes[0]))
-    if purity.reach.first_draw:
-        raise _impure_handicap(Impurity("draws random numbers", purity.reach.first_draw))
+
+
+def _purity_of(handicap: Strategy, turn: RaceTurn) -> PurityWithFills:
+    methods = [question.method for question in family_for(handicap).questions]
+    return PurityWithFills(handicap, methods, turn)
+
+
+def _may_be_a_cache(handicap: Handicap, impurity: Impurity) -> bool:
+    is_state = impurity.cause in (Cause.STATE, Cause.DEFAULTS)
+    return is_state and _purity_of(handicap, new_position(RaceTurn, None)).may_fill
+
+
+def _try_out(handicap: Strategy, turn: RaceTurn) -> None:
+    """Its code cannot tell a cache from state, so it is asked about some positions."""
+    purity, target = _purity_of(handicap, turn), turn.rules.target
+    questions = family_for(handicap).questions_for(type(handicap)).values()
+    asks = [purity.guarded(question.ask) for question in questions]
+    scores, totals = (0, target * 2 // 5, target * 4 // 5), (max(target // 10, 1), target // 4)
+    turn._set(players=2, need=turn.rules.finish_line, rolls=2, dice_left=turn.rules.dice)
+    for seat, score, rival, total, ask in product((1, 2), scores, scores, totals, asks):
+        turn._set(seat=seat, score=score, best_rival=rival, _rivals=(rival,), total=total)
+        turn._set(would_lead=score + total >= turn.need, turn_number=1 + score // totals[0])
+        try:
+            ask(handicap, turn)
+        except Impure:
+            raise
+        except (Exception, SystemExit):  # a fault is for play to find, in a position that comes up
+            continue
+    purity.audit()
 
 
 def _impure_handicap(impurity: Impurity) -> InputError:

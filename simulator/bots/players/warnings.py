@@ -5,19 +5,17 @@ import linecache
 import os
 import random
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from simulator.bots.faults import BotFailed, Fault, Place, place_of, said_at
 from simulator.bots.loading.sources import parsed
 from simulator.bots.ownership import is_users
-from simulator.bots.purity.memos import filling_lines
 from simulator.bots.purity.reach import Held, Reach
 from simulator.bots.purity.reset import Resetter
-from simulator.bots.purity.snapshots import Snapshot, Watched
+from simulator.bots.purity.snapshots import Snapshot, last_part
 from simulator.bots.purity.suspects import GENERATORS
-from simulator.bots.purity.writes import LOCAL, last_name
-from simulator.compiler.syntax import syntax_of
+from simulator.bots.purity.writes import LOCAL, SELF, last_name
 from simulator.games.strategy import Strategy
 
 _SAME_DRAWS = (
@@ -25,10 +23,16 @@ _SAME_DRAWS = (
     "Draw from `turn.random()` instead."
 )
 _OUTLIVES = (
-    "`{}` keeps its changes from one game to the next, so the results depend on how games are "
-    "shared out, and a seed may not give them again. {}."
+    "`{}` keeps its changes from one game to the next. If they affect an answer, the results "
+    "depend on how games are shared out, and a seed may not give them again. {}."
+)
+IF_A_CACHE = (
+    "If it is only a cache, fill it in `prepare`, "
+    "or replace it with `@functools.cache` on a function that takes numbers"
 )
 _ON_SELF = "To start it afresh in each game, set it on `self`, in a bot class's `prepare`"
+_OWN_STREAM = "Draw from `turn.random()` instead"
+_UNCACHE = "It is a cache of what follows from {}, so take the cache off"
 _GENERATOR = (
     "`{}` is a generator, which cannot be put back to its start, so it would run on from game to "
     "game. Keep a list on `self`, and a number for the place in it"
@@ -49,7 +53,7 @@ class BotWarnings:
         bot, own = Resetter(prepared, trusting=False).own_copy()
         place = place_of(type(bot), methods[0])
         self._reach = reach = Reach(bot, methods, place)
-        self._snapshot = Snapshot(reach, place, ignored=own)
+        self._snapshot = Snapshot(reach, place, lambda held: id(held.value) in own)
         self._same_draws = self._outlives = ""
         for held in reach.opaque:
             where = self._snapshot.place_of(held.label)
@@ -60,6 +64,7 @@ class BotWarnings:
                 raise BotFailed(Fault("prepare", _GENERATOR.format(held.label), *where))
             elif isinstance(held.value, Iterator):
                 self._outlives = said_at(where, _OUTLIVES.format(held.label, _ON_SELF))
+        self._outlives = self._outlives or next(self._stale_caches(bot, place), "")
 
     def so_far(self) -> list[str]:
         """After some games."""
@@ -69,35 +74,34 @@ class BotWarnings:
     def _is_seeded_in_play(self, held: Held) -> bool:
         return "seed" in self._reach.names or bool(self._snapshot.writes_to(held.label))
 
-    def _lasting_changes(self) -> Iterator[str]:
-        for one in self._snapshot.watched.copy():
-            labels = one.changes()
-            for label in labels:
-                if place := self._where_it_is_state(one, label):
-                    cure = "Draw from `turn.random()` instead" if _draws(one.value) else _ON_SELF
-                    yield said_at(place, _OUTLIVES.format(label, cure))
-            if labels and not one.label.endswith("."):  # a cache, which need not be seen again
-                self._snapshot.watched.remove(one)
+    def _stale_caches(self, bot: Strategy, place: Place) -> Iterator[str]:
+        """`functools.cache` outlives a game, though what it was worked out from does not."""
+        writes = (write for writes in self._snapshot.writes.values() for write in writes)
+        state = {last_part(write.target): write.target for write in writes if write.owner == SELF}
+        for label, cached in self._reach.caches.values():
+            if isinstance(cached, cached_property):
+                continue
+            used = Reach((cached, bot), [], place)
+            if used.first_draw and "seed" not in used.names:
+                yield said_at(used.first_draw, _OUTLIVES.format(label, _UNCACHE.format("chance")))
+            for name in (name for name in state if name in used.names):
+                cure = _UNCACHE.format(f"`{state[name]}`")
+                yield said_at(used.names[name], _OUTLIVES.format(label, cure))
 
-    def _where_it_is_state(self, changed: Watched, label: str) -> Place | None:
-        """None for a cache, the bot's own or one within a library's object."""
-        snapshot = self._snapshot
-        fills = {
-            (code.co_filename, line)
-            for code in self._reach.codes.values()
-            if (tree := syntax_of(code))
-            for line in filling_lines(tree)
-        }
-        places = snapshot.writes_to(label)
-        if _draws(changed.value):
-            return None if "seed" in self._reach.names else snapshot.place_of(label)
-        if not places and not any(held.value is changed.value for held in self._reach.opaque):
-            # It was changed under another name, or by a library's function.
-            aliased = [
-                p for p, all in snapshot.writes.items() if any(w.owner == LOCAL for w in all)
-            ]
-            places = aliased or [snapshot.place_of(label)]
-        return next((place for place in places if place not in fills), None)
+    def _lasting_changes(self) -> Iterator[str]:
+        """But not to a generator that the bot seeds, nor a library's object to itself."""
+        snapshot, opaque = self._snapshot, {id(held.value) for held in self._reach.opaque}
+        aliased = [p for p, all in snapshot.writes.items() if any(w.owner == LOCAL for w in all)]
+        for one in snapshot.watched.copy():
+            for label in one.changes():
+                places = snapshot.writes_to(label)
+                if _draws(one.value) and "seed" not in self._reach.names:
+                    yield said_at(snapshot.place_of(label), _OUTLIVES.format(label, _OWN_STREAM))
+                elif not _draws(one.value) and (places or id(one.value) not in opaque):
+                    place = [*places, *aliased, snapshot.place_of(label)][0]
+                    yield said_at(place, _OUTLIVES.format(label, f"{_ON_SELF}. {IF_A_CACHE}"))
+                else:
+                    snapshot.watched.remove(one)  # it need not be seen again
 
 
 def _draws(value: Any) -> bool:

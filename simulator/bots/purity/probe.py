@@ -7,7 +7,7 @@ number. So every answer from Python is checked, and one that passes holds for go
 import ctypes
 import random
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from types import FrameType
@@ -17,10 +17,9 @@ import numpy as np
 
 from simulator.bots.faults import Place, place_of
 from simulator.bots.ownership import is_users
-from simulator.bots.purity.reach import Impurity, Reach, keeps_state
+from simulator.bots.purity.reach import Held, Impurity, Reach, keeps_state
 from simulator.bots.purity.snapshots import Snapshot, Watched, differ
 from simulator.bots.purity.suspects import GLOBAL_GENERATORS, Cause
-from simulator.bots.purity.writes import LOCAL
 
 _SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
 _UNCHANGING = (int, float, str, tuple, frozenset, Fraction, np.number, np.bool_)
@@ -38,18 +37,10 @@ class Purity:
         methods = list(methods)
         self._place = place_of(type(bot), methods[0])
         self.reach = reach = Reach(bot, methods, self._place)
-        if reach.impurity:
-            raise Impure(reach.impurity)
-        self._snapshot = snapshot = Snapshot(reach, self._place)
-        for held in snapshot.unseen:
-            raise Impure(Impurity(f"may keep state, in `{held.label}`", self._place))
-        self._writes, self._has_caches = snapshot.writes, snapshot.has_caches
-        self.lasting_writes = [
-            (write.target, place)
-            for place, writes in self._writes.items()
-            for write in writes
-            if write.owner != LOCAL
-        ]
+        self._snapshot = Snapshot(reach, self._place, self._spares)
+        self._require_all_seen()
+        self._writes = self._snapshot.writes
+        self._has_caches = bool(reach.caches)
         self._quick, room = [], _MOST_AT_ONCE
         for one in sorted(self._snapshot.watched, key=lambda one: not one.label.endswith(".")):
             is_namespace = one.label.endswith(".")
@@ -58,10 +49,20 @@ class Purity:
                 room -= one.size + 1
         self._sees_all = len(self._quick) == len(self._snapshot.watched) and not self._has_caches
 
+    def _spares(self, held: Held) -> bool:
+        """Whether it goes unwatched."""
+        return False
+
+    def _require_all_seen(self) -> None:
+        if self.reach.impurity:
+            raise Impure(self.reach.impurity)
+        for held in self._snapshot.unseen:
+            raise Impure(Impurity(f"may keep state, in `{held.label}`", self._place))
+
     def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
         """The same question, which now raises `Impure` for an answer that must not be kept."""
-        if self._writes and not self._sees_all:
-            ask = self._without_writes(ask)
+        if self.reach.caches or (self._writes and not self._sees_all):
+            ask = self._traced(ask)
         for may_draw, state in zip(
             self.reach.may_draw, (random.getstate, _numpys_state), strict=True
         ):
@@ -83,8 +84,11 @@ class Purity:
         self._audit(self._snapshot.watched)
 
     def _audit(self, watched: list[Watched]) -> None:
-        for changed in (label for one in watched for label in one.changes()):
-            raise Impure(keeps_state(changed, self._snapshot.place_of(changed)))
+        for one in watched:
+            for label in one.changes():
+                impurity = keeps_state(label, self._snapshot.place_of(label))
+                is_read = isinstance(one.value, defaultdict) and not self._snapshot.writes_to(label)
+                raise Impure(impurity._replace(cause=Cause.DEFAULTS) if is_read else impurity)
 
     def restore(self) -> None:
         """Undo what an impure answer did to its module or its class."""
@@ -92,17 +96,28 @@ class Purity:
             if one.has_changed():
                 one.restore()
 
-    def _without_writes(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
-        """A write to a large table could be undone before the next audit, so lines are traced."""
-        files = {file for file, _ in self._writes}
+    def _traced(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+        """Two changes would escape the next audit, so calls and lines are traced.
+
+        A write to a large table may be undone by then, and what a cache has been given may be
+        changed before it is first seen.
+        """
+        files, caches = {file for file, _ in self._writes}, self.reach.caches
         met: list[Impurity] = []
 
-        def trace(frame: FrameType, event: str, _: Any) -> Any:
-            place = frame.f_code.co_filename, frame.f_lineno
+        def trace(frame: FrameType, event: str, result: Any) -> Any:
+            code = frame.f_code
+            if event == "call":
+                frame.f_trace_lines = code.co_filename in files
+                return trace if frame.f_trace_lines or id(code) in caches else None
+            place = code.co_filename, frame.f_lineno
             for write in self._writes.get(place, ()) if event == "line" else ():
                 if not self._is_passing(frame.f_locals.get(write.variable, self)):
                     met.append(keeps_state(write.target or "a table", place))
-            return trace if place[0] in files else None
+            if event == "return" and id(code) in caches and type(result) not in (int, float):
+                self.reach.take_result(code, result)
+                self._snapshot.catch_up()
+            return trace
 
         def traced(bot: Any, turn: Any) -> int:
             before = sys.gettrace()
@@ -113,6 +128,7 @@ class Purity:
                 sys.settrace(before)
             if met:
                 raise Impure(met[0])
+            self._require_all_seen()
             return answer
 
         return traced

@@ -1,6 +1,7 @@
 """Everything that a bot's methods can reach by name, and so could change or depend on."""
 
 import dis
+import gc
 import inspect
 import io
 import logging
@@ -9,8 +10,8 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import cached_property, lru_cache, partial
+from itertools import islice, pairwise
 from types import (
     BuiltinMethodType,
     CodeType,
@@ -34,6 +35,7 @@ _ATOMS = (int, float, complex, str, bytes, range, type(None), np.generic, re.Pat
 _CONTAINERS = (dict, list, set, deque, bytearray, np.ndarray)
 _ANY_NAME = ("getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__")
 _MAKERS = ("__init__", "__post_init__", "__new__")
+_LRU_CACHE: Any = type(lru_cache(abs))
 _BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
 _WRAPPED = ("__func__", "__wrapped__", "fget", "fset", "func", "py_func", "pyfunc")
 
@@ -60,6 +62,10 @@ class Held(NamedTuple):
     label: str
     value: Any
 
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.value, dict) and not self.label.endswith(".")
+
 
 class Reach:
     """It follows names, not types, so it may take in more than is ever used."""
@@ -70,7 +76,7 @@ class Reach:
         self.held: list[Held] = []  # containers, arrays, cells and namespaces
         self.slotted: list[tuple[Held, list[str]]] = []
         self.opaque: list[Held] = []  # libraries' objects
-        self.has_caches = False  # whose contents cannot be seen
+        self.caches: dict[int, Held] = {}  # of `functools`, by the id of the code that fills each
         self.may_draw = [False, False]  # from `random`, and from `numpy.random`
         self.first_draw: Place | None = None  # where its code names a way to draw
         self.names = dict.fromkeys(methods, place)  # each with where its code first uses it
@@ -81,7 +87,7 @@ class Reach:
         self._uses_libraries = False
         self._own_class = type(bot)
         self._take("self", bot, place)
-        while self._follow_names(place):
+        while self._follow_names(list(self._holders.values()), place):
             pass
         self.first_draw = self.first_draw or self.names.get("random")
         for name, where in self.names.items():
@@ -89,6 +95,18 @@ class Reach:
             self._doubt(
                 suspects.DRAWS if is_of_chance else suspects.BY_ATTRIBUTE.get(name), name, where
             )
+        for name in self.names.keys() & {"vars", "__dict__"}:  # these show what is cached so far
+            for label, cache in self.caches.values():
+                if isinstance(cache, cached_property):
+                    self._doubt(suspects.KEEPS_STATE, label, self.names[name])
+
+    def take_result(self, code: CodeType, result: Any) -> None:
+        """What a cached function has just returned, and later answers will be given again."""
+        place, known = (code.co_filename, code.co_firstlineno), len(self._holders)
+        self._take(self.caches[id(code)].label, result, place)
+        while new := len(self._holders) - known:
+            known += new
+            self._follow_names(list(islice(reversed(self._holders.values()), new)), place)
 
     def has_met(self, value: Any) -> bool:
         return id(value) in self._seen
@@ -97,11 +115,11 @@ class Reach:
         if suspicion and not self.impurity:
             self.impurity = _doubt_of(suspicion, label, place)
 
-    def _follow_names(self, otherwise: Place) -> bool:
+    def _follow_names(self, holders: list[tuple[str, Any]], otherwise: Place) -> bool:
         """Whether that has found anything new."""
         before = len(self._seen), len(self._called_back)
         any_name = next((self.names[name] for name in _ANY_NAME if name in self.names), None)
-        for label, holder in list(self._holders.values()):
+        for label, holder in holders:
             is_library = isinstance(holder, ModuleType | type) and not is_own(holder)
             for name, value in list(vars(holder).items()):
                 is_special = name.startswith("__")
@@ -135,7 +153,6 @@ class Reach:
             return
         self._seen[id(value)] = value
         self._suspect(label, value, place)
-        self.has_caches |= isinstance(value, cached_property)
         if isinstance(value, Enum):
             self._take(label, value._value_, place)
         if isinstance(value, FunctionType):
@@ -244,10 +261,26 @@ class Reach:
                 self._take(label, tuple(getattr(value, name, None) for name in slots), place)
         if is_plain and hasattr(value, "__dict__"):
             self._take_namespace(label, value)
-        elif hasattr(value, "cache_info"):
-            self.has_caches = True
+        elif isinstance(value, cached_property | _LRU_CACHE):
+            self._take_cache(label, value, place)
         elif not (parts or own_classes or _is_harmless(value)):
             self.opaque.append(Held(label, value))
+
+    def _take_cache(self, label: str, cache: Any, place: Place) -> None:
+        """A cache may grow, but what it holds must stay as it is."""
+        is_property = isinstance(cache, cached_property)
+        code = getattr(cache.func if is_property else cache.__wrapped__, "__code__", None)
+        if code and is_users(code.co_filename):
+            self.caches[id(code)] = Held(label, cache)
+            self._take(label, () if is_property else _results_in(cache), place)
+
+
+def _results_in(cache: Any) -> tuple[Any, ...]:
+    """It shows them only to the collector: a key, a result and a type each, or else in a dict."""
+    parts = gc.get_referents(cache)
+    end = next(n for n, part in enumerate(parts) if part is cache.__wrapped__)
+    _, *links, table = parts[:end]
+    return tuple(table.values() if cache.cache_info().maxsize is None else links[1::3])
 
 
 def _is_harmless(value: Any) -> bool:

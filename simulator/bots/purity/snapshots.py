@@ -2,8 +2,7 @@
 
 import hashlib
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 from types import CellType
 from typing import Any
@@ -12,7 +11,6 @@ import cloudpickle
 import numpy as np
 
 from simulator.bots.faults import Place
-from simulator.bots.purity.memos import caches
 from simulator.bots.purity.reach import Held, Reach
 from simulator.bots.purity.writes import Write, writes_of
 
@@ -20,41 +18,50 @@ _PYTHONS_OWN = ("__warningregistry__", "__slotnames__", "__annotations__", "__an
 
 
 class Snapshot:
-    """It leaves out the bot's caches, and the objects whose ids are `ignored`."""
-
-    def __init__(self, reach: Reach, place: Place, ignored: Container[int] = ()) -> None:
-        self._names, self._place = reach.names, place
-        memos, indexed = caches(reach.codes.values())
+    def __init__(self, reach: Reach, place: Place, leaves_out: Callable[[Held], bool]) -> None:
+        self._reach, self._place, self._leaves_out = reach, place, leaves_out
+        self._done: set[int] = set()
         self.writes: dict[Place, list[Write]] = {}
         for code in reach.codes.values():
             for write in writes_of(code):
-                if _last_name(write.target) not in memos:
-                    self.writes.setdefault((code.co_filename, write.line), []).append(write)
-        kept = [held for held in reach.held if not _is_cache(held, memos, indexed)]
-        self.has_caches = reach.has_caches or len(kept) < len(reach.held)
-        distinct = {id(held.value): held for held in kept if id(held.value) not in ignored}
-        self.watched = [_watched(held) for held in distinct.values()]
+                self.writes.setdefault((code.co_filename, write.line), []).append(write)
+        self.watched: list[Watched] = []
         self.unseen: list[Held] = []  # libraries' objects that cannot be pickled
-        for held in (held for held in reach.opaque if id(held.value) not in ignored):
+        self._held = self._opaque = self._slotted = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Copy what the bot has come to reach since."""
+        reach = self._reach
+        for held in filter(self._is_wanted, reach.held[self._held :]):
+            self.watched.append(_watched(held))
+            if held.is_table and self.writes:  # `==` does not see a key move
+                self.watched.append(Watched(held, partial(list, held.value), len(held.value)))
+        for held in filter(self._is_wanted, reach.opaque[self._opaque :]):
             try:
                 self.watched.append(Watched(held, partial(_digest, held.value), sys.maxsize))
             except Exception:
                 self.unseen.append(held)
-        self.watched += [
-            Watched(held, _attributes(held.value, names), len(names))
-            for held, names in reach.slotted
-        ]
+        for held, names in reach.slotted[self._slotted :]:
+            self.watched.append(Watched(held, _attributes(held.value, names), len(names)))
+        self._held, self._opaque = len(reach.held), len(reach.opaque)
+        self._slotted = len(reach.slotted)
+
+    def _is_wanted(self, held: Held) -> bool:
+        is_new = id(held.value) not in self._done
+        self._done.add(id(held.value))
+        return is_new and not self._leaves_out(held)
 
     def writes_to(self, label: str) -> list[Place]:
         return [
             place
             for place, writes in self.writes.items()
-            if _last_name(label) in (_last_name(write.target) for write in writes)
+            if last_part(label) in (last_part(write.target) for write in writes)
         ]
 
     def place_of(self, label: str) -> Place:
         """Where the bot changes it, or else where it first names it."""
-        return [*self.writes_to(label), self._names.get(_last_name(label), self._place)][0]
+        return [*self.writes_to(label), self._reach.names.get(last_part(label), self._place)][0]
 
 
 class Watched:
@@ -73,10 +80,7 @@ class Watched:
         if self.label.endswith("."):
             for name in self.live.keys() - self.copy.keys():
                 member = getattr(type(self.value), name, None)
-                is_cached = isinstance(member, cached_property)
-                if name in _PYTHONS_OWN or (
-                    is_cached and not isinstance(self.live[name], Iterator)
-                ):
+                if name in _PYTHONS_OWN or isinstance(member, cached_property):
                     self.copy[name] = self.live[name]
         return differ([self.live], [self.copy])
 
@@ -116,15 +120,8 @@ class _Reading:
         return bool(self.copy() == earlier)
 
 
-def _last_name(label: str) -> str:
+def last_part(label: str) -> str:
     return label.rpartition(".")[2]
-
-
-def _is_cache(held: Held, memos: set[str], indexed: set[str]) -> bool:
-    """A `defaultdict` that is only indexed grows, but always gives the same."""
-    name = _last_name(held.label)
-    is_default = isinstance(held.value, defaultdict) and name in indexed
-    return is_default or (isinstance(held.value, dict) and name in memos)
 
 
 def _watched(held: Held) -> Watched:

@@ -15,7 +15,7 @@ from simulator.bots.ownership import home_of, is_code, is_from_a_library, is_own
 class Cause(Enum):
     """The kind of impurity in a bot, on which the cure depends."""
 
-    STATE, CHANCE, OWN_STREAM, RIVALS, FIELDS, OTHER = range(6)
+    STATE, DEFAULTS, CHANCE, OWN_STREAM, RIVALS, FIELDS, OTHER = range(7)
 
 
 Suspicion = tuple[str, Cause]  # the words go before the suspect's name

@@ -43,6 +43,7 @@ class Write(NamedTuple):
     line: int
     owner: int  # what the target starts with
     variable: str = ""  # a local one that holds what is changed, from the start of the line
+    table: str = ""  # its last name, if all that is done is `table[key] = value`
 
 
 def writes_of(code: CodeType) -> list[Write]:
@@ -63,12 +64,15 @@ def _writes_of(code: CodeType, file: str) -> list[Write]:
     local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
     owners = dict.fromkeys(local, LOCAL) | {"self": SELF}
     rebound = {(name.id, name.lineno) for name in _bindings(tree)}
+    targets = (t for node in ast.walk(tree) if isinstance(node, ast.Assign) for t in node.targets)
+    entries = [target for target in targets if isinstance(target, ast.Subscript)]
     writes = []
     for named, holder, line in _changes(tree):
         target, name = ast.unparse(named).partition("[")[0], getattr(holder, "id", "")
         if name not in own and not (holder and _is_new(holder)):
             variable = name if name in local and (name, line) not in rebound else ""
-            writes.append(Write(target, line, owners.get(_root(target), MODULE), variable))
+            table = last_name(holder) if holder and named in entries else ""
+            writes.append(Write(target, line, owners.get(_root(target), MODULE), variable, table))
     return writes
 
 
@@ -130,7 +134,7 @@ def _is_new(value: ast.expr) -> bool:
     )
 
 
-def stored(nodes: Iterable[ast.AST]) -> Counter[str]:
+def _stored(nodes: Iterable[ast.AST]) -> Counter[str]:
     """How often each variable is assigned."""
     names = (name for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name))
     return Counter(name.id for name in names if not isinstance(name.ctx, ast.Load))
@@ -150,4 +154,4 @@ def _new_locals(tree: Definition, code: CodeType) -> set[str]:
                 new.append(name)
     given = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
-    return local - given - set(stored([tree]) - stored(new))
+    return local - given - set(_stored([tree]) - _stored(new))
