@@ -8,11 +8,11 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from simulator.bots.cures import cure_for, no_return, test_line
-from simulator.bots.ownership import is_users
+from simulator.bots.ownership import is_part_of, is_users
 from simulator.common.words import shortened
 from simulator.games.families import IllegalAnswer
 
@@ -41,22 +41,34 @@ class BotFailed(Exception):
 
 
 def innermost(places: Sequence[Place], otherwise: Place) -> Place:
-    """The last place of a call stack that is in the user's own code."""
-    return next((place for place in reversed(places) if is_users(place[0])), otherwise)
+    """The last place of a call stack that is in the bot's own code, as `otherwise` is."""
+    home = otherwise[0]
+    own = [place for place in places if is_part_of(home, place[0])]
+    if not own and home.isidentifier():  # of a bot that was made in Python, only the name is known
+        home = next((file for file, _ in places if is_users(file)), home)
+        own = [place for place in places if is_part_of(home, place[0])]
+    return own[-1] if own else otherwise
 
 
 def place_of(bot: type, method: str) -> Place:
     """Where the bot defines the method, or else where it is defined itself."""
-    code = getattr(inspect.unwrap(getattr(bot, method, None)), "__code__", None)  # type: ignore[arg-type]
-    if code and is_users(code.co_filename):
-        return code.co_filename, code.co_firstlineno
     # A module's own `__file__` may be a copy in the cache.
     spec = getattr(sys.modules.get(bot.__module__), "__spec__", None)
     file = spec.origin if spec and bot.__module__.startswith("_bot_") else None
+    codes = (_code_of(member) for member in vars(bot).values() if inspect.isfunction(member))
+    home = file or next((code.co_filename for code in codes if code), "")
+    code = _code_of(getattr(bot, method, None))
+    if code and (not home or is_part_of(home, code.co_filename)):
+        return code.co_filename, code.co_firstlineno
     try:
         return file or inspect.getfile(bot), inspect.getsourcelines(bot)[1]
     except (OSError, TypeError):
         return file or bot.__name__, 1
+
+
+def _code_of(member: Any) -> CodeType | None:
+    code = getattr(inspect.unwrap(member), "__code__", None)
+    return code if code and is_users(code.co_filename) else None
 
 
 def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
@@ -66,7 +78,7 @@ def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
     frames = list(traceback.walk_tb(error.__traceback__))
     place = innermost([(frame.f_code.co_filename, line) for frame, line in frames], otherwise)
     message, cure = f"{type(error).__name__}: {_text_of(error)}".removesuffix(": "), ""
-    if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+    if isinstance(error, SyntaxError) and error.filename and is_part_of(place[0], error.filename):
         place, message = (error.filename, error.lineno or 1), f"{type(error).__name__}: {error.msg}"
     elif isinstance(error, SystemExit):
         kind, message = "exit", "it called sys.exit"

@@ -1,9 +1,12 @@
 """Whose code is this: the user's, ours or a library's? It goes by the file that it is in."""
 
+import importlib.util
 import inspect
 import os
 import sys
 import sysconfig
+from contextlib import suppress
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,9 +17,46 @@ _LIBRARIES = tuple(sysconfig.get_path(name) + os.sep for name in ("stdlib", "pur
 
 
 def is_users(file: str) -> bool:
-    """The shipped bots count as a user's."""
+    """Whether its code is looked into, compiled and sent along. The shipped bots' is.
+
+    So is that of a library outside this Python's own folders, which `is_part_of` tells apart.
+    """
     is_others = file.startswith((_OURS, "<frozen", "<string>", *_LIBRARIES))
     return file.startswith(_SHIPPED) or not is_others
+
+
+def is_part_of(home: str, file: str) -> bool:
+    """Whether a file holds the bot in `home` or one of its helpers, and not a library."""
+    if not is_users(file):
+        return False
+    are_cells = file.startswith("<") and home.startswith("<")  # as a prompt names what is typed
+    if file == home or are_cells or file.startswith(_SHIPPED) or _is_helper(file):
+        return True
+    path, bot = Path(file).resolve(), Path(home).resolve()
+    if path.suffix.lower() != ".py":  # Cython and others make up files for their frames
+        return False
+    if package := _importable_as(path):
+        script = Path(getattr(sys.modules["__main__"], "__file__", None) or home).resolve()
+        own_folders = bot.parent, script.parent, Path.cwd().resolve()
+        return bot.is_relative_to(package) or package.parent in own_folders
+    return {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _is_helper(file: str) -> bool:
+    """Whether this process has imported it as a bot's own module."""
+    modules = (module for name, module in sys.modules.copy().items() if name.startswith("_bot_"))
+    return any(getattr(module.__spec__, "origin", None) == file for module in modules)
+
+
+def _importable_as(file: Path) -> Path | None:
+    """The top-level module or package under which a plain `import` finds it. Nothing is run."""
+    for top in (top for top in (file, *file.parents) if top.stem.isidentifier()):
+        with suppress(ImportError, ValueError):
+            spec = importlib.util.find_spec(top.stem)
+            found = [*(spec.submodule_search_locations or [spec.origin or ""])] if spec else []
+            if any(Path(place).resolve() == top for place in found):
+                return top
+    return None
 
 
 def is_hosts(file: str) -> bool:
