@@ -17,7 +17,7 @@ import numpy as np
 
 from simulator.bots.faults import Place, place_of
 from simulator.bots.ownership import is_users
-from simulator.bots.purity.reach import Held, Impurity, Reach, keeps_state
+from simulator.bots.purity.reach import Held, Impurity, Reach, is_plain, keeps_state
 from simulator.bots.purity.snapshots import Snapshot, Watched, differ
 from simulator.bots.purity.suspects import GLOBAL_GENERATORS, Cause
 
@@ -114,7 +114,7 @@ class Purity:
             for write in self._writes.get(place, ()) if event == "line" else ():
                 if not self._is_passing(frame.f_locals.get(write.variable, self)):
                     met.append(keeps_state(write.target or "a table", place))
-            if event == "return" and id(code) in caches and type(result) not in (int, float):
+            if event == "return" and id(code) in caches and not is_plain(result):
                 self.reach.take_result(code, result)
                 self._snapshot.catch_up()
             return trace

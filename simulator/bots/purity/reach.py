@@ -9,7 +9,9 @@ import re
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import islice, pairwise
 from types import (
@@ -32,6 +34,7 @@ from simulator.compiler.syntax import nested_code
 from simulator.games.rules import Rules
 
 _ATOMS = (int, float, complex, str, bytes, range, type(None), np.generic, re.Pattern, Rules)
+_PLAIN = {int, float, str, bool, type(None), np.float64, np.int64, Fraction, Decimal}
 _CONTAINERS = (dict, list, set, deque, bytearray, np.ndarray)
 _ANY_NAME = ("getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__")
 _MAKERS = ("__init__", "__post_init__", "__new__")
@@ -148,6 +151,8 @@ class Reach:
         return before != (len(self._seen), len(self._called_back))
 
     def _take(self, label: str, value: Any, place: Place) -> None:
+        if is_plain(value):
+            return
         is_atom = isinstance(value, _ATOMS) and (isinstance(value, Rules) or not is_own(value))
         if id(value) in self._seen or (is_atom and not isinstance(value, Enum)):
             return
@@ -192,7 +197,7 @@ class Reach:
         if not is_array or value.dtype == object:
             items = [*value.flat] if is_array else [*value]
             items += value.values() if isinstance(value, dict) else ()
-            for item in () if set(map(type, items)) <= {int, float, str, bool} else items:
+            for item in () if set(map(type, items)) <= _PLAIN else items:
                 self._take(label, item, place)
         self._take(label, getattr(value, "default_factory", None), place)
         if is_own(value):
@@ -252,14 +257,14 @@ class Reach:
         for part in parts:
             self._take(label, part, place)
         own_classes = list(filter(is_own, type(value).__mro__))
-        is_plain = bool(own_classes) or home_of(type(value)).startswith(("simulator", "types"))
-        for cls in type(value).__mro__ if is_plain else ():
+        is_open = bool(own_classes) or home_of(type(value)).startswith(("simulator", "types"))
+        for cls in type(value).__mro__ if is_open else ():
             self._take_namespace(cls.__name__, cls)
         for cls in own_classes:
             if slots := [name for name, m in vars(cls).items() if inspect.ismemberdescriptor(m)]:
                 self.slotted.append((Held(label, value), slots))
                 self._take(label, tuple(getattr(value, name, None) for name in slots), place)
-        if is_plain and hasattr(value, "__dict__"):
+        if is_open and hasattr(value, "__dict__"):
             self._take_namespace(label, value)
         elif isinstance(value, cached_property | _LRU_CACHE):
             self._take_cache(label, value, place)
@@ -273,6 +278,11 @@ class Reach:
         if code and is_users(code.co_filename):
             self.caches[id(code)] = Held(label, cache)
             self._take(label, () if is_property else _results_in(cache), place)
+
+
+def is_plain(value: Any) -> bool:
+    """A quick test for most of what cannot change."""
+    return type(value) in _PLAIN or (type(value) is tuple and _PLAIN.issuperset(map(type, value)))
 
 
 def _results_in(cache: Any) -> tuple[Any, ...]:
