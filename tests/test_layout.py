@@ -12,7 +12,8 @@ import simulator
 LAYERS = (
     *("__main__", "cli", "api", "commands", "report", "storage", "analysis", "tournament"),
     *("planning", "workers", "exact", "config", "engine", "bots/players", "bots/loading"),
-    *("bots/purity", "bots", "compiler", "strategies", "games", "common", "errors", "version"),
+    *("bots/purity", "bots", "compiler", "strategies", "games", "config/values", "config/origin"),
+    *("common", "errors", "version"),
 )
 PACKAGE = Path(simulator.__file__).parent
 

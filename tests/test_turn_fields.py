@@ -6,15 +6,20 @@ import pickle
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
-from support import bot_source, deciding, play, table_bytes
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import bot_source, deciding, play, rules_of, table_bytes
 
 import simulator
-from simulator import BasicDiceTurn, GreedyTurn, InputError, PigTurn, RaceTurn
-from simulator.games import Farkle
+from simulator import BasicDiceTurn, GreedyTurn, Handicap, InputError, PigTurn, RaceGame, RaceTurn
+from simulator.games import BigPig, Farkle, Pig
+from simulator.games.greedy import Scoring
+from simulator.games.rules import flattened
 from simulator.games.turn import public_fields
-from simulator.strategies import HoldAt
+from simulator.strategies import HoldAt, Underdog
 
 CHECKS_ITS_DICE = """
 def should_roll(self, turn):
@@ -170,6 +175,30 @@ def test_advise_derives_the_same(game, rules, turn):
     assert advise(Rulebook(GAMES[game]).rules(rules), fields, unwatched())
 
 
+class Divides(RaceGame):
+    def score(self, throw):
+        return 6 // (throw[0] - 1)
+
+
+class Wordy(RaceGame):
+    def score(self, throw):
+        return "six"
+
+
+class NeedsSides(Divides):
+    def __init__(self, sides):
+        self.faces = range(sides)
+
+
+class Unruly(Divides):
+    bonus: dict = None
+
+
+class Gift(Handicap):
+    def on_bust(self, turn):
+        return 1
+
+
 @pytest.mark.parametrize(
     ("build", "words"),
     [
@@ -185,6 +214,30 @@ def test_advise_derives_the_same(game, rules, turn):
         (lambda: PigTurn(throw=(1, 7)), "cannot show"),
         (lambda: PigTurn(rules={"targt": 5}), "Did you mean `target`"),
         (lambda: PigTurn(rules={"catch_up": "chace"}), "Did you mean `chase`"),
+        (lambda: RaceTurn(rivals=["a"]), "`rivals` must be a list of whole numbers"),
+        (lambda: RaceTurn(rivals=[0] * 8), "1 to 7 scores"),
+        (lambda: RaceTurn(seat=0), "`seat` must be a whole number from 1 to 2"),
+        (lambda: RaceTurn(hot_dice="no"), "`hot_dice` must be True or False"),
+        (lambda: RaceTurn(history=[(1, 2, "bust")]), "each turn in `history` must be"),
+        (lambda: RaceTurn(history=[(0, 2, "bust", 0, 0)]), "`history.seat` must be"),
+        (lambda: RaceTurn(history=[(1, 2, "bust", "x", 0)]), "`history.total` must be"),
+        (lambda: RaceTurn(rules="classic"), "`rules` must be a dict"),
+        (lambda: RaceTurn(rules={"hot_dice": "maybe"}), "must be true or false"),
+        (lambda: RaceTurn(rules={"head_start": [0, -1]}), "`head_start` must be a whole"),
+        (lambda: RaceTurn(rules={"faces": []}), "`faces` is empty"),
+        (lambda: RaceTurn(rules={"handicap": "underdgo(3)"}), "Did you mean `underdog`"),
+        (lambda: RaceTurn(rules={"handicap": "hold_at"}), "no handicap is called `hold_at`"),
+        (lambda: RaceTurn(rules={"handicap": HoldAt()}), "or a Handicap"),
+        (lambda: RaceTurn(game=Farkle, rules={"scoring": {"straight": "x"}}), "`straight` must"),
+        (lambda: RaceTurn(game=Farkle, rules={"scoring": {"strait": 1}}), "mean `straight`"),
+        (lambda: RaceTurn(game=Farkle(target="x")), "`target` must be a whole number"),
+        (lambda: RaceTurn(game=0), "`game` must be a `RaceGame`"),
+        (lambda: RaceTurn(game=Divides), r"throw \(1,\), `score` raises ZeroDivisionError"),
+        (lambda: RaceTurn(game=Wordy), "`score` returns 'six'"),
+        (lambda: RaceTurn(game=NeedsSides), "NeedsSides cannot be played.*sides"),
+        (lambda: RaceTurn(game=Unruly), "`bonus` is annotated"),
+        (lambda: BasicDiceTurn(dice=(1,) * 5, players=1), "from 2 to 8"),
+        (lambda: BasicDiceTurn(dice=(1,) * 5, rules={"ones_wild": "x"}), "true or false"),
         (lambda: BasicDiceTurn(dice=(1, 2)), "five dice"),
         (lambda: BasicDiceTurn(dice=(1, 2, 2, 4, 5), count=2), "make `count` 3"),
     ],
@@ -192,3 +245,61 @@ def test_advise_derives_the_same(game, rules, turn):
 def test_a_position_that_makes_no_sense_is_refused(build, words):
     with pytest.raises(InputError, match=words):
         build()
+
+
+@pytest.mark.parametrize(
+    "handicap",
+    ["safety_net(5)", "Leader Tax", "gift", "extra", "mine.extra", {"use": "underdog"}, Underdog],
+)
+def test_a_position_takes_any_handicap_that_exists(write, handicap):
+    write("strategies/mine.py", ON_DOUBLES)
+    assert PigTurn(rules={"handicap": handicap}).rules.handicap == handicap
+
+
+def test_a_position_has_the_rules_that_a_run_would():
+    rules = {"scoring": {"straight": 700}, "head_start": [0, 50], "handicap": None, "entry": 0.0}
+    assert GreedyTurn(rules=rules).rules == rules_of("greedy", **rules)
+
+
+def test_a_position_takes_pythons_own_forms_too():
+    rules = {"scoring": Scoring(straight=700), "hot_dice": 0, "preset": None, "faces": range(1, 7)}
+    turn = GreedyTurn(rules=rules, score=np.int64(50), total=100.0, chasing=0)
+    assert (turn.rules.scoring.straight, turn.rules.hot_dice, turn.total) == (700, False, 100)
+    assert BasicDiceTurn(dice=np.arange(5, 0, -1)).dice == (1, 2, 3, 4, 5)
+
+
+ODDITIES = [10**400, 2**62, object(), int, b"12", {1}, range(3), np.arange(3), np.array(1), 1j]
+ODDITIES += ["bust", "none", "classic", "underdog", "1,2", Scoring(), Scoring, Gift(), HoldAt]
+ORDINARY = st.none() | st.booleans() | st.integers(-1, 9) | st.floats() | st.text(max_size=3)
+KEYS = st.sampled_from(["straight", "use", "preset", 1])
+JUNK = st.recursive(
+    ORDINARY | st.sampled_from(ODDITIES),
+    lambda junk: st.lists(junk, max_size=5) | st.dictionaries(KEYS, junk, max_size=2),
+    max_leaves=5,
+)
+
+
+@pytest.mark.slow_cases
+@pytest.mark.parametrize("view", [PigTurn, RaceTurn, GreedyTurn, BasicDiceTurn])
+@settings(max_examples=100)
+@given(data=st.data())
+def test_junk_gives_a_position_or_a_clear_refusal(view, data):
+    keys = {"dice": (1, 2, 3, 4, 5)} if view is BasicDiceTurn else {}
+    sound = view(**keys)
+    rules = [*flattened(sound.rules), "scoring", "preset", 1]
+    past = (JUNK | st.just(usual) for usual in (1, 2, "bust", 0, 0))
+    fields = dict.fromkeys([*public_fields(sound), "throw"], JUNK) | {
+        "rules": JUNK | st.dictionaries(st.sampled_from(rules), JUNK, max_size=2),
+        "history": JUNK | st.lists(st.tuples(*past), max_size=2),
+        "game": JUNK | st.sampled_from([RaceGame, BigPig, Pig(dice=1), Divides, NeedsSides(3)]),
+    }
+    names = st.sampled_from([*fields, *["rules"] * 8])
+    for name in data.draw(st.lists(names, min_size=1, max_size=2)):
+        keys[name] = data.draw(fields[name])
+    try:
+        turn = view(**keys)
+    except InputError as refusal:
+        assert len(str(refusal).split()) > 3
+        assert "cannot be played" not in str(refusal) or "game" in keys
+    else:
+        assert turn.players >= 2 and repr(turn).startswith(view.__name__)

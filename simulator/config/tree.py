@@ -14,14 +14,11 @@ import yaml
 from simulator.common.words import shortened
 from simulator.config.origin import Origin, Where, at_line
 from simulator.config.text import MOST_BYTES, read_text
+from simulator.config.values import Quoted
 from simulator.errors import InputError
 
 DEEPEST = 50
 MOST_VALUES = 50_000
-
-
-class Quoted(str):
-    """Text in quotes, which as a bot's parameter stays text."""
 
 
 def read_tree(file: Path) -> tuple[Any, Origin]:

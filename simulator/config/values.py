@@ -8,7 +8,6 @@ from typing import Any
 
 from simulator.common.words import shortened, spelled_as, suggestion
 from simulator.config.origin import Refusal
-from simulator.config.tree import Quoted
 
 _NUMBER = re.compile(
     r"([-+]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+(?:_\d+)*|(?=\.\d))"
@@ -17,6 +16,10 @@ _NUMBER = re.compile(
 )
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Quoted(str):
+    """Text in quotes, which as a bot's parameter stays text."""
 
 
 def shown(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""The games: their rules, and the views that bots get. Nothing here does I/O."""
+"""The games: their rules, and the views that bots get."""
 
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.big_pig import BigPig

@@ -20,10 +20,11 @@ from simulator.games.basic_dice_hands import (
 )
 from simulator.games.board import KEEP, MAX_PLAYERS, SHOULD_ROLL, Board, Host
 from simulator.games.dice import turn_address
-from simulator.games.positions import count_of, require_agreement, require_known, require_rules
-from simulator.games.rules import Range, rules_of
+from simulator.games.position_rules import values_for
+from simulator.games.positions import checked_fields, count_of, require_agreement
+from simulator.games.rules import Range
 from simulator.games.strategy import Strategy
-from simulator.games.turn import Turn, public_fields, with_fields
+from simulator.games.turn import Turn, with_fields
 
 STOOD, OUT_OF_ROLLS = range(2)
 PIDDLE = 16  # the roll number at which a turn's piddle dice begin
@@ -57,10 +58,9 @@ class BasicDiceTurn(Turn):
 
     def __init__(self, *, rules: Mapping[str, Any] | None = None, **fields: Any) -> None:
         """A position for a unit test. It needs `dice`; `rules` are changes to the house rules."""
-        require_known("field of the position", fields, public_fields(self))
-        require_rules(rules or {}, rules_of(BasicDiceRules()))
-        vars(self)["rules"] = BasicDiceRules(**rules or {})
-        if (dice := tuple(sorted(fields.pop("dice", ())))) not in HANDS:
+        fields = checked_fields(self, fields)
+        vars(self)["rules"] = BasicDiceRules(**values_for(BasicDiceRules(), rules))
+        if (dice := tuple(sorted(map(int, fields.pop("dice", ()))))) not in HANDS:
             raise InputError("give five dice from 1 to 6, as in `dice=(1, 5, 5, 2, 3)`.")
         (count, face), most = hand_of(dice, self.rules.ones_wild), self.rules.max_rolls
         best_count, best_face = (
@@ -69,14 +69,16 @@ class BasicDiceTurn(Turn):
         )
         if bool(best_count) != bool(best_face):
             raise InputError("a hand to beat needs both `best_count` and `best_face`.")
-        allowed = count_of(fields, "rolls_allowed", count_of(fields, "best_rolls", 0) or most, most)
-        players = count_of(fields, "players", 2, MAX_PLAYERS)
+        usual = count_of(fields, "best_rolls", 0, most) or most
+        allowed = count_of(fields, "rolls_allowed", usual, most, least=1)
+        players = count_of(fields, "players", 2, MAX_PLAYERS, least=2)
         self._set(_dice=as_nibbles(dice), count=count, face=face, players=players)
         self._set(rolls=count_of(fields, "rolls", 1, allowed), rolls_allowed=allowed)
         self._set(best_count=best_count, best_face=best_face)
         self._set(best_rolls=best_count and count_of(fields, "best_rolls", allowed, allowed))
-        self._set(players_after=count_of(fields, "players_after", 0 if best_count else players - 1))
-        self._set(players_left=count_of(fields, "players_left", players, MAX_PLAYERS))
+        after = 0 if best_count else players - 1
+        self._set(players_after=count_of(fields, "players_after", after, MAX_PLAYERS - 1))
+        self._set(players_left=count_of(fields, "players_left", players, MAX_PLAYERS, least=2))
         require_agreement(self, fields)
 
     @property

@@ -7,9 +7,22 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from simulator.config.origin import Refusal
 from simulator.games.race_game import RaceGame
 from simulator.games.rules import default_of, values_of
-from simulator.games.tabulating import BadGame
+from simulator.games.tabulating import BadGame, BadThrow, tabulate
+from simulator.games.throws import Throws
+
+
+def throws_under(game: RaceGame, values: Mapping[str, Any]) -> Throws:
+    """Runs the game's code in this process. Refuses a game that cannot be played."""
+    try:
+        return tabulate(under(game, values))
+    except BadGame as error:
+        raise Refusal(f"{error}.") from None
+    except BadThrow as error:
+        problem = f"`score` raises {error.__cause__!r}" if error.__cause__ else error
+        raise Refusal(f"for the throw {error.throw}, {problem}.") from error.__cause__
 
 
 def under(game: RaceGame, values: Mapping[str, Any]) -> RaceGame:

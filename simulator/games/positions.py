@@ -1,41 +1,64 @@
 """Positions that users build for unit tests: what is left out follows from what is given."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
-from simulator.common.words import suggestion
+import numpy as np
+
+from simulator.common.words import shortened, suggestion
 from simulator.errors import InputError
-from simulator.games.rules import Rule
 from simulator.games.tabulating import is_whole
+from simulator.games.turn import Turn, public_fields
+
+_LARGEST = 2**62  # so that no field overflows
+_LISTS = "rivals", "dice", "throw"
 
 
-def require_known(what: str, given: Collection[str], known: Collection[str]) -> None:
-    for name in (name for name in given if name not in known):
+def require_known(what: str, given: Any, known: Collection[str]) -> None:
+    if not isinstance(given, str) or given not in known:
+        name = shortened(str(given))
         raise InputError(f"`{name}` is not a {what}. {suggestion(name, known)}")
 
 
-def require_rules(given: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
-    require_known("house rule", given, rules)
+def checked_fields(turn: Turn, given: Mapping[str, Any], *more: str) -> dict[str, Any]:
+    """Each is known, and of its field's type. `more` are known too."""
+    fields, known = dict(given), [*public_fields(turn), *more]
     for name, value in given.items():
-        rule = rules[name]
-        if rule.kind == "word" and value not in rule.choices:
-            choices = suggestion(str(value), map(str, rule.choices))
-            raise InputError(f"`{name}` cannot be {value!r}. {choices}")
-        if rule.kind == "whole" and not rule.limits.holds(value):
-            wanted = f"a whole number from {rule.limits.least:,} to {rule.limits.most:,}"
-            raise InputError(f"`{name}` must be {wanted}, but is {value!r}.")
+        require_known("field of the position", name, known)
+        if name in _LISTS:
+            fields[name] = items_of(name, value)
+            if not all(map(is_whole, fields[name])):
+                raise _must_be("a list of whole numbers", name, value)
+        elif name not in more and not is_whole(value) and not isinstance(value, bool | np.bool_):
+            is_flag = isinstance(getattr(turn, name), bool)
+            raise _must_be("True or False" if is_flag else "a whole number", name, value)
+    return fields
 
 
-def count_of(given: Mapping[str, Any], name: str, default: int, most: int = 2**62) -> int:
-    if not is_whole(value := given.get(name, default)) or not 0 <= value <= most:
-        limit = f" to {most}" * (most < 2**62)
-        raise InputError(f"`{name}` must be a whole number from 0{limit}, but is {value!r}.")
+def items_of(name: str, value: Any) -> tuple[Any, ...]:
+    if not isinstance(value, str | bytes | Mapping):
+        with suppress(TypeError):
+            return tuple(value)
+    raise _must_be("a list or a tuple", name, value)
+
+
+def count_of(
+    given: Mapping[str, Any], name: str, default: int, most: int = _LARGEST, least: int = 0
+) -> int:
+    if not is_whole(value := given.get(name, default)) or not least <= value <= most:
+        limit = f"{most:,}" if most < _LARGEST else "2**62"
+        raise _must_be(f"a whole number from {least} to {limit}", name, value)
     return int(value)
+
+
+def _must_be(wanted: str, name: str, value: Any) -> InputError:
+    return InputError(f"`{name}` must be {wanted}, but is {shortened(repr(value))}.")
 
 
 def require_agreement(turn: object, given: Mapping[str, Any]) -> None:
     """A field that follows from the others, such as `chasing`, may be given only if it is right."""
     for name, value in given.items():
-        if getattr(turn, name) != (tuple(value) if isinstance(value, list) else value):
+        if getattr(turn, name) != value:
             actual = f"`{name}` {getattr(turn, name)!r}, not {value!r}"
             raise InputError(f"the other fields make {actual}. Change one.")

@@ -1,21 +1,27 @@
 """A race as a bot sees it: its house rules, and the position, which a user can also build."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from simulator.config.values import shown
 from simulator.errors import InputError
 from simulator.games.board import MAX_PLAYERS
 from simulator.games.dice import MAX_TURNS, MOST_DICE, Throw
-from simulator.games.house_ruling import under
-from simulator.games.positions import count_of, require_agreement, require_known, require_rules
+from simulator.games.house_ruling import throws_under
+from simulator.games.position_rules import values_for
+from simulator.games.positions import (
+    checked_fields,
+    count_of,
+    items_of,
+    require_agreement,
+    require_known,
+)
 from simulator.games.race_game import RaceGame
-from simulator.games.rules import Rules, default_of, rules_of
-from simulator.games.tabulating import tabulate
+from simulator.games.rules import Rules
 from simulator.games.throws import Option, Throws, options_with_dice
-from simulator.games.turn import Turn, not_compiled, public_fields, with_fields
+from simulator.games.turn import Turn, not_compiled, with_fields
 
 OUTCOMES = "banked", "bust", "wiped"
 
@@ -105,19 +111,13 @@ class RaceTurn(Turn):
         self, *, game: Any = None, rules: Mapping[str, Any] | None = None, **fields: Any
     ) -> None:
         """A position for a unit test. `game` is a `RaceGame`, and `rules` are changes to it."""
-        require_known("field of the position", fields, [*public_fields(self), "throw", "history"])
-        for name in fields.keys() & {"rivals", "throw", "history"}:
-            if not isinstance(fields[name], list | tuple):
-                raise InputError(f"`{name}` must be a list or a tuple, but is {fields[name]!r}.")
-        game = game or self._game
-        vars(self)["rules"] = _rules_for(game, dict(rules or {}))
+        fields = checked_fields(self, fields, "throw", "history")
+        game = self._game if game is None else game
+        vars(self)["rules"] = _rules_for(game, rules)
         _show_scores(self, fields)
         _show_dice(self, fields, is_any_race=game is _OneDie)
-        past = [PastTurn(*turn) for turn in fields.pop("history", ())]
-        require_known("way for a turn to end", [turn.outcome for turn in past], OUTCOMES)
-        vars(self)["_log"] = np.array(
-            [(t.seat - 1, t.rolls, OUTCOMES.index(t.outcome), t.total, t.score) for t in past]
-        )
+        past = [_log_row(turn) for turn in items_of("history", fields.pop("history", ()))]
+        vars(self)["_log"] = np.array(past)
         self._set(_turns=len(past))
         require_agreement(self, fields)
 
@@ -155,30 +155,46 @@ def log_of(position: Any) -> Any:
     return position._log
 
 
-def _rules_for(game: Any, changes: dict[str, Any]) -> RaceRules:
-    game = game() if isinstance(game, type) else game
-    if not isinstance(game, RaceGame):
-        raise InputError(f"`game` must be a `RaceGame`, such as `Farkle`, but is {game!r}.")
-    if preset := changes.pop("preset", None):
-        require_known("preset", [preset], game.presets)
-        changes = {**game.presets[preset], **changes}
-    require_rules(changes, known := rules_of(game))
-    changed = copy.copy(game)
-    vars(changed).update(changes)
-    values = {name: default_of(changed, name) for name in known}
-    values |= {name: tuple(v) for name, v in values.items() if isinstance(v, list | range)}
-    return RaceRules._of(type(game).__name__, values, tabulate(under(game, values)), None)
+def _rules_for(game: Any, changes: Any) -> RaceRules:
+    cls = game if isinstance(game, type) else type(game)
+    if not issubclass(cls, RaceGame):
+        raise InputError(f"`game` must be a `RaceGame`, such as `Farkle`, but is {shown(game)}.")
+    try:
+        made = cls() if game is cls else game
+        values = values_for(made, changes)
+        return RaceRules._of(cls.__name__, values, throws_under(made, values), None)
+    except InputError:
+        raise
+    except Exception as error:  # from the game's own code, or its annotations
+        raise InputError(f"{cls.__name__} cannot be played: {error!r}.") from error
+
+
+def _log_row(turn: Any) -> tuple[int, ...]:
+    parts = PastTurn._fields
+    if not isinstance(turn, list | tuple) or len(turn) != len(parts):
+        raise InputError(
+            f"each turn in `history` must be ({', '.join(parts)}), but one is {turn!r}."
+        )
+    given = {f"history.{part}": value for part, value in zip(parts, turn, strict=True)}
+    require_known("way for a turn to end", given["history.outcome"], OUTCOMES)
+    return (
+        count_of(given, "history.seat", 1, MAX_PLAYERS, least=1) - 1,
+        count_of(given, "history.rolls", 0),
+        OUTCOMES.index(given["history.outcome"]),
+        count_of(given, "history.total", 0),
+        count_of(given, "history.score", 0),
+    )
 
 
 def _show_scores(turn: RaceTurn, given: Mapping[str, Any]) -> None:
     rules, line = turn.rules, turn.rules.finish_line
-    usual = 1 + len(given.get("rivals", [0]))
-    players = max(2, count_of(given, "players", usual, MAX_PLAYERS))
+    if not 0 < (others := len(given.get("rivals", [0]))) < MAX_PLAYERS:
+        raise InputError(f"`rivals` must have 1 to {MAX_PLAYERS - 1} scores, but has {others}.")
+    players = count_of(given, "players", 1 + others, MAX_PLAYERS, least=2)
     is_chasing = max(given.get("rivals") or [count_of(given, "best_rival", 0)]) >= line
     # Under `equal_turns` the first seat never answers a player who has crossed.
-    seat = max(
-        1, count_of(given, "seat", 1 + (is_chasing and rules.catch_up == "equal_turns"), players)
-    )
+    usual = 2 if is_chasing and rules.catch_up == "equal_turns" else 1
+    seat = count_of(given, "seat", usual, players, least=1)
     starts = [*rules._starts(players), *[0] * players][:players]
     rivals = [*starts[seat:], *starts[: seat - 1]]
     if "rivals" in given:

@@ -111,7 +111,7 @@ def _rank(choice: tuple[Option, Throw]) -> tuple[int, int, bool]:
 
 def is_whole(value: Any) -> bool:
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    return is_number and math.isfinite(value) and value == int(value)
+    return is_number and abs(value) < math.inf and value == int(value)
 
 
 def _option(game: RaceGame, throw: Throw, keep: Keep) -> tuple[Option, Throw]:

@@ -1,6 +1,5 @@
 """A game's house rules and their variants, from what a user typed to what the engine plays."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,24 +8,22 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.common.words import counted, is_one_line
 from simulator.config.origin import Refusal, at
 from simulator.config.values import (
-    as_number,
-    as_switch,
     keyed,
     listed,
     shown,
-    switch,
     unless_a_list,
-    whole,
     word,
 )
 from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.basic_dice import BasicDiceRules
-from simulator.games.house_ruling import under
+from simulator.games.house_ruling import throws_under
 from simulator.games.race import RaceRules
 from simulator.games.race_game import RaceGame
-from simulator.games.rules import BILLION, Rule, Rules, flattened, values_of
-from simulator.games.tabulating import BadGame, BadThrow, largest_bank, tabulate
+from simulator.games.rule_reader import RuleReader
+from simulator.games.rule_reader import as_typed as as_typed
+from simulator.games.rules import flattened
+from simulator.games.tabulating import largest_bank
 from simulator.games.throws import Throws
 
 BASE = "base"
@@ -37,7 +34,7 @@ def _no_handicaps(given: Any) -> tuple[str, Recipe]:
     raise InputError("no handicap can be looked up here.")
 
 
-class Rulebook:
+class Rulebook(RuleReader):
     """`find_handicap` gives a name and a recipe. `tabulate` runs a user's game, in a worker."""
 
     def __init__(
@@ -49,19 +46,12 @@ class Rulebook:
         self.game, self._find_handicap, self._tabulate = game, find_handicap, tabulate
         self._handicaps: dict[str, Recipe] = {}
         try:
-            self._defaults = self._read(game.house_rules, {}, _defaults_of(game.house_rules))
+            super().__init__(game.title, game.house_rules, game.presets)
         except InputError as error:
             raise InputError(said_at(game.place, str(error))) from None
 
     def rules(self, given: Any, base: Any = None) -> Any:
-        """`base`, or the default rules, changed first by `preset` and then by the other keys."""
-        given = self._known(given)
-        if "preset" in given:
-            with at("preset"):
-                preset = self.game.presets[word("preset", given.pop("preset"), self.game.presets)]
-            given = self._known(preset) | given
-        before = values_of(base) if base else self._defaults
-        values = self._read(self.game.house_rules, before, given)
+        values = self.values(given, base)
         return self._race_rules(values) if self.game.is_race else BasicDiceRules(**values)
 
     def variants(self, base: Any, compare: Any) -> dict[str, Any]:
@@ -98,25 +88,6 @@ class Rulebook:
                 _require_few(found)
         return found
 
-    def _known(self, given: Any) -> dict[str, Any]:
-        game = self.game
-        if isinstance(given, Mapping):
-            grouped: dict[Any, Any] = {}
-            for key, value in given.items():
-                group, _, inner = str(key).partition(".")
-                if group in grouped and not (inner and isinstance(grouped[group], Mapping)):
-                    raise Refusal(f"`{group}` is set twice. Remove one.", (key,))
-                grouped[group] = {**grouped.get(group, {}), inner: value} if inner else value
-            given = grouped
-            for group, rule in game.house_rules.items():
-                for inner in (rule.members.keys() & given.keys()) - game.house_rules.keys():
-                    raise Refusal(
-                        f"`{inner}` belongs in a group. Write `{group}.{inner}`.", (inner,)
-                    )
-        return keyed(
-            f"{game.title} rule", given, [*game.house_rules, *["preset"] * bool(game.presets)]
-        )
-
     def _name(self, rules: Any, change: dict[str, Any]) -> str:
         ((key, value),) = change.items()
         if key == "preset":
@@ -129,47 +100,7 @@ class Rulebook:
             ",".join(f"{key}.{name}={as_typed(flat.get(f'{key}.{name}'))}" for name in inner) or key
         )
 
-    def _read(
-        self, rules: Mapping[str, Rule], before: dict[str, Any], given: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        values = dict(before)
-        for name, value in given.items():
-            with at(name):
-                values[name] = self._value(name, rules[name], before.get(name), value)
-        return values
-
-    def _value(self, name: str, rule: Rule, before: Any, value: Any) -> Any:
-        match rule.kind:
-            case "switch":
-                return switch(name, value)
-            case "whole":
-                return whole(name, value, rule.limits.least, rule.limits.most)
-            case "number" if (number := as_number(value)) is not None:
-                return float(number)
-            case "text" if isinstance(value, str):
-                return str(value)
-            case "word":
-                return _choice(name, rule, value)
-            case "wholes":
-                return _wholes(name, value, -BILLION)
-            case "head_start" if isinstance(value, list | tuple) or re.search(
-                r"\[|,(?!000\b)", str(value)
-            ):
-                return _wholes(name, unless_a_list(name, value), 0)
-            case "head_start":
-                return whole(name, value, 0, BILLION)
-            case "handicap":
-                return self._handicap(value)
-            case "group":
-                given = keyed(f"{name} rule", value, rule.members)
-                members = self._read(rule.members, values_of(before) if before else {}, given)
-                return Rules.of(name.title(), members)
-        wanted = "a number" if rule.kind == "number" else "text"
-        raise Refusal(f"`{name}` must be {wanted}, but is {shown(value)}.")
-
     def _handicap(self, given: Any) -> str:
-        if given is None or str(given).strip().lower() == "none" or as_switch(given) is False:
-            return "none"
         name, recipe = self._find_handicap(given)
         while self._handicaps.setdefault(name, recipe).identity != recipe.identity:
             name += "'"
@@ -184,12 +115,7 @@ class Rulebook:
     def _throws(self, values: dict[str, Any]) -> Throws:
         scorer = self.game.scorer
         if isinstance(scorer, RaceGame):
-            try:
-                return tabulate(under(scorer, values))
-            except BadGame as error:
-                raise Refusal(f"{error}.") from None
-            except BadThrow as error:
-                raise Refusal(f"for the throw {error.throw}, {error}.") from None
+            return throws_under(scorer, values)
         assert self._tabulate
         if isinstance(throws := self._tabulate(scorer, values), Fault):
             raise Refusal(f"{self.game.title} cannot be played. {throws}".rstrip(".") + ".")
@@ -199,12 +125,6 @@ class Rulebook:
 def _require_few(variants: dict[str, Any]) -> None:
     if len(variants) > MOST_VARIANTS:
         raise Refusal(f"a run can have at most {MOST_VARIANTS} variants.")
-
-
-def as_typed(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return f"[{', '.join(map(as_typed, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def require_fit(rules: Any, sizes: Sequence[int]) -> None:
@@ -239,32 +159,6 @@ def _require_a_bank(rules: RaceRules, game: Game) -> None:
                 f"no turn can make more than {most:,.0f} points{where}, so nobody can reach "
                 f"{'an' if name == 'entry' else 'a'} `{name}` of {least:,}. Lower `{name}`."
             )
-
-
-def _defaults_of(rules: Mapping[str, Rule]) -> dict[str, Any]:
-    return {
-        n: _defaults_of(r.members) if r.kind == "group" else r.default for n, r in rules.items()
-    }
-
-
-def _choice(name: str, rule: Rule, value: Any) -> Any:
-    choices = {as_typed(choice): choice for choice in rule.choices}
-    if "none" in choices and as_typed(value) not in choices and as_switch(value) is not None:
-        if as_switch(value) and rule.default == "none":
-            raise Refusal(
-                f"`{name}` needs a name, not {shown(value)}. Choose from {', '.join(choices)}."
-            )
-        return rule.default if as_switch(value) else "none"
-    return choices[
-        word(name, as_typed(value) if isinstance(value, int | float) else value, choices)
-    ]
-
-
-def _wholes(name: str, value: Any, least: int) -> tuple[int, ...]:
-    if isinstance(value, str):
-        value = [part for part in re.split(r"[,\s]+", value.strip("[]() ")) if part]
-    items = list(value) if isinstance(value, range) else listed(value)
-    return tuple(whole(name, item, least, BILLION) for item in items)
 
 
 def _changes(key: str, values: Any) -> Iterator[dict[str, Any]]:
