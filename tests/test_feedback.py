@@ -106,6 +106,36 @@ def test_a_run_of_the_first_release_has_a_page_for_each_entrant(folder):
     assert set(pages) == {"optimal", "stand_on", "go_high", "weigh_odds"}
     assert "No bad habit was seen" in pages["optimal"]
     assert "It rolls on where best play stands" in pages["stand_on"]
+    assert "It came last" not in pages["stand_on"]  # which that release stored with no interval
+
+
+def test_every_sampled_rate_has_its_interval(write):
+    write("class/timid.py", deciding("Bot", "return False", game="BasicDice"))
+    contest("basic_dice", rules={}, players=3, against="stand_on")
+    sampled = pages_of("out")["timid"].partition("Its costliest choices")[0]
+    assert "It stands where best play rolls on" in sampled
+    assert re.search(r"buys the drinks, in [\d.]+% \[[\d.]+, [\d.]+\]", sampled)
+    assert re.findall(r"\d% (?!\[|interval)", sampled) == []
+
+
+@pytest.mark.slow
+def test_a_large_table_does_not_leave_the_sample_to_the_clock(write):
+    prepare = "def prepare(self, rules, players):\n    self.t = {(n,): n for n in range(30_000)}"
+    reads = "def should_roll(self, turn):\n    return self.t[turn.total,] < 40 * random.random()"
+    write("class/table.py", bot_source("Bot", f"{prepare}\n{reads}", top="import random"))
+    contest(against="hold_at", games=4)
+    pages = pages_of("out")
+    assert "over 200 more games" in pages["table"]
+    assert pages_of("out") == pages
+
+
+@pytest.mark.slow
+def test_each_extra_game_starts_from_the_prepared_table(write):
+    prepare = "def prepare(self, rules, players):\n    self.t = np.zeros(5000)"
+    writes = "def should_roll(self, turn):\n    self.t[0] += 1\n    return self.t[0] > 100"
+    write("class/writes.py", bot_source("Bot", f"{prepare}\n{writes}", top="import numpy as np"))
+    contest(against="hold_at", games=4)
+    assert "It never chooses to roll on" in pages_of("out")["writes"]
 
 
 def test_a_file_in_place_of_the_folder_is_refused(write):

@@ -18,7 +18,7 @@ from simulator.exact.coach import coach_for
 from simulator.workers.bot_cache import BotCache
 from simulator.workers.jobs import PRINTED, Failed, PlayOn, Prompt, Replay, Study
 from simulator.workers.narrators import Commentator, Compere
-from simulator.workers.studying import Examiner
+from simulator.workers.studying import habits_of
 
 _MOST_PRINTED = 200_000  # characters, with each line counted as at least `_LINE`
 _LINE = 100
@@ -74,10 +74,10 @@ class Teller:
             and job.answers[: len(answers)] == answers
         ):
             return players, len(answers)
-        players = {}
+        players, trusting = {}, isinstance(job, Study)  # which looks for leaks itself
         for slot, recipe in job.everyone.items():
             self._heartbeat[ENTRANT] = slot
-            players[slot] = self._bots.in_python(job.setting, recipe, trusting=False)
+            players[slot] = self._bots.in_python(job.setting, recipe, trusting)
         return players, 0
 
     def _play(
@@ -93,7 +93,7 @@ class Teller:
                     self._paused = _game(job), result.answers, players
                 return result is not None, result
             case Study():
-                habits = Examiner(job, players, heartbeat, coach).study(position)
+                habits = habits_of(job, players, heartbeat, coach, position)
                 return habits is not None, habits
         if job.coach:
             narrator: Narrator = Commentator(job, players, heartbeat, write, coach)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from simulator.bots.players.player import NEW_GAME, PythonPlayer
+from simulator.bots.purity.reset import random_states
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
 from simulator.exact.coach import Coach, Decision
@@ -21,7 +22,29 @@ _SLOW = 0.0003  # seconds
 _CLEARLY = 0.001  # of the chance of winning
 
 
-class Examiner(Narrator):
+def habits_of(
+    job: Study,
+    players: Mapping[int, PythonPlayer],
+    heartbeat: Heartbeat,
+    coach: Coach,
+    position: Any,
+) -> Habits | None:
+    """None if a bot failed.
+
+    As in a run, the players are trusted to leave large tables alone, and play again if they do not.
+    To copy those for each game would use up the job's seconds, and leave its figures to the clock.
+    """
+    while True:
+        before = random_states()
+        habits = _Examiner(job, players, heartbeat, coach).study(position)
+        after = random_states()
+        drew = before[0] != after[0], before[1] != after[1]
+        leaks = [player.fresh.leaked(drew, player.error) for player in players.values()]
+        if not any(leaks):
+            return habits
+
+
+class _Examiner(Narrator):
     def __init__(
         self, job: Study, players: Mapping[int, PythonPlayer], heartbeat: Heartbeat, coach: Coach
     ) -> None:
@@ -30,7 +53,6 @@ class Examiner(Narrator):
         self._mistakes: dict[Any, Mistake] = {}
 
     def study(self, position: Any) -> Habits | None:
-        """None if a bot failed."""
         job, habits = self._job, self._habits
         with suppress(TimeoutError):
             for game in range(job.game, job.game + job.games):

@@ -20,6 +20,7 @@ from simulator.common.words import counted, shortened
 from simulator.errors import InputError
 from simulator.games import GAMES
 from simulator.planning.house_rules import BASE
+from simulator.report.findings import last_rates
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
 from simulator.workers.jobs import Failed, Habits
@@ -61,6 +62,7 @@ class _Contest:
         standings = stored.tables["standings"].filter(variant=BASE).to_dicts()
         self._players = min((row["players"] for row in standings), default=0)
         self._standings = {r["strategy"]: r for r in standings if r["players"] == self._players}
+        self._lasts = last_rates(stored, self._players) if standings else {}
         self._shipped = None if run.get("own_game") else GAMES[run["config"]["game"]]
         self._is_race = not self._shipped or self._shipped.is_race
         if "handins" in stored.tables:
@@ -87,6 +89,7 @@ class _Contest:
             config=run["config"],
             players=self._players,
             standing=self._standings.get(name),
+            last=self._lasts.get(name),
             ranks=self._stored.ranks.get(name),
             rates=sorted(row["win_rate"] for row in self._standings.values()),
             fault=fault and self._explained(name, fault),

@@ -44,10 +44,9 @@ def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
         if did[kind]:
             yield f"{remarks[not is_race]} Seen {_times(seen, kind)}."
     for kind in sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
-        if seen.games and (cost := seen.lost.get(kind, 0) / seen.games) >= _WORTH_SAYING:
-            leaning = _LEANINGS[kind].format(stops=stops)
-            price = f"On average that gave away {cost:.1%} a game in its chance of winning."
-            yield f"{leaning}, {_times(seen, kind)}. {price}"
+        # The sample is enough to choose and order these, but too small to put a price on one.
+        if seen.games and seen.lost.get(kind, 0) / seen.games >= _WORTH_SAYING:
+            yield f"{_LEANINGS[kind].format(stops=stops)}, {_times(seen, kind)}."
     if could["takes most"] == did["takes most"] >= _ENOUGH and did["keeps badly"]:
         yield "It always takes the most points that a throw offers. A `keep` method can take fewer."
     if seen.unfinished:
