@@ -6,7 +6,7 @@ ON_WINDOWS := tests/test_systems.py tests/test_folders.py \
 # Wine is slow, and these would tell nothing new there.
 NOT_ON_WINDOWS := ascii or damaged or changed or lost or format_1
 
-.PHONY: league test test-all test-windows check benchmark
+.PHONY: league test test-all test-windows test-arm check benchmark
 
 league: .venv/.installed
 	$(BIN)/simulate run configs/pig_league.yaml
@@ -22,6 +22,11 @@ test-all: .venv/.installed-dev
 test-windows: .venv/.installed-dev
 	.ci/wine -m pytest -q -n 2 -p no:cacheprovider $(ON_WINDOWS) -k 'not ($(NOT_ON_WINDOWS))'
 	$(BIN)/pytest -q -n 2 tests/against_windows.py
+
+# Under qemu, which .ci/arm sets up: every shipped game against the rules as plain Python.
+# Tables of two and of more need different kernels, so they compile side by side.
+test-arm:
+	echo two more | xargs -n 1 -P 2 .ci/arm tests/every_game.py ARM64
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check

@@ -38,7 +38,8 @@ def options_of(game, throw):
         is_hot = game.hot_dice and len(keep.dice) == len(throw)
         left = game.dice if is_hot else len(throw) - len(keep.dice)
         facts = {"points": keep.points, "dice_left": left, "hot_dice": is_hot}
-        options.setdefault(tuple(facts.values()), SimpleNamespace(**facts, forced=keep.must_roll))
+        option = SimpleNamespace(**facts, must_roll=keep.must_roll)
+        options.setdefault(tuple(facts.values()), option)
     return list(options.values())
 
 
@@ -57,7 +58,7 @@ def play_turn(game, bot, turn, throw):
         may_bank = turn.total >= game.least_bank and (turn.score > 0 or turn.total >= game.entry)
         if not turn.dice_left:
             return "banked" if may_bank else "bust", turn.rolls
-        if may_bank and not option.forced and not bot.should_roll(turn):
+        if may_bank and not option.must_roll and not bot.should_roll(turn):
             return "banked", turn.rolls
 
 
