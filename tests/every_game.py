@@ -130,6 +130,7 @@ def played(case, **keys):
     keys |= {"seed": SEED, "games": GAMES_EACH, "max_turns": MAX_TURNS}
     results = play(case.game, field, rules=rules, players=len(field), **keys)
     run = results._stored.run
+    assert run["audit"]["agreed"], run["audit"]  # or a slower way would have hidden the fault
     ways = ["remembered", *["compiled"] * (len(field) - 1)]
     ways = ["python"] * len(field) if keys.get("no_compile") else ways
     assert [entrant["plays"] for entrant in run["entrants"]] == ways, run["entrants"]
