@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The input was sound, but the work could not be finished."""
+
+
+class SimulatorFault(RunError):
+    """The simulator has caught a wrong figure of its own. No bot is to blame."""

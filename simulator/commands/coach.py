@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from simulator.commands.solve import Bar, result_of
 from simulator.engine.setting import Setting
-from simulator.errors import InputError, RunError
+from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.workers.jobs import Solve
 from simulator.workers.pool import Pool
 
@@ -18,6 +18,8 @@ def coaching_for(setting: Setting, pool: Pool, bar: Bar) -> Coaching:
     """Solves the game, if that has not been done."""
     try:
         result_of(pool, Solve(setting.rules), bar("Solving"))
+    except SimulatorFault:
+        raise
     except (InputError, RunError) as refusal:
         return Coaching(False, f"No choice is judged, since best play is not known: {refusal}")
     if setting.players == 2:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
+from simulator.exact.phrases import typed
 from simulator.exact.progress import Progress
 from simulator.games.game import Game
 from simulator.report.columns import columns
@@ -52,7 +53,7 @@ def odds_text(game: Game, bot: str, rival: str, odds: "Odds") -> str:
     lines += columns([(seat, f"{chance:.6f}") for seat, chance in chances], "<>")
     if odds.mistakes:
         rows = [
-            (_typed(m.position), m.played, m.best, f"{m.loss:.6f}", f"{m.cost:.8f}")
+            (typed(typed_fields(m.position)), m.played, m.best, f"{m.loss:.6f}", f"{m.cost:.8f}")
             for m in odds.mistakes
         ]
         lines += ["", f"The choices that cost {bot} most:"]
@@ -74,7 +75,3 @@ def typed_fields(position: Mapping[str, Any]) -> dict[str, str]:
         name: ",".join(map(str, value)) if np.ndim(value) else str(value)
         for name, value in position.items()
     }
-
-
-def _typed(position: dict[str, Any]) -> str:
-    return " ".join(f"{name}={text}" for name, text in typed_fields(position).items())

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from simulator.errors import RunError
+from simulator.errors import SimulatorFault
 
 
 class Pace(IntEnum):
@@ -21,7 +21,7 @@ _HOW = {
 }
 
 
-class Disagreement(RunError):
+class Disagreement(SimulatorFault):
     """Machine code and plain Python played the same games differently. At `pace` they agree."""
 
     def __init__(self, processor: str, pace: Pace) -> None:

@@ -1,5 +1,6 @@
 """Two bots' chances in one round of Basic Dice: follow the chance of every hand."""
 
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact.basic_dice_model import LEADING, Best, hands_for, wins_and_ties
+from simulator.exact.guard import require_equal
+from simulator.exact.phrases import key_fields
 from simulator.exact.player import ExactPlayer, settled
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
 from simulator.games.basic_dice_hands import HANDS, KEEP_ALL, as_nibbles
@@ -17,19 +20,29 @@ TRACKED = {
     *("players", "players_left", "players_after", "rolls", "rolls_allowed"),
     *("_dice", "count", "face", "best_count", "best_face", "best_rolls"),
 }
+_CHECKED_SHARE = 0.02  # of the decisions
 
 
 class Contender:
     def __init__(self, bot: ExactPlayer, turn: BasicDiceTurn, heartbeat: Heartbeat) -> None:
         self.turn, self._bot, self._heartbeat = turn, bot, heartbeat
-        self._compiled = CompiledMethod(self._ask)
+        self._compiled, self._draw = CompiledMethod(self._ask), Random(0)
 
     def kept(self) -> int:
         """A bit for each die that it keeps at `turn`."""
-        return settled(self._compiled, [self._bot], self._heartbeat)
+        kept, turn = settled(self._compiled, [self._bot], self._heartbeat), self.turn
+        if self._draw.random() < _CHECKED_SHARE and (plain := _kept(self._bot.in_python())) != kept:
+            self._bot.audit()
+            where = {name: getattr(turn, name) for name in ("dice", *key_fields(turn.rules))}
+            require_equal("the bits of the dice kept", where, kept, plain)
+        return kept
 
     def _ask(self) -> int:
-        return self._bot.ask(KEEP) if self._bot.ask(SHOULD_ROLL) else KEEP_ALL
+        return _kept(self._bot)
+
+
+def _kept(bot: ExactPlayer) -> int:
+    return bot.ask(KEEP) if bot.ask(SHOULD_ROLL) else KEEP_ALL
 
 
 class Decision(NamedTuple):

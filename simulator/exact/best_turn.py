@@ -1,5 +1,6 @@
 """Best play within one turn of a race, by backward induction from the highest total."""
 
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -7,16 +8,19 @@ from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import array_at
 from simulator.compiler.program import CompiledMethod
+from simulator.exact.guard import by_one_roll, require_equal
 from simulator.exact.race_model import RaceModel
 from simulator.exact.vectors import LANES, larger, load, plus, replaced, store, times
 
 FORBIDDEN = -1.0  # in place of the chance after banking, where the total may not be banked
+_CHECKED_POSITIONS = 12
 
 
 class BestTurn:
     def __init__(self, model: RaceModel) -> None:
         self.model, self._rolls, self._dice = model, model.rolls, model.dice
         self._compiled = CompiledMethod(self._induct)
+        self._calls = 0
 
     def chances_of_rolling(
         self, banked: NDArray[Any], busted: NDArray[Any], wiped: NDArray[Any]
@@ -34,7 +38,30 @@ class BestTurn:
         worth = np.empty((totals, self._dice + 1, LANES))
         arrays = [*(_widened(ends, width) for ends in (banked, busted, wiped)), rolled, worth]
         self._compiled(totals, width, width * (busted.ndim - 1), *(a.ctypes.data for a in arrays))
+        self._calls += 1
+        # Ever more rarely, but at once: a solver that is fed wrong figures may never finish.
+        if self._calls.bit_count() == 1:
+            draw, busted = Random(self._calls), np.broadcast_to(busted, banked.shape)
+            for turn in draw.choices(range(turns), k=_CHECKED_POSITIONS):
+                self._check(draw, banked[:, turn], busted[:, turn], wiped[turn], rolled[..., turn])
         return rolled[..., :turns]
+
+    def _check(self, draw: Random, banked: Any, busted: Any, wiped: float, rolled: Any) -> None:
+        """One position of one turn, in plain Python."""
+        model = self.model
+        total, dice = draw.randrange(len(rolled)), draw.choice(model.in_play)
+
+        def taking(steps: int, left: int, must_roll: bool) -> Any:
+            bank = banked[reached := total + steps]
+            if reached >= len(rolled):
+                return bank
+            if not left:
+                return busted[reached] if bank == FORBIDDEN else bank
+            return rolled[reached, left - 1] if must_roll else max(rolled[reached, left - 1], bank)
+
+        plain = by_one_roll(model, dice, busted[total], wiped, taking)
+        where = {"gained": total * model.step, "dice_left": model.thrown[dice]}
+        require_equal("the chance by rolling", where, rolled[total, dice - 1], plain)
 
     def _induct(
         self,

@@ -21,8 +21,11 @@ def key_fields(rules: Any) -> tuple[str, ...]:
 
 
 def failure_of(name: str, fault: Fault, position: Mapping[str, int] | None = None) -> str:
-    fields = " ".join(f"{field}={value}" for field, value in (position or {}).items())
-    return f"`{name}` failed: {fault}" + f"\nThe position: {fields}" * bool(fields)
+    return f"`{name}` failed: {fault}" + (f"\nThe position: {typed(position)}" if position else "")
+
+
+def typed(position: Mapping[str, Any]) -> str:
+    return " ".join(f"{field}={value}" for field, value in position.items())
 
 
 def race_position(model: RaceModel, start: Start, total: int) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -107,6 +109,29 @@ class ExactPlayer:
             raise RuntimeError
         return answer
 
+    @cached_property
+    def _python(self) -> PythonPlayer:
+        self._heartbeat[ENTRANT] = self._entrant
+        with watching(self._heartbeat, PREPARING):
+            return PythonPlayer(self._bot, self._rules, self._position, trusting=False)
+
+    def _ask_in_python(self, question: int) -> int:
+        python, heartbeat = self._python, self._heartbeat
+        heartbeat[ENTRANT], heartbeat[SPAN] = self._entrant, 0
+        with watching(heartbeat, PLAYING):
+            answer = python.answer[question]()
+        if answer == FAILED:
+            where = {name: getattr(self._position, name) for name in key_fields(self._rules)}
+            raise RunError(failure_of(self.name, python.fault(), where))
+        return answer
+
+    def in_python(self) -> Any:
+        """Its stand-in, for running as Python a method that is otherwise compiled.
+
+        A difference between the two may be the bot's own doing, unless it has passed `audit`.
+        """
+        return SimpleNamespace(ask=self._ask_in_python, has_opinion=self.has_opinion)
+
     def review(self) -> bool:
         """After some questions: whether they must be put again."""
         player, question = self._player, int(self._failed[0])
@@ -135,15 +160,10 @@ class ExactPlayer:
                 self._refuse(self._player.impurity)
 
     def _blame(self, remembered: RememberedPlayer, question: int) -> NoReturn:
-        python = PythonPlayer(self._bot, self._rules, self._position)
-        with watching(self._heartbeat, PLAYING):
-            has_failed = python.answer[question]() == FAILED
-        if not has_failed:
-            fault = remembered.fault()
-            what = f"fails only when it is watched ({fault.message})"
-            self._refuse(Impurity(what, (fault.file, fault.line)))
-        where = {name: getattr(self._position, name) for name in key_fields(self._rules)}
-        raise RunError(failure_of(self.name, python.fault(), where))
+        self._ask_in_python(question)  # which raises the bot's fault, if it is one
+        fault = remembered.fault()
+        what = f"fails only when it is watched ({fault.message})"
+        self._refuse(Impurity(what, (fault.file, fault.line)))
 
     def _refuse_field(self, player: RememberedPlayer, field: str) -> NoReturn:
         if field in LUCK:

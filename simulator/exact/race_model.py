@@ -1,7 +1,8 @@
 """Any race as a game for two, with scores counted in the largest step that keeps them whole."""
 
 import math
-from itertools import islice
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -69,6 +70,16 @@ class RaceModel:
         self.margin = int(rules.catch == "beat")
         self.opening = Start(0, starts[0] // self.step, starts[1] // self.step)
         self._catch_up = get_args(CatchUp).index(rules.catch_up)
+
+    @cached_property
+    def offers(self) -> list[list[tuple[float, list[tuple[int, int, bool]]]]]:
+        """For plain Python, by dice: each kind's chance and its steps, dice left and must-rolls."""
+        rolls = self.rolls
+        columns = rolls.steps, rolls.dice_left, rolls.must_roll
+        options = list(zip(*(column.tolist() for column in columns), strict=True))
+        by_kind = (options[first:stop] for first, stop in pairwise(rolls.options_from))
+        kinds = list(zip(rolls.chance.tolist(), by_kind, strict=True))
+        return [kinds[first:stop] for first, stop in pairwise(rolls.kinds_from)]
 
     def least(self, score: Any) -> Any:
         """The least total that may be banked on a score, or on each of an array."""

@@ -1,5 +1,7 @@
 """Two bots' chances in a race: follow the chance of every position from the start to the end."""
 
+from collections import defaultdict
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +10,15 @@ from numpy.typing import NDArray
 from simulator.compiler.intrinsics import array_at
 from simulator.compiler.program import CompiledMethod
 from simulator.errors import InputError
+from simulator.exact.guard import mostly_low, require_equal
+from simulator.exact.phrases import race_position
 from simulator.exact.progress import Progress
 from simulator.exact.race_model import RaceModel, Start
 from simulator.exact.turn_walk import UNLIKELY, Ends, TurnWalker
 
 UNACCOUNTED = 1e-7  # the most that may be missing from the two chances together
 MOST_SWEEPS = 10_000
+_CHECKED_STARTS = 60
 
 # The chance of each chaser's turn: by the chaser's score, then by seat and the gap to the leader.
 _Gaps = dict[int, NDArray[Any]]
@@ -26,7 +31,9 @@ class RaceOdds(NamedTuple):
 
 def race_odds(model: RaceModel, seats: list[TurnWalker], progress: Progress) -> RaceOdds:
     turns = _explore(model, seats, progress)
-    across, visits = _Chain(model.line, turns).circulate(model.opening)
+    chain = _Chain(model.line, turns)
+    across, visits = chain.circulate(model.opening)
+    chain.check(model)
     odds = RaceOdds([0.0, 0.0], dict(zip(turns, visits, strict=True)))
     gaps: _Gaps = {}
     for leader in (0, 1):
@@ -36,9 +43,8 @@ def race_odds(model: RaceModel, seats: list[TurnWalker], progress: Progress) -> 
         else:
             odds.wins[leader] += float(across[1 - leader].sum())
     _chase(seats, gaps, odds)
+    _check_walks(model, seats, odds.visits)
     if not abs(missing := 1 - sum(odds.wins)) <= UNACCOUNTED:
-        for seat in seats:
-            seat.bot.audit()
         names = " and ".join(f"`{seat.bot.name}`" for seat in seats)
         raise InputError(
             f"a share of {missing:.2g} of the games between {names} never ends, or ends too late "
@@ -68,6 +74,16 @@ def _explore(model: RaceModel, seats: list[TurnWalker], progress: Progress) -> d
             unwalked.append(Start(1 - seat, rival, new_score))
         progress(len(turns) / (2 * line**2))
     return turns
+
+
+def _check_walks(model: RaceModel, seats: list[TurnWalker], visits: dict[Start, float]) -> None:
+    """Of each seat, a likely turn before the line and one in the chase."""
+    draw, alike = Random(0), defaultdict[Any, list[Start]](list)
+    for start in visits:
+        alike[start.seat, model.is_chasing(start)].append(start)
+    for starts in alike.values():
+        (start,) = draw.choices(starts, [visits[start] + UNLIKELY for start in starts])
+        seats[start.seat].check(start)
 
 
 class _Chain:
@@ -106,6 +122,22 @@ class _Chain:
             if reached[:, :, :line].sum() < UNACCOUNTED / 10_000:
                 break
         return reached[:, :, line:], self._visits[self._places].tolist()
+
+    def check(self, model: RaceModel) -> None:
+        """In plain Python: a position comes up as often as the turns before it lead there."""
+        line, draw, turns = self._line, Random(0), list(self._turns)
+        visits = self._visits.reshape(2, line, line)
+        reached = self._reached.reshape(2, line, self._width)
+        starts = [model.opening, *draw.choices(turns, k=_CHECKED_STARTS)]
+        for start in starts[::3] if self._width > line else ():
+            starts.append(start._replace(rival=line + mostly_low(draw, self._width - line)))
+        for start in starts:
+            (seat, score, rival), plain = start, float(start == model.opening)
+            for before in range(line):
+                if ends := self._turns.get(Start(1 - seat, before, score)):
+                    plain += visits[1 - seat, before, score] * ends.chance_of(before, rival)
+            found = reached[start] + (visits[start] if rival < line else 0)
+            require_equal("the mean visits", race_position(model, start, 0), found, plain)
 
     # The rest is compiled.
 

@@ -6,17 +6,18 @@ from typing import Any
 from simulator.engine.heartbeat import Heartbeat, unwatched
 from simulator.exact.basic_dice_solver import BasicDiceSolution, solve_basic_dice
 from simulator.exact.best_turn import BestTurn
+from simulator.exact.guard import check_solution
 from simulator.exact.landings import Landings
 from simulator.exact.progress import told_to
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
 from simulator.exact.race_solver import refuse_if_large, solve_race, totals_in_turn
-from simulator.exact.store import stored
+from simulator.exact.store import Fields, stored
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.race import RaceRules
 from simulator.games.rules import values_of
 
-VERSION = 2  # raise it when the rules, a solver or a table's layout change
+VERSION = 3  # raise it when the rules, a solver, its guard or a table's layout change
 
 
 def first_player_wins(rules: Any, heartbeat: Heartbeat | None = None) -> float:
@@ -36,10 +37,13 @@ def race_solution(rules: RaceRules, heartbeat: Heartbeat | None = None) -> RaceS
         answers: Any = landings.table(totals_in_turn(BestTurn(model)))
         others = values_of(rules) | {"head_start": 0}  # a solution covers every start
         facts += others, rules._handicap.digest, hashlib.blake2b(answers.data).digest()
-    fields = stored(
-        _key("race", facts), lambda: solve_race(model, landings, told_to(heartbeat))._asdict()
-    )
-    return RaceSolution(**fields)
+
+    def solve() -> Fields:
+        solution = solve_race(model, landings, told_to(heartbeat))
+        check_solution(model, solution)
+        return solution._asdict()
+
+    return RaceSolution(**stored(_key("race", facts), solve))
 
 
 def basic_dice_solution(rules: BasicDiceRules) -> BasicDiceSolution:

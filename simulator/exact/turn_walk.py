@@ -1,5 +1,7 @@
 """Every way in which one bot's turn of a race can go, each with its chance."""
 
+import copy
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +9,9 @@ from numpy.typing import NDArray
 
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
+from simulator.exact.guard import require_equal
 from simulator.exact.landings import OF_THE_DICE, OF_THE_SCORES, landing
+from simulator.exact.phrases import race_position
 from simulator.exact.player import ExactPlayer, settled
 from simulator.exact.race_model import BANK, ROLL, RaceModel, Start
 from simulator.games.board import KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
@@ -16,6 +20,7 @@ from simulator.games.race import RaceTurn
 TRACKED = OF_THE_SCORES | OF_THE_DICE | {"rolls", "_offer"}
 UNLIKELY = 1e-15  # a position that is rarer than this is not followed
 _TO_SPARE = 10  # so that a walk also serves a likelier start
+_CHECKED_CHANCE = 0.002  # plain Python is slow, so it follows no position that is rarer
 _WIPE, _DROPPED = range(2)
 _DECIDING, _ROLLING = range(2)
 _TOO_LONG = -2
@@ -31,6 +36,12 @@ class Ends(NamedTuple):
     moved: float  # the sum of `gains`
     possible: int  # a bit for each of `gains` that can happen
     unlikely: float  # what was too rare to follow
+
+    def chance_of(self, score: int, landed: int) -> float:
+        """That a turn which starts on `score` ends on `landed`."""
+        place, stays = landed - score - self.lowest, 1 - self.moved - self.wipe - self.dropped
+        gained = float(self.gains[place]) if 0 <= place < len(self.gains) else 0.0
+        return gained + self.wipe * (landed == 0) + stays * (landed == score)
 
 
 class TurnWalker:
@@ -72,6 +83,17 @@ class TurnWalker:
         """
         self._run(start, max(UNLIKELY, likelier * 1e-6), likelier)
         return self._walk.choices()
+
+    def check(self, start: Start) -> None:
+        """Walk the likelier part of a turn twice: as machine code, and as plain Python."""
+        self._run(start, _CHECKED_CHANCE, 0.0)
+        for exact_player in self._exact_players:
+            exact_player.audit()
+        found, plain = self._walk.figures(), self._walk.in_python()
+        plain.run(start, self.counts_rolls, _CHECKED_CHANCE, 0.0)
+        figures, where = plain.figures(), race_position(self.model, start, 0)
+        for what in found | figures:
+            require_equal(what, where, found.get(what, 0), figures.get(what, 0))
 
     def _new_walk(self, totals: int) -> "Walk":
         return Walk(self.model, self.bot, self._handicap, self._turn, totals)
@@ -139,7 +161,7 @@ class Walk:
         self._fails = np.zeros(2)
         self._limits = np.zeros(2)  # the least chance to follow, and to note
         self._choices, self._noted = np.zeros((1 << 20, 5)), np.zeros(1, np.int64)
-        self._compiled = CompiledMethod(self._carry)
+        self._compiled: Callable[..., int] = CompiledMethod(self._carry)
 
     def run(self, start: Start, counts_rolls: bool, unlikely: float, noted: float) -> int:
         self._limits[0], self._limits[1] = unlikely, noted
@@ -158,6 +180,23 @@ class Walk:
 
     def choices(self) -> NDArray[Any]:
         return self._choices[: self._noted[0]].copy()
+
+    def figures(self) -> dict[str, float]:
+        """What the last run found, by name."""
+        ends, choices = self.ends(0.0), self._choices[: self._noted[0]]
+        gains = enumerate(ends.gains.tolist(), ends.lowest)
+        return {f"the chance of gaining {gain * self._step}": chance for gain, chance in gains} | {
+            "the chance of a wipe": ends.wipe,
+            "the chance that is too rare to follow": ends.dropped,
+            "the checksum of the turn's choices": float(choices.sum()),
+        }
+
+    def in_python(self) -> "Walk":
+        """The same walk with no machine code. The two share their arrays."""
+        plain = copy.copy(self)
+        plain._bot, plain._handicap = self._bot.in_python(), self._handicap.in_python()
+        plain._compiled = plain._carry
+        return plain
 
     # The rest is compiled.
 

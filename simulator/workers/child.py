@@ -21,8 +21,7 @@ from typing import Any, BinaryIO, NoReturn
 import numpy as np
 
 from simulator.engine.heartbeat import COMPILATIONS, HEARTBEAT_WORDS
-from simulator.engine.pace import Disagreement
-from simulator.errors import InputError, RunError
+from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.workers.lifeline import relayed
 from simulator.workers.messages import GREETING, OutOfMemory, memory_fault
 from simulator.workers.worker import Worker
@@ -70,8 +69,8 @@ def _reply(worker: Worker, job: Any) -> bytes:
         return pickle.dumps(OutOfMemory(result))
     except InputError as error:
         return pickle.dumps(InputError(str(error)))
-    except Disagreement as disagreement:
-        return pickle.dumps(disagreement)
+    except SimulatorFault as error:
+        return pickle.dumps(error)
     except Exception:
         return pickle.dumps(RunError(f"a worker failed:\n{traceback.format_exc()}"))
 

@@ -13,7 +13,7 @@ from simulator.bots.loading.naming import Call
 from simulator.bots.loading.pickling import pickled, unpickled
 from simulator.bots.loading.sources import Source
 from simulator.bots.purity.reset import own_random_states
-from simulator.errors import InputError
+from simulator.errors import InputError, SimulatorFault
 from simulator.games.strategy import Strategy
 
 
@@ -47,7 +47,7 @@ class Recipe:
                 bot: Strategy = self.made()
                 place = place_of(type(bot), "prepare")
                 bot.prepare(copy.deepcopy(rules), players)
-        except (InputError, BotFailed):
+        except (InputError, SimulatorFault, BotFailed):
             raise
         except BaseException as error:
             raise BotFailed(fault_from(error, "prepare", place)) from error

@@ -14,7 +14,7 @@ from simulator.commands.replay import Rerun
 from simulator.commands.solve import Bar
 from simulator.common.places import SHIPPED_BOTS
 from simulator.engine.setting import Setting
-from simulator.errors import InputError, RunError
+from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.exact.odds import Odds
 from simulator.exact.race_model import RaceModel
 from simulator.planning.entrants import Entrant
@@ -87,9 +87,11 @@ def _is_quick_to_calculate(setting: Setting, seen: Habits | Failed | str) -> boo
 
 
 def _results(rerun: Rerun, jobs: Mapping[str, Any], bar: Any) -> dict[str, Any]:
-    """A job that cannot be done gives the reason, and stops no other."""
+    """A job that cannot be done gives the reason, and stops no other. A wrong figure stops all."""
     futures: dict[Future[Any], str] = {rerun.pool.submit(job): name for name, job in jobs.items()}
     with bar as show:
-        for done, _ in enumerate(as_completed(futures), start=1):
+        for done, future in enumerate(as_completed(futures), start=1):
+            if isinstance(fault := future.exception() or future.result(), SimulatorFault):
+                raise fault
             show(done / len(futures))
     return {name: str(f.exception() or "") or f.result() for f, name in futures.items()}
