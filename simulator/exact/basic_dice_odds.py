@@ -20,7 +20,7 @@ TRACKED = {
     *("players", "players_left", "players_after", "rolls", "rolls_allowed"),
     *("_dice", "count", "face", "best_count", "best_face", "best_rolls"),
 }
-_CHECKED_SHARE = 0.02  # of the decisions
+_CHECKED_SHARE = 0.02  # of a follower's decisions. The lead's are few, and all are checked
 
 
 class Contender:
@@ -31,7 +31,8 @@ class Contender:
     def kept(self) -> int:
         """A bit for each die that it keeps at `turn`."""
         kept, turn = settled(self._compiled, [self._bot], self._heartbeat), self.turn
-        if self._draw.random() < _CHECKED_SHARE and (plain := _kept(self._bot.in_python())) != kept:
+        is_checked = turn.is_lead or self._draw.random() < _CHECKED_SHARE
+        if is_checked and (plain := _kept(self._bot.in_python())) != kept:
             self._bot.audit()
             where = {name: getattr(turn, name) for name in ("dice", *key_fields(turn.rules))}
             require_equal("the bits of the dice kept", where, kept, plain)

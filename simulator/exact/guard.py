@@ -15,7 +15,7 @@ from simulator.exact.solved_play import At, SolvedPlay
 
 ROUNDING = 1e-11
 _STORED_ROUNDING = 1e-7  # a solution's 32-bit floats move each side of an equation by up to 3e-8
-_LEAST_POSITIONS, _MOST_POSITIONS, _CHANCES_PER_POSITION = 100, 600, 5000
+_LEAST_POSITIONS, _MOST_POSITIONS, _CHANCES_PER_POSITION = 300, 2000, 15_000
 
 # The chance after an option, from its steps, the dice that it leaves and its `must_roll`.
 Taking = Callable[[int, int, bool], float]
@@ -36,7 +36,7 @@ def require_equal(
 
 def mostly_low(draw: Random, stop: int) -> int:
     """Play spends its time at the low end of most tables."""
-    return int(stop * draw.random() ** 3)
+    return int((stop + 1) ** draw.random()) - 1
 
 
 def by_one_roll(model: RaceModel, dice: int, busted: float, wiped: float, taking: Taking) -> float:
@@ -61,8 +61,8 @@ def check_solution(model: RaceModel, solution: RaceSolution) -> None:
         score, rival = (draw.randrange(line) if draw.random() < 0.9 else 0 for _ in range(2))
         start = Start(draw.randrange(2), score, rival)
         if number % 3 == 0:  # the second seat may chase under any catch-up rule
-            score += draw.choice((0, line))
-            start = Start(1, score, max(score + mostly_low(draw, solution.depth), line))
+            leader = line + mostly_low(draw, solution.depth)
+            start = Start(1, max(leader - mostly_low(draw, solution.depth), 0), leader)
         totals = equations.totals(start)
         equations.check_rolling(start, mostly_low(draw, totals), draw.choice(model.in_play))
         for total in (0, mostly_low(draw, totals), draw.randrange(totals + model.longest_roll)):

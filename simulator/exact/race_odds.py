@@ -77,10 +77,12 @@ def _explore(model: RaceModel, seats: list[TurnWalker], progress: Progress) -> d
 
 
 def _check_walks(model: RaceModel, seats: list[TurnWalker], visits: dict[Start, float]) -> None:
-    """Of each seat, a likely turn before the line and one in the chase."""
+    """Of each seat, a likely turn near the lead and one far from it, before and in the chase."""
     draw, alike = Random(0), defaultdict[Any, list[Start]](list)
+    near = np.median(model.rolls.steps)
     for start in visits:
-        alike[start.seat, model.is_chasing(start)].append(start)
+        is_near = model.need(start) - start.score <= near
+        alike[start.seat, is_near, model.is_chasing(start)].append(start)
     for starts in alike.values():
         (start,) = draw.choices(starts, [visits[start] + UNLIKELY for start in starts])
         seats[start.seat].check(start)

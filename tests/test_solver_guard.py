@@ -1,0 +1,216 @@
+"""A fault in a solver's machine code, or in a new solution, stops the command that meets it."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from exact_support import Gamble, Rubber, choices, odds, rules_of, solved
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+from planting import plant
+from test_any_race import Meddler, Remembered, Taxman, games
+
+from simulator import InputError, RunError
+from simulator.compiler.machine_code import processor
+from simulator.errors import SimulatorFault
+from simulator.exact import solutions
+from simulator.exact.guard import check_solution
+from simulator.exact.race_model import RaceModel
+
+# Each product of vectors is too large by a billionth, which no printed figure would show.
+SLIGHTLY_MORE = (
+    r"(%\w+) = (fmul (<16 x double>) .*)",
+    r"\1.0 = \2\n\1 = fmul \3 \1.0, splat (double 1.000000001)",
+)
+WRONG_EXTREME = "call i64 @llvm.smin", "call i64 @llvm.smax"
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """The folder of solutions, which starts empty."""
+    monkeypatch.setenv("SIMULATOR_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "solutions"
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "method", "fault"),
+    [
+        ("pig", {"target": 20}, "_induct", SLIGHTLY_MORE),
+        ("pig", {"target": 20}, "_induct", (" fmul ", " fadd ")),  # it would never settle
+        ("greedy", {"target": 600}, "_induct", ("fcmp ogt", "fcmp olt")),
+        ("greedy", {"target": 600, "hot_dice": False}, "_induct", ("fcmp oeq", "fcmp one")),
+        ("pig", {"target": 15, "handicap": Rubber()}, "_ask_about", WRONG_EXTREME),
+    ],
+)
+def test_a_miscompiled_solver_stores_nothing(game, rules, method, fault, stored, monkeypatch):
+    plant(monkeypatch.setattr, method, *fault)
+    with pytest.raises(SimulatorFault):
+        solved(game, **rules)
+    assert list(stored.glob("*.json")) == []
+
+
+@pytest.mark.parametrize(
+    ("method", "fault"), [("_induct", SLIGHTLY_MORE), ("_ask_about", WRONG_EXTREME)]
+)
+def test_advice_is_checked_though_the_game_is_solved(method, fault, monkeypatch):
+    rules = {"target": 15, "handicap": Rubber()}
+    solution = solutions.race_solution(rules_of("pig", **rules))
+    monkeypatch.setattr("simulator.exact.turn_chances.race_solution", lambda *_: solution)
+    plant(monkeypatch.setattr, method, *fault)
+    with pytest.raises(SimulatorFault):
+        choices("pig", {"score": "9", "total": "4"}, **rules)
+
+
+@pytest.mark.parametrize(
+    ("game", "bots", "rules", "method", "fault"),
+    [
+        ("big_pig", ("hold_at", "keep_pace"), {"target": 30}, "_sweep", (" fmul ", " fdiv ")),
+        ("big_pig", ("hold_at", "keep_pace"), {"target": 30}, "_sweep", (" fsub ", " fmul ")),
+        ("greedy", ("bank_at", "keep_few"), {"target": 1000}, "_carry", ("icmp sge", "icmp sgt")),
+        ("pig", ("optimal", "optimal"), {"target": 20}, "_carry", ("fcmp ogt", "fcmp olt")),
+        ("basic_dice", ("stand_on", "go_high"), {}, "_ask", (r"i64 31\b", "i64 30")),
+    ],
+)
+def test_miscompiled_odds_are_not_given(game, bots, rules, method, fault, monkeypatch):
+    plant(monkeypatch.setattr, method, *fault)
+    with pytest.raises(SimulatorFault):
+        odds(game, *bots, **rules)
+
+
+@pytest.mark.parametrize(
+    ("game", "bot", "rules"), [("pig", "hold_at", {"target": 30}), ("basic_dice", "stand_on", {})]
+)
+def test_nor_are_those_of_a_miscompiled_bot(game, bot, rules, monkeypatch):
+    plant(monkeypatch.setattr, None, "icmp slt", "icmp sle")
+    with pytest.raises(SimulatorFault):
+        odds(game, bot, bot, **rules)
+
+
+# It has two sides, a wipe, forced rolls, several floors in the chase, and a handicap.
+RICH = {"catch_up": "equal_turns", "least_bank": 7, "handicap": Rubber()}
+
+
+@pytest.mark.parametrize(
+    ("table", "part"),
+    [
+        ("rolled", np.s_[0]),
+        ("rolled", np.s_[1]),
+        ("rolled", np.s_[:, 5]),
+        ("rolled", np.s_[:, :, ::16]),
+        ("rolled", np.s_[0, 0, 0]),  # the opening
+        ("banked", np.s_[1, 0, 0]),  # and its figure
+        ("banked", np.s_[0, :, :24]),
+        ("banked", np.s_[0, :, 24:]),
+        ("banked", np.s_[1, :, 24:]),
+        ("chase_banked", np.s_[:]),
+        ("chase_rolled", np.s_[..., 0]),
+        ("chase_rolled", np.s_[..., 3]),
+    ],
+)
+@pytest.mark.parametrize("error", [-3e-7, 3e-7, np.nan])
+def test_an_error_below_the_last_printed_digit_is_found_in_any_table(table, part, error):
+    model = RaceModel(rules_of(Gamble, **RICH))
+    sound = solutions.race_solution(model.rules)
+    check_solution(model, sound)
+    wrong = getattr(sound, table).copy()
+    wrong[part] += error
+    with pytest.raises(SimulatorFault):
+        check_solution(model, sound._replace(**{table: wrong}))
+
+
+def test_a_wrong_solution_is_described_and_not_stored(stored, monkeypatch):
+    def solve_wrongly(*arguments):
+        solution = solve(*arguments)
+        solution.rolled[0, 0, 0] = 0.25
+        return solution
+
+    solve = solutions.solve_race
+    monkeypatch.setattr(solutions, "solve_race", solve_wrongly)
+    with pytest.raises(RunError) as stop:
+        solved("pig", target=20)
+    assert "seat=2 score=0 best_rival=0 total=0" in str(stop.value)
+    assert re.search(r"banking 0\.438103\d+, and plain Python makes it 0\.75\.", str(stop.value))
+    assert processor() in str(stop.value)
+    assert list(stored.glob("*.json")) == []
+
+
+def test_a_solution_that_a_release_cached_unchecked_is_not_used(stored, monkeypatch):
+    with monkeypatch.context() as release:
+        release.setattr(solutions, "VERSION", 2)
+        release.setattr(solutions, "check_solution", lambda *_: None)
+        plant(release.setattr, "_induct", *SLIGHTLY_MORE)
+        release.setattr("simulator.exact.best_turn._CHECKED_POSITIONS", 0)
+        wrong = solved("pig", target=20)
+    assert solved("pig", target=20) == pytest.approx(0.5618968391262587, abs=1e-12)
+    assert solved("pig", target=20) != pytest.approx(wrong, abs=1e-12)
+
+
+@pytest.fixture
+def faulty(write, tmp_path):
+    """The variables under which every process, workers included, has a faulty method."""
+
+    def variables(method, fault):
+        planting = f"import planting\nplanting.plant(setattr, {method!r}, *{fault!r})"
+        site = write("site/sitecustomize.py", planting).parent.resolve()
+        path = site, Path(__file__).parent, Path(__file__).parents[1]
+        return os.environ | {
+            "PYTHONPATH": os.pathsep.join(map(str, path)),
+            "SIMULATOR_CACHE": str(tmp_path / "cache"),
+        }
+
+    return variables
+
+
+CONFIG = """
+game: pig
+rules: {target: 20}
+games: 100
+on_fault: disqualify
+strategies: [optimal, hold_at, keep_pace]
+"""
+SHORT = "--rule", "target=20"
+
+
+def assert_stopped(done):
+    assert done.stderr.count("Error: the simulator has miscalculated") == 1
+    assert processor() in done.stderr
+    assert not re.search(r"\d\.\d", done.stdout)
+
+
+@pytest.mark.slow_cases
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("run", "league.yaml"),
+        ("run", "league.yaml", "--workers", 0),
+        ("solve", "pig", *SHORT),
+        ("advise", "pig", "total=4", *SHORT),
+        ("exact", "pig", "hold_at", "optimal", *SHORT),
+        ("duel", "pig", "hold_at", "optimal", *SHORT),
+        ("play", "pig", "--coach", *SHORT),
+    ],
+    ids=lambda command: " ".join(map(str, command)),
+)
+def test_every_command_stops_and_blames_no_bot(command, faulty, write, simulate, folder):
+    write("league.yaml", CONFIG)
+    variables = faulty("_induct", SLIGHTLY_MORE)
+    assert_stopped(simulate(*command, status=1, env=variables, input=""))
+    assert list(folder.rglob("standings.csv")) == []
+
+
+@pytest.mark.slow
+@settings(max_examples=60)
+@given(
+    game=games(2),
+    handicap=st.none() | st.builds(Taxman, st.integers(0, 4)) | st.builds(Meddler, st.just(35)),
+    fields=st.integers(0, 15),
+)
+def test_no_sound_calculation_is_stopped(game, handicap, fields):
+    try:
+        chance = solved(game, handicap=handicap)
+        against = odds(game, Remembered(fields), "optimal", mistakes=2, handicap=handicap)
+    except InputError:
+        reject()
+    assert against.as_first <= chance + 1e-7
