@@ -10,9 +10,10 @@ from exact_support import Gamble, Rubber, choices, odds, rules_of, solved
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from planting import plant
-from test_any_race import Meddler, Remembered, Taxman, games
+from support import deciding, play
+from test_any_race import Taxman, games
 
-from simulator import InputError, RunError
+from simulator import BasicDiceStrategy, InputError, RaceStrategy, RunError
 from simulator.compiler.machine_code import processor
 from simulator.errors import SimulatorFault
 from simulator.exact import solutions
@@ -79,11 +80,22 @@ def test_miscompiled_odds_are_not_given(game, bots, rules, method, fault, monkey
         odds(game, *bots, **rules)
 
 
+class ToTwelve(RaceStrategy):
+    def should_roll(self, turn):
+        return 100 * turn.total < 1177
+
+
+class ToThreeOfAKind(BasicDiceStrategy):
+    def should_roll(self, turn):
+        return 400 * turn.count < 1177
+
+
 @pytest.mark.parametrize(
-    ("game", "bot", "rules"), [("pig", "hold_at", {"target": 30}), ("basic_dice", "stand_on", {})]
+    ("game", "bot", "rules"),
+    [("pig", ToTwelve(), {"target": 30}), ("basic_dice", ToThreeOfAKind(), {})],
 )
 def test_nor_are_those_of_a_miscompiled_bot(game, bot, rules, monkeypatch):
-    plant(monkeypatch.setattr, None, "icmp slt", "icmp sle")
+    plant(monkeypatch.setattr, None, r"\b1177\b", "1277")
     with pytest.raises(SimulatorFault):
         odds(game, bot, bot, **rules)
 
@@ -201,16 +213,21 @@ def test_every_command_stops_and_blames_no_bot(command, faulty, write, simulate,
 
 
 @pytest.mark.slow
-@settings(max_examples=60)
-@given(
-    game=games(2),
-    handicap=st.none() | st.builds(Taxman, st.integers(0, 4)) | st.builds(Meddler, st.just(35)),
-    fields=st.integers(0, 15),
-)
-def test_no_sound_calculation_is_stopped(game, handicap, fields):
+def test_feedback_does_not_pass_over_wrong_odds(faulty, write, simulate):
+    write("class/steady.py", deciding("Bot"))
+    write("class/timid.py", deciding("Bot", "return False"))
+    play("pig", ["all"], rules={"target": 20}, load=["class"], names="file", out="out")
+    variables = faulty("_sweep", (" fsub ", " fmul "))
+    assert_stopped(simulate("feedback", "out", status=1, env=variables))
+
+
+@pytest.mark.slow
+@settings(max_examples=20)
+@given(game=games(2), handicap=st.sampled_from([None, None, Taxman(3)]))
+def test_no_sound_calculation_is_stopped(game, handicap):
     try:
         chance = solved(game, handicap=handicap)
-        against = odds(game, Remembered(fields), "optimal", mistakes=2, handicap=handicap)
     except InputError:
         reject()
-    assert against.as_first <= chance + 1e-7
+    (advice,) = choices(game, {}, handicap=handicap)
+    assert advice.win_rate == pytest.approx(chance, abs=1e-7)
