@@ -75,7 +75,7 @@ def simulate(folder, request):
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
-        assert request.node.get_closest_marker("planted") or "plain Python" not in done.stderr
+        assert request.node.get_closest_marker("planted") or "are dropped" not in done.stderr
         return done
 
     return simulate

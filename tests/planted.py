@@ -4,8 +4,8 @@ Each takes `patch`, which is like `setattr`.
 """
 
 import math
+import re
 
-from simulator.bots.players import compiled
 from simulator.bots.players.remembered import RememberedPlayer
 from simulator.compiler import machine_code, program
 from simulator.engine import batch, lanes, tally
@@ -16,11 +16,28 @@ from simulator.games.race import closing_seat
 from simulator.workers import audit
 
 
-def _in_assembly(patch, old, new):
-    def addresses(assembly, *others):
-        return machine_code.addresses(assembly.replace(old, new), *others)
+def plant(patch, method, old, new):
+    """Rewrite the assembly of each compiled method of this name, or with None, of each bot.
 
-    patch(program, "addresses", addresses)
+    `patch` is like `setattr`. Code is cached by its assembly, so no other test meets the fault.
+    """
+    make, load = program.CompiledMethod.__init__, program.addresses
+
+    def load_faulty(assembly, *rest):
+        faulty = re.sub(old, new, assembly)
+        assert faulty != assembly, "the fault was not planted"
+        return load(faulty, *rest)
+
+    def make_faulty(self, compiled, *rest):
+        before = program.addresses
+        program.addresses = load_faulty if compiled.__name__ == method else load
+        try:
+            make(self, compiled, *rest)
+        finally:
+            program.addresses = before
+
+    patch(program.CompiledMethod, "__init__", make_faulty)
+    patch(program, "addresses", load if method else load_faulty)
 
 
 def _in_lanes(patch, module, name, value):
@@ -41,7 +58,7 @@ def _before_play(patch, spoil):
 
 
 def dice(patch):
-    _in_assembly(patch, str(0x7FEB352D), str(0x7FEB352F))
+    plant(patch, "play", str(0x7FEB352D), str(0x7FEB352F))
 
 
 def _closes_at_once(catch_up, next_seat, first_across, leader):
@@ -89,11 +106,7 @@ def remembered_answers(patch):
 
 
 def compiled_bot(patch):
-    def loaded(entries, on_compile):
-        assembly = program._assembly(entries).replace("icmp slt", "icmp sle")
-        return machine_code.addresses(assembly, program._symbols(len(entries)), on_compile)
-
-    patch(compiled, "loaded", loaded)
+    plant(patch, None, "icmp slt", "icmp sle")
 
 
 def record(patch):

@@ -9,7 +9,7 @@ import pytest
 from exact_support import Gamble, Rubber, choices, odds, rules_of, solved
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
-from planting import plant
+from planted import plant
 from support import deciding, play
 from test_any_race import Taxman, games
 
@@ -164,8 +164,8 @@ def faulty(write, tmp_path):
     """The variables under which every process, workers included, has a faulty method."""
 
     def variables(method, fault):
-        planting = f"import planting\nplanting.plant(setattr, {method!r}, *{fault!r})"
-        site = write("site/sitecustomize.py", planting).parent.resolve()
+        planted = f"import planted\nplanted.plant(setattr, {method!r}, *{fault!r})"
+        site = write("site/sitecustomize.py", planted).parent.resolve()
         path = site, Path(__file__).parent, Path(__file__).parents[1]
         return os.environ | {
             "PYTHONPATH": os.pathsep.join(map(str, path)),
