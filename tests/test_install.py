@@ -1,4 +1,4 @@
-"""The wheel, installed outside the checkout. Its dependencies are this environment's."""
+"""The wheel, in an empty folder and in a clone. Its dependencies are this environment's."""
 
 import os
 import shutil
@@ -10,6 +10,16 @@ from pathlib import Path
 
 import pytest
 from support import deciding
+
+from simulator.commands.listing import listing
+from simulator.common.observer import Observer
+from simulator.common.places import SHIPPED_BOTS
+from simulator.config.locating import bundled_configs
+from simulator.config.model import read_config
+from simulator.games import GAMES
+from simulator.planning.lookup import Lookup
+from simulator.planning.plan import plan_of
+from simulator.workers.pool import InProcessPool
 
 ROOT = Path(__file__).parent.parent
 SUBCLASS = "from simulator.strategies import HoldAt\nclass Bolder(HoldAt):\n    n: int = 30\n"
@@ -59,3 +69,57 @@ def test_the_wheel_runs_the_league_in_an_empty_folder_and_beside_a_users_bots(
     assert "bolder" in beside.stdout
     assert "runs as Python" not in beside.stderr
     assert set(packages.rglob("*")) == before
+
+    shutil.copytree(ROOT / "strategies", "clone/strategies")
+    shutil.copytree(ROOT / "configs", "clone/configs")
+    options["cwd"] = "clone"
+    cloned = run(simulate, "run", "configs/pig_league.yaml", "--games", "1000", **options)
+    assert cloned.stdout == league.stdout
+
+
+@pytest.fixture
+def clone(folder):
+    """The working folder has its own copy of the installed bots."""
+    return Path(shutil.copytree(SHIPPED_BOTS, "strategies")).resolve()
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return InProcessPool(lambda: None)
+
+
+def optimal_for(game, pool, notice=print):
+    return Lookup(game, [], Path(), pool, notice).one_bot("optimal")
+
+
+def test_a_clone_plays_the_installed_bots_in_every_bundled_config(clone, pool):
+    for file in bundled_configs():
+        plan = plan_of(*read_config(file, {}), pool, Observer())
+        recipes = [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
+        assert {recipe.source.path.parent for recipe in recipes} == {SHIPPED_BOTS}
+
+
+def test_a_clone_lists_what_an_empty_folder_does(clone, pool):
+    in_clone = [listing(game, [], pool) for game in (None, *GAMES)]
+    shutil.rmtree(clone)
+    assert in_clone == [listing(game, [], pool) for game in (None, *GAMES)]
+
+
+@pytest.mark.parametrize("edited", ["*", "optimal_pig.py", "optimal_race.py"])
+def test_an_edited_clone_has_one_optimal_for_each_game(edited, clone, pool, write):
+    for file in clone.glob(edited.replace("*", "*.py")):
+        file.write_bytes(file.read_bytes() + b"# edited\n")
+    write("strategies/optimal_later.py", "from simulator import Later\nclass Optimal(Later): ...")
+    for game, family in {"pig": "pig", "greedy": "greedy", "farkle": "race"}.items():
+        notices, name = [], f"optimal_{family}.py"
+        is_edited = edited in ("*", name)
+        path = optimal_for(game, pool, notices.append).recipe.source.path
+        assert path == (clone if is_edited else SHIPPED_BOTS) / name
+        assert ["hides" in notice for notice in notices] == [True] * is_edited
+        assert listing(game, [], pool).count("  optimal\n") == 1
+
+
+def test_a_broken_optimal_fails_in_its_own_game_alone(clone, pool, write):
+    write("strategies/optimal_pig.py", "class Optimal(:")
+    assert "SyntaxError" in optimal_for("pig", pool).fault.message
+    assert not optimal_for("greedy", pool).fault

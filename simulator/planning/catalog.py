@@ -33,7 +33,7 @@ class Kind(NamedTuple):
     """What a catalog looks for."""
 
     noun: str
-    families: tuple[str, ...]  # of two shipped ones with one name, the earlier family's is meant
+    families: tuple[str, ...]  # the nearest to the game first
     under_all: tuple[str, ...]
     example: str
     title: str = ""
@@ -78,8 +78,9 @@ class Catalog:
         known = set(seen)
         for folder in Path("strategies"), Path("games"), SHIPPED_BOTS:
             files = dict.fromkeys(file.resolve() for file in sorted(folder.glob("[!._]*.py")))
-            self._tiers.append([source_at(file) for file in files if file not in known])
-            known.update(files)
+            tier = [_as_shipped(source_at(file)) for file in files if file not in known]
+            self._tiers.append(tier)
+            known.update(files, (source.path for source in tier))
 
     def of(self, kind: Kind) -> "Catalog":
         """The same files, searched for something else."""
@@ -156,9 +157,15 @@ class Catalog:
         return [[bot for bot in tier if _is_in(bot, file)] for tier in named]
 
     def _preferred(self, bots: list[Found]) -> list[Found]:
+        """Of `optimal_pig.py` and its like, in any folder, the one that is nearest the game."""
+        families = self.kind.families
+
         def rank(bot: Found) -> int:
-            is_shipped = bot.source.path.parent == SHIPPED_BOTS and isinstance(bot.bot, BotClass)
-            return self.kind.families.index(bot.bot.family) if is_shipped else 0  # type: ignore[union-attr]
+            start, _, family = bot.source.path.stem.partition("_")
+            if start == "optimal" and family in families:
+                return families.index(family)
+            is_another_games = start == "optimal" and family and isinstance(bot.bot, Fault)
+            return len(families) if is_another_games else 0
 
         return [b for b in bots if rank(b) == min(rank(o) for o in bots if o.name == b.name)]
 
@@ -174,7 +181,7 @@ class Catalog:
             )
         bot = first[0]
         for hidden in (other for tier in others for other in tier):
-            if hidden.source.digest != bot.source.digest:
+            if bot.source.path.parent != SHIPPED_BOTS and hidden.source.digest != bot.source.digest:
                 self._notice(
                     f"`{name}` in {bot.source.path} hides the one in {hidden.source.path}."
                 )
@@ -222,6 +229,13 @@ class Catalog:
                     return f"`{bot.name}` plays {other}, not {self.kind.title}. Change `game`."
         names = [bot.name for bot in self.available()]
         return f"no {self.kind.noun} is called `{shortened(name)}`. {suggestion(name, names)}"
+
+
+def _as_shipped(source: Source) -> Source:
+    """A clone has its own copy of each installed bot. Until it is edited, that is the same bot."""
+    shipped = SHIPPED_BOTS / source.path.name
+    is_a_copy = shipped.is_file() and source.files == {shipped.name: shipped.read_bytes()}
+    return dataclasses.replace(source, path=shipped) if is_a_copy else source
 
 
 def brought_along(sources: Iterable[Source]) -> set[Path]:
