@@ -113,6 +113,34 @@ def test_one_machine_that_miscounts_is_caught(cluster, write):
 
 
 @pytest.mark.slow
+def test_a_worker_that_lacks_the_bots_folder_is_sent_what_the_bot_looks_for(cluster, write):
+    (cluster.folder / "sitecustomize.py").write_text(
+        "from pathlib import Path\n"
+        "Path.is_file = lambda path, real=Path.is_file: 'class' not in path.parts and real(path)"
+    )
+    cluster.add_workers(2, PYTHONPATH=os.pathsep.join([str(cluster.folder), str(PACKAGE.parent)]))
+    late = "if turn.score > 50: return turn.total < int(min((HERE / 't').iterdir()).read_text())"
+    early = "if (HERE.parent / f'bold{turn.players}').exists(): return turn.total < knobs.N"
+    top = (
+        "import sys, pathlib; HERE = pathlib.Path(__file__).parent; assert 'class' not in "
+        "HERE.parts or 'HERE' in os.environ; sys.path.append(str(HERE / 'lib')); import knobs"
+    )
+    write("class/ann/mine.py", deciding("Mine", late, early, top=f"import os; {top}"))
+    files = {"ann/t/a": "7", "ann/t/b": "1", "ann/lib/knobs.py": "N = 30", "bold2": ""}
+    for name, text in files.items():
+        write(f"class/{name}", text)
+    keys = {"strategies": ["mine", "hold_at"], "load": ["class/ann/mine.py"]}
+    there = play(**keys, scheduler=cluster.address, out="there")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HERE", "")
+        assert table_bytes(there) == table_bytes(play(**keys))
+        play(**keys, out="there")
+    assert not Path("there.1").exists()
+    shutil.rmtree("class")
+    assert "Result" in simulator.load("there").replay(1)
+
+
+@pytest.mark.slow
 def test_a_worker_with_another_version_is_refused(cluster):
     other = cluster.folder / "other"
     shutil.copytree(PACKAGE, other / "simulator")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simulator.bots.loading.recipe import Recipe
-from simulator.bots.loading.sources import fingerprint
 from simulator.commands.coach import Coaching, coaching_for
 from simulator.commands.recorded import differences
 from simulator.commands.solve import Bar, no_bar
@@ -22,6 +21,7 @@ from simulator.planning.house_rules import BASE
 from simulator.planning.lookup import described, rulebook_for
 from simulator.planning.schedule import schedule_of
 from simulator.storage.doubts import doubts_about
+from simulator.storage.files_read import changed_since
 from simulator.storage.folder import read_run_file
 from simulator.storage.run_file import load_bots
 from simulator.tournament.state import GameId
@@ -75,8 +75,7 @@ class Rerun:
     @property
     def changed_files(self) -> list[str]:
         """Those that the rules name, and that are no longer as they were."""
-        files = self.run.get("rule_files", {})
-        return [file for file, then in files.items() if fingerprint(file) != then]
+        return changed_since(self.run, self.recipes, self.pool)
 
 
 def replay(folder: Path, number: int, coach: bool = False, bar: Bar = no_bar) -> str:

@@ -15,6 +15,7 @@ from simulator.planning.plan import Plan, plan_of
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.copies import Copies
 from simulator.storage.doubts import doubts_about
+from simulator.storage.files_read import closed, reads_the_same
 from simulator.storage.folder import Damaged, Folder, write_run_file
 from simulator.storage.relative import recipes_of, relative_receipts
 from simulator.storage.run_file import are_copies_whole, describe_run, is_all_in_python
@@ -74,9 +75,10 @@ def _run_in(
     from simulator.storage.released import drop_copies, is_released_run
 
     earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
-    is_same_plan = earlier.get("digest") == plan.digest or is_released_run(
-        folder.path, earlier, plan
-    )
+    if "reads" in earlier:
+        is_same_plan = earlier["digest"] == plan.digest and reads_the_same(earlier, plan, pool)
+    else:
+        is_same_plan = is_released_run(folder.path, earlier, plan, pool)
     is_open = is_same_plan and not earlier["finished"]
     seed = earlier["seed"] if is_open and plan.config.seed is None else seed_of(plan.config)
     is_same = is_same_plan and earlier["seed"] == seed
@@ -113,9 +115,12 @@ def _run_in(
     Copies(plan).write(folder.path)
     checkpoints.checkpoint(state)
     write_run_file(folder.path, run)
-    drop_copies(folder.path, run)
+    drop_copies(folder.path, plan)
     folder.tidy()
-    return finished(played_out(state, pool, observer, checkpoints), observer, folder.path, name)
+    state = played_out(state, pool, observer, checkpoints)
+    for warning in closed(folder.path, plan):
+        observer.notice(warning)
+    return finished(state, observer, folder.path, name)
 
 
 def _why_afresh(folder: Folder, options: Options) -> str:

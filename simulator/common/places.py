@@ -14,6 +14,30 @@ SHIPPED_BOTS = _BUNDLE / "strategies"
 BUNDLED_CONFIGS = _BUNDLE / "configs"
 
 
+def is_installed(file: str) -> bool:
+    return "site-packages" in file or "dist-packages" in file
+
+
+def users_home() -> Path:
+    try:
+        return Path.home()
+    except RuntimeError:  # a container's user may have none
+        return Path()
+
+
+def is_above_homes(folder: Path) -> bool:
+    """A path from such a folder would be an absolute one in all but name."""
+    return folder == folder.parent or folder in users_home().parents
+
+
+def shared_by(*paths: Path) -> Path | None:
+    try:
+        shared = Path(os.path.commonpath(paths))
+    except ValueError:  # on two drives
+        return None
+    return None if is_above_homes(shared) else shared
+
+
 def cache_folder(name: str) -> Path:
     """A writable folder for files that only save time."""
     usual = platformdirs.user_cache_dir("dice-simulator", appauthor=False)

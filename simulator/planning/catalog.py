@@ -21,12 +21,11 @@ from simulator.games import Game
 from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.planning.file_names import names_by_file
 from simulator.planning.handins import Handin, source_at
+from simulator.workers.pool import Pool
 
 _GAMES_TIER = 2
 _CLASS = rb"class +[^_\s(]\w* *\([^)]*Strategy"
 _LIKE_A_BOT = re.compile(rb"def +should_roll\b|should_roll *=|simulator\.strategies|" + _CLASS)
-# Imports files, wherever that is safe, and says what each holds or why it failed.
-Surveyor = Callable[[Sequence[Source]], list[list[BotClass] | Fault]]
 
 
 class Kind(NamedTuple):
@@ -63,12 +62,12 @@ class Catalog:
         self,
         kind: Kind,
         loads: Sequence[Sequence[Handin]],
-        survey: Surveyor,
+        pool: Pool,
         notice: Callable[[str], None],
         by_file: bool = False,
     ) -> None:
         """`loads` has what each path in `load` brought. `by_file` is for `names: file`."""
-        self.kind, self._survey, self._notice, self._by_file = kind, survey, notice, by_file
+        self.kind, self._pool, self._notice, self._by_file = kind, pool, notice, by_file
         self._surveyed: dict[Source, list[BotClass] | Fault] = {}
         self._answers: dict[str, Found] = {}
         seen: dict[Path, Handin] = {}
@@ -98,12 +97,16 @@ class Catalog:
     def loaded(self) -> list[Found]:
         """Every bot of the game that `load` brought, with those that failed to import."""
         found = self.bots_in(self._tiers[0], self.kind.under_all)
-        helpers = helpers_among({source: self._surveyed[source] for source in self._tiers[0]})
+        helpers = helpers_among({self.completed(s): self._surveyed[s] for s in self._tiers[0]})
         bots = [bot for bot in found if bot.source.path not in helpers]
         if not self._by_file:
             return _told_apart(bots)
         # A broken file is one entrant, however many classes it seems to have.
         return list({bot.name: bot for bot in map(self._after_its_file, bots)}.values())
+
+    def completed(self, source: Source) -> Source:
+        """With the files that it has been seen to read."""
+        return self._pool.reads.completed(source)
 
     def surveyed(self, source: Source) -> list[BotClass] | Fault | None:
         """What the file holds, if it has been imported."""
@@ -181,7 +184,8 @@ class Catalog:
             )
         bot = first[0]
         for hidden in (other for tier in others for other in tier):
-            if bot.source.path.parent != SHIPPED_BOTS and hidden.source.digest != bot.source.digest:
+            are_shipped = bot.source.path.parent == hidden.source.path.parent == SHIPPED_BOTS
+            if hidden.source.digest != bot.source.digest and not are_shipped:
                 self._notice(
                     f"`{name}` in {bot.source.path} hides the one in {hidden.source.path}."
                 )
@@ -201,7 +205,7 @@ class Catalog:
     def bots_in(self, sources: list[Source], families: Sequence[str] = ()) -> list[Found]:
         families = families or self.kind.families
         new = [source for source in sources if source not in self._surveyed]
-        self._surveyed.update(zip(new, self._survey(new), strict=True))
+        self._surveyed.update(zip(new, self._pool.survey(new), strict=True))
         found = []
         for source in sources:
             bots = self._surveyed[source]
@@ -245,7 +249,10 @@ def brought_along(sources: Iterable[Source]) -> set[Path]:
         codes = [code for name, code in source.files.items() if is_python(name)]
         imported = {name for code in codes for name in _imported(parsed(code))}
         for path, content in zip(source.paths, source.files.values(), strict=True):
-            if not (is_python(path) and _LIKE_A_BOT.search(content)) or path.stem in imported:
+            is_data = content and not _LIKE_A_BOT.search(
+                content
+            )  # empty, if only its name was seen
+            if is_data or (is_python(path) and path.stem in imported):
                 brought |= {path} - {source.path}
     return brought
 

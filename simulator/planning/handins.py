@@ -1,8 +1,10 @@
 """What `load` brings: each file of a folder or a zip, read if it is Python, and none run."""
 
+import atexit
 import dataclasses
 import os
 import re
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -48,19 +50,25 @@ def handins_at(path: Path) -> list[Handin]:
     if not path.is_file():
         return _within_a_zip(path)
     if is_zip(path):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            unpacker = Unpacker()
-            try:
-                unpacker.unpack(path, Path(folder))
-            except InputError as error:
-                raise InputError(f"{path} is refused: {error}") from None
-            return list(_Walk(unpacker).through(Path(folder), PurePosixPath(), path.resolve()))
+        unpacker, folder = Unpacker(), _folder_for_now()
+        try:
+            unpacker.unpack(path, folder)
+        except InputError as error:
+            raise InputError(f"{path} is refused: {error}") from None
+        return list(_Walk(unpacker).through(folder, PurePosixPath(), path.resolve()))
     if not is_python(path):
         raise InputError(
             f"{path} is not a Python file, a folder or a zip. A bot's file ends in .py."
         )
     file, source = PurePosixPath(legible(path.name)), source_at(path.resolve())
     return [Handin(file, source.path, source, arrived=(path.stat().st_mtime, 0))]
+
+
+def _folder_for_now() -> Path:
+    """It stays while this process does, since a bot may read its files at any time."""
+    folder = tempfile.mkdtemp(prefix="dice-simulator-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder).resolve()
 
 
 def holds_handins(path: Path) -> bool:
@@ -147,7 +155,7 @@ class _Walk:
                 f"`{skipped}` begins with `{skipped[0]}`, so it is skipped. Rename it."
             )
         if member := self._members.get(entry):
-            source = dataclasses.replace(read_source(entry), path=path)
+            source = dataclasses.replace(read_source(entry), path=path, unpacked=entry.parent)
             arrived = member.arrived
         else:
             source, arrived = read_source(entry.resolve()), (entry.stat().st_mtime, 0)
@@ -158,9 +166,8 @@ class _Walk:
         depth = sum(is_zip(Path(part)) for part in file.parts)
         if not self._unpacker or not is_zip(entry) or depth > _DEEPEST_ZIP:
             return []
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            self._unpacker.unpack(entry, Path(folder))
-            inner = list(self.through(Path(folder), file, path))
+        self._unpacker.unpack(entry, folder := _folder_for_now())
+        inner = list(self.through(folder, file, path))
         if not any(one.source for one in inner):
             raise InputError("there is no Python file in this zip.")
         return inner

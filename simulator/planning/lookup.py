@@ -37,7 +37,7 @@ class Lookup:
         self._pool, self._notice = pool, notice
         self._enters_all = False
         loads = files_to_load(load, folder)
-        self._games = Catalog(GAME_KIND, loads, pool.survey, notice, by_file=names == "file")
+        self._games = Catalog(GAME_KIND, loads, pool, notice, by_file=names == "file")
         self.handicaps = self._games.of(HANDICAP_KIND)
         self._choose(game)
 

@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from dataclasses import field as attribute
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from simulator.bots.loading.reads import Reads
 from simulator.bots.loading.recipe import Recipe
 from simulator.common.observer import Observer
 from simulator.common.places import SHIPPED_BOTS
@@ -36,6 +38,7 @@ class Plan:
     variants: dict[str, Any]  # the rules by name, `base` first
     entrants: list[Entrant]  # with the bot of `against` last
     receipts: tuple[Receipt, ...] = ()  # what became of each file in `load`
+    reads: Reads = attribute(default_factory=Reads)  # it grows as the bots play
 
     def schedule(
         self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
@@ -56,6 +59,10 @@ class Plan:
         own_game = [self.game.scorer] * isinstance(self.game.scorer, Recipe)
         return [*self.handicaps.values(), *own_game]
 
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [*(entrant.recipe for entrant in self.entrants), *self.rule_recipes]
+
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""
         variants = {name: flattened(rules) for name, rules in self.variants.items()}
@@ -75,7 +82,7 @@ class Plan:
 
     @cached_property
     def digest(self) -> str:
-        """The same for two plans only if, with one seed, they must give the same results."""
+        """The same for two plans only if one seed, and the same `reads`, give the same results."""
         recipes = [*(entrant.recipe for entrant in self.entrants), *self.handicaps.values()]
         facts: list[Any] = [
             _RESULTS_VERSION,
@@ -124,10 +131,9 @@ def plan_of(config: Config, origin: Origin, pool: Pool, observer: Observer) -> P
         if config.against is not None:
             entrants = _with_field(entrants, config, lookup)
         check_size(config, len(variants), len(entrants))
-    plan = Plan(config, lookup.game, variants, entrants)
+    plan = Plan(config, lookup.game, variants, entrants, reads=pool.reads)
     entered = [entrant for number, entrant in enumerate(entrants) if not plan.is_field(number)]
-    in_use = [*plan.rule_recipes, *(entrant.recipe for entrant in entrants)]
-    return replace(plan, receipts=tuple(lookup.receipts(entered, in_use)))
+    return replace(plan, receipts=tuple(lookup.receipts(entered, plan.recipes)))
 
 
 def _with_field(entrants: list[Entrant], config: Config, lookup: Lookup) -> list[Entrant]:

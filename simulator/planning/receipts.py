@@ -32,7 +32,8 @@ def receipts_of(
     entrants = [(name, source) for name, source in entered if source]
     used = [source for source in in_use if source]
     accounted_for = {source.path for source in used}
-    helpers = brought_along([*used, *(source for _, source in entrants)]) - accounted_for
+    playing = [*used, *(source for _, source in entrants)]
+    helpers = brought_along(map(catalog.completed, playing)) - accounted_for
     folders = Counter(path.parent for path in {source.path for _, source in entrants})
     for handin in catalog.handins:
         if names := [name for name, source in entrants if source.path == handin.path]:
@@ -44,6 +45,20 @@ def receipts_of(
                 yield Receipt(handin, NOT_READ, None, f"{why} in `strategies`.")
         elif handin.path not in accounted_for:
             yield _unentered(handin, catalog)
+
+
+def less_what_was_read(
+    receipts: Iterable[Receipt], played: Iterable[Source | None]
+) -> list[Receipt]:
+    """A helper or a file of data may come to light only as its bot plays."""
+    read = brought_along(filter(None, played))
+    return [
+        one
+        for one in receipts
+        if one.strategy
+        or one.handin.path not in read
+        or (one.handin.source and seems_a_bot(one.handin.source))
+    ]
 
 
 def left_out(receipts: Iterable[Receipt]) -> list[str]:

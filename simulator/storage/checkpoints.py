@@ -8,6 +8,7 @@ from pathlib import Path
 from simulator.common.files import whole_file, write_whole
 from simulator.engine.counts import R_SCORES, TURN_COLUMNS
 from simulator.planning.plan import Plan
+from simulator.storage.files_read import keep_up
 from simulator.storage.relative import with_relative_paths
 from simulator.tournament.state import State
 from simulator.workers.jobs import Played
@@ -80,6 +81,7 @@ class Checkpoints:
                 file.write(played.records.data)
 
     def checkpoint(self, state: State) -> None:
+        keep_up(self.folder.parent, state.plan)
         self.folder.mkdir(exist_ok=True)
         for path in self.folder.glob("records*.bin"):
             with path.open("rb+") as file:

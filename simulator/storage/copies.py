@@ -4,6 +4,7 @@ import ast
 import hashlib
 import pickle
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,12 @@ class Copies:
             if not (file.is_file() and file.read_bytes() == content):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(file, content)
+
+    def remove_others(self, folder: Path) -> None:
+        needed = {folder / name for file in self.files for name in _with_parents(file)}
+        for path in (folder / BOTS).iterdir():
+            if path.is_dir() and path not in needed:
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def _checksum_of(name: str, content: bytes) -> str:

@@ -14,9 +14,9 @@ from types import CodeType
 from typing import Any
 
 from simulator.bots.loading.recipe import Recipe
-from simulator.common.places import PACKAGE, SHIPPED_BOTS
+from simulator.common.places import PACKAGE, SHIPPED_BOTS, is_above_homes, shared_by, users_home
 from simulator.planning.plan import Plan
-from simulator.planning.receipts import Receipt
+from simulator.planning.receipts import Receipt, less_what_was_read
 from simulator.tournament.state import EntrantStatus, State
 
 _START = r"(?:[A-Za-z]:[\\/]|\\\\|/(?=[^\s/'\"]+/))"
@@ -25,7 +25,10 @@ _OWN_PACKAGE = re.compile(r"\b_bot_[0-9a-f]{20}_[0-9a-f]{8}\.?")  # named after 
 
 
 def recipes_of(plan: Plan) -> list[Recipe]:
-    return [*(entrant.recipe for entrant in plan.entrants), *plan.rule_recipes]
+    """Each with the files that it has read so far."""
+    sources = {recipe.source for recipe in plan.recipes}
+    completed = {source: source and plan.reads.completed(source) for source in sources}
+    return [dataclasses.replace(recipe, source=completed[recipe.source]) for recipe in plan.recipes]
 
 
 def with_relative_paths(state: State) -> State:
@@ -46,7 +49,8 @@ def with_relative_paths(state: State) -> State:
 
 def relative_receipts(plan: Plan) -> list[Receipt]:
     relative = Relative(plan)
-    return [r._replace(message=r.message and relative.text(r.message)) for r in plan.receipts]
+    receipts = less_what_was_read(plan.receipts, (recipe.source for recipe in recipes_of(plan)))
+    return [r._replace(message=r.message and relative.text(r.message)) for r in receipts]
 
 
 class Relative:
@@ -55,14 +59,14 @@ class Relative:
     def __init__(self, plan: Plan) -> None:
         sources = [recipe.source for recipe in recipes_of(plan) if recipe.source]
         self._roots = {SHIPPED_BOTS: "simulator/strategies", PACKAGE: "simulator"}
-        if not _is_above_homes(Path.cwd().resolve()):
+        if not is_above_homes(Path.cwd().resolve()):
             self._roots.setdefault(Path.cwd().resolve(), "")
         self._files = {file for source in sources for file in source.paths}
         far = {file.parent for file in self._files if not self._root_of(file)}
         far = {folder for folder in far if far.isdisjoint(folder.parents)}
-        shared = _shared_by(*far) if len(far) > 1 else None
+        shared = shared_by(*far) if len(far) > 1 else None
         for folder in [shared] if shared else far:
-            self._roots[folder] = "" if shared or folder == _home() else folder.name
+            self._roots[folder] = "" if shared or folder == users_home() else folder.name
 
     def _root_of(self, path: Path) -> Path | None:
         return next((parent for parent in (path, *path.parents) if parent in self._roots), None)
@@ -82,7 +86,7 @@ class Relative:
 
     def _patterns(self, text: str) -> Iterator[str | re.Pattern[str]]:
         """Known paths come first, since only they can be told to have a space in them."""
-        folders = {*self._roots, _home(), Path(sys.prefix), Path(sys.base_prefix)}
+        folders = {*self._roots, users_home(), Path(sys.prefix), Path(sys.base_prefix)}
         for paths, tail in ((self._files, ""), (folders, r"(?:[\\/][^\s'\"]*)?")):
             for path in sorted(paths, key=lambda path: -len(str(path))):
                 for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\")):
@@ -130,29 +134,9 @@ def _step(opcode: bytes, content: bytes) -> bytes:
     return opcode + len(content).to_bytes(4, "little") + content
 
 
-def _home() -> Path:
-    try:
-        return Path.home()
-    except RuntimeError:  # a container's user may have none
-        return Path()
-
-
-def _is_above_homes(folder: Path) -> bool:
-    """A path from such a folder would be an absolute one in all but name."""
-    return folder == folder.parent or folder in _home().parents
-
-
-def _shared_by(*paths: Path) -> Path | None:
-    try:
-        shared = Path(os.path.commonpath(paths))
-    except ValueError:  # on two drives
-        return None
-    return None if _is_above_homes(shared) else shared
-
-
 def reached_from_here(path: Path) -> Path | None:
     """How a command in the working folder names the path, unless that is by way of the top."""
     here, there = Path.cwd().resolve(), path.resolve()
     if not path.anchor:
         return path
-    return Path(os.path.relpath(there, here)) if _shared_by(here, there) else None
+    return Path(os.path.relpath(there, here)) if shared_by(here, there) else None

@@ -1,11 +1,12 @@
-"""What is kept only so that the runs of earlier releases go on working: results of format 1."""
+"""What is kept only so that the runs of earlier releases go on working."""
 
 import hashlib
 import io
 import json
+import os
 import pickle
-import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,21 @@ import polars.selectors as cs
 
 from simulator.analysis.schemas import type_of
 from simulator.bots.loading.naming import Call
+from simulator.bots.loading.reads import Read, paths_in
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import Source, fingerprint, is_python, placed
 from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import snake_case
 from simulator.games import GAMES
 from simulator.planning.plan import Plan, beyond_defaults
+from simulator.storage import copies
 from simulator.storage.copies import BOTS, read_inside, source_of
+from simulator.storage.files_read import rehearse
 from simulator.storage.folder import Damaged, as_json
+from simulator.storage.relative import Relative
 from simulator.storage.spreadsheets import number_in, rows_of
 from simulator.tournament.state import GameId
+from simulator.workers.pool import Pool
 
 _RECIPES = f"{BOTS}/recipes.pickle"
 _COLUMNS = {
@@ -43,6 +49,8 @@ _REWRITTEN = {
     "best_average.py": ["deb1a9608ac613f15ab8"],
     "optimal_greedy.py": ["44afd20d2b6f591d396e"],
 }
+_SOLVES_FIRST = str(SHIPPED_BOTS / "optimal_")
+_MARKS = 3  # among the parts of a pickled bot, where the fingerprints of its files begin
 _HEAT = "variant", "players"
 _RUN_KEYS = {
     *("format", "finished", "seed", "games", "digest", "versions", "config", "entrants"),
@@ -123,43 +131,76 @@ def _as_unix(files: dict[str, bytes]) -> dict[str, bytes]:
     return {n: text.replace(b"\r\n", b"\n") if is_python(n) else text for n, text in files.items()}
 
 
-def is_released_run(folder: Path, run: dict[str, Any], plan: Plan) -> bool:
-    """Whether a release began this very plan in the folder, though under another digest."""
-    if run.get("format") != 1:
+def is_released_run(folder: Path, run: dict[str, Any], plan: Plan, pool: Pool) -> bool:
+    """Whether a release, which recorded no `reads`, began this very plan in the folder."""
+    config = beyond_defaults(json.loads(as_json(plan.resolved())))
+    if not run or config != beyond_defaults(run["config"]):
         return False
-    recipes = [entrant.recipe for entrant in plan.entrants]
-    if beyond_defaults(json.loads(as_json(plan.resolved()))) != beyond_defaults(run["config"]):
+    pairs, marks = _unchanged(folder, run, plan), {*run.get("rule_files", {}).values()}
+    if not pairs and run["digest"] != plan.digest:
         return False
-    if any(fingerprint(file) != was for file, was in run.get("rule_files", {}).items()):
+    copied: dict[Path, Path] = {}  # each file, with its bot
+    needed = {(Path(file), fingerprint(file)) for file in run.get("rule_files", {})}
+    for old, new in pairs:
+        marks |= {*_parts(old.pickled)[_MARKS:]} - {*_parts(new.pickled)[_MARKS:]}
+        if old.source and (source := new.source):
+            copied |= {placed(source.home, name): source.path for name in old.source.files}
+            needed |= {(file, "") for file in source.at_home}
+    quick = [one for one in plan.recipes if not one.file.startswith(_SOLVES_FIRST)]
+    rehearse(plan, quick, pool, plays=True)
+    for recipe in plan.recipes:
+        for read, sight in plan.reads.of(recipe.source).items():
+            needed |= {(file, sight.mark) for file in paths_in(read, sight)}
+    # A release missed some of a bot's files. Those count as the same if they are as old as the run.
+    began = min(path.stat().st_mtime for path in [folder, *folder.glob(f"{BOTS}/**/*")])
+    found = {*copied, *(file for file, mark in needed if mark in marks)}
+    missed = (file for file, _ in needed if file not in found and os.access(file, os.R_OK))
+    is_newer = any(file.is_file() and file.stat().st_mtime > began for file in missed)
+    if is_newer or marks - {mark for _, mark in needed}:
         return False
+    for file, bot in copied.items():
+        plan.reads.add(bot, Read(file))
+    return True
+
+
+def _unchanged(folder: Path, run: dict[str, Any], plan: Plan) -> list[tuple[Recipe, Recipe]]:
+    """Each recipe as it was and as it is, or none if any differs. Runs no code from the folder."""
+    with suppress(ValueError, OSError):
+        if run["format"] == 1:
+            then = recipes_in(folder, run, run_code=False)
+        else:
+            is_code = any("pickled_arguments" in entry for entry in run["recipes"])
+            then = [] if is_code else copies.recipes_in(folder, run["recipes"])
+        pairs, relative = list(zip(then, plan.recipes, strict=True)), Relative(plan)
+        if all(_is_same(old, new, relative) for old, new in pairs):
+            return pairs
+    return []
+
+
+def _parts(pickled: bytes) -> tuple[Any, ...]:
     try:
-        pairs = zip(recipes_in(folder, run, False), recipes + plan.rule_recipes, strict=True)
-        began = (folder / _RECIPES).stat().st_mtime
-        return all(_is_same(old, new, began) for old, new in pairs)
-    except (ValueError, OSError):
-        return False
+        return tuple(_DataOnly(io.BytesIO(pickled)).load())
+    except Exception:  # there is none, or it is damaged
+        return ()
 
 
-def _is_same(old: Recipe, new: Recipe, began: float) -> bool:
+def _is_same(old: Recipe, new: Recipe, relative: Relative) -> bool:
+    if old.pickled and new.pickled:
+        forms = new.pickled, relative.pickled(new.pickled)
+        return _parts(old.pickled)[:_MARKS] in (_parts(form)[:_MARKS] for form in forms)
     if not (old.source and new.source) or repr(old.call) != repr(new.call):
         return old.digest == new.digest
-    then, now, path = _as_unix(old.source.files), _as_unix(new.source.files), new.source.path
+    then, path = _as_unix(old.source.files), new.source.path
     if path.parent == SHIPPED_BOTS and _digest(then) in _REWRITTEN.get(path.name, ()):
         return True
-    # A release copied fewer of a bot's files. The others count as the same if they are as old.
-    return then.items() <= now.items() and all(
-        placed(path.parent, name).stat().st_mtime <= began for name in now.keys() - then.keys()
-    )
+    now = {name: placed(new.source.home, name).read_bytes() for name in then}
+    return path.name == old.source.path.name and then == _as_unix(now)
 
 
-def drop_copies(folder: Path, run: dict[str, Any]) -> None:
-    """Once a resumed run is described by `run`, in the present format."""
-    if (folder / _RECIPES).exists():
-        needed = json.dumps(run["recipes"])
-        for path in (folder / BOTS).iterdir():
-            if path.is_dir() and path.name not in needed:
-                shutil.rmtree(path, ignore_errors=True)
-        (folder / _RECIPES).unlink()
+def drop_copies(folder: Path, plan: Plan) -> None:
+    """Once a resumed run is described in the present format."""
+    (folder / _RECIPES).unlink(missing_ok=True)
+    copies.Copies(plan).remove_others(folder)
 
 
 def tables_in(folder: Path, run: dict[str, Any], names: list[str]) -> dict[str, pl.DataFrame]:

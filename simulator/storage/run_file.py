@@ -14,6 +14,7 @@ from simulator.bots.players.player import COMPILED, PlayMode
 from simulator.common.words import shortened
 from simulator.engine.pace import Pace
 from simulator.storage import copies
+from simulator.storage.files_read import described_files
 from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
 from simulator.storage.relative import Relative, recipes_of, with_relative_paths
 from simulator.tournament.state import State
@@ -23,7 +24,6 @@ from simulator.version import __version__
 def describe_run(state: State, name: str | None, finished: bool) -> dict[str, Any]:
     plan, status, relative = state.plan, with_relative_paths(state).status, Relative(state.plan)
     libraries = {name: metadata.version(name) for name in ("llvmlite", "numpy", "polars")}
-    sources = (recipe.source for recipe in recipes_of(plan) if recipe.source)
     heats = state.schedule.heats if plan.config.tables != "all" else []
     run = {
         "format": FORMAT,
@@ -40,9 +40,6 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         },
         "config": plan.resolved(),
         "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
-        "rule_files": {
-            relative.path(file): then for source in sources for file, then in source.outside
-        },
         "entrants": [
             {
                 "name": entrant.name,
@@ -59,9 +56,9 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         "source_lines": {
             plan.entrants[number].name: line
             for number, (fault, _) in sorted(state.status.faults.items())
-            if (line := _source_line(plan.entrants[number].recipe, fault, relative))
+            if (line := _source_line(recipes_of(plan)[number], fault, relative))
         },
-        "recipes": copies.Copies(plan).entries,
+        **described_files(plan),
     }
     return dict(json.loads(as_json(run)))
 

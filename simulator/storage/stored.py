@@ -62,7 +62,7 @@ class Stored:
     def own_folder(self) -> Path:
         assert self.folder
         now = read_run_file(self.folder)
-        if any(now[key] != self.run[key] for key in ("digest", "seed")):
+        if any(now.get(key) != self.run.get(key) for key in ("digest", "seed", "reads")):
             cure = f"Load this one from where it was moved, such as {self.folder.name}.1."
             raise InputError(f"{self.folder} now holds another run. {cure}")
         return self.folder

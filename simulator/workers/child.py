@@ -20,10 +20,11 @@ from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 
+from simulator.bots.loading.watching import Watcher
 from simulator.engine.heartbeat import COMPILATIONS, HEARTBEAT_WORDS
 from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.workers.lifeline import relayed
-from simulator.workers.messages import GREETING, OutOfMemory, memory_fault
+from simulator.workers.messages import GREETING, OutOfMemory, Seen, memory_fault
 from simulator.workers.worker import Worker
 
 _SPARE_BYTES = 16 << 20
@@ -49,9 +50,14 @@ def main() -> None:
 
     worker, results = Worker(watch, on_compile), os.fdopen(replies, "wb")
     results.write(GREETING)
-    while True:
-        results.write(_reply(worker, jobs.get()))
+
+    def send(message: bytes) -> None:
+        results.write(message)
         results.flush()
+
+    with Watcher(lambda *read: send(pickle.dumps(Seen(*read)))).watching():
+        while True:
+            send(_reply(worker, jobs.get()))
 
 
 def _reply(worker: Worker, job: Any) -> bytes:

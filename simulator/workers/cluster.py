@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import io
 import logging
 import pickle
 import sys
@@ -15,11 +16,15 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+from simulator.bots.loading.reads import Reads
+from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import Source
 from simulator.common.places import BUNDLED_CONFIGS, PACKAGE, SHIPPED_BOTS
 from simulator.errors import InputError, RunError
 from simulator.version import __version__
 from simulator.workers.faults import result_or_fault
 from simulator.workers.jobs import Job, Timeouts
+from simulator.workers.messages import Seen
 from simulator.workers.pool import Pool
 from simulator.workers.supervisor import Supervisor
 
@@ -42,14 +47,37 @@ answer = *theirs, cluster.do(*pickle.loads(order)) if order and theirs == ours e
 """
 
 
+class _Order(pickle.Pickler):
+    """A job as bytes, in which each bot has the files that it is so far known to read."""
+
+    def __init__(self, task: tuple[str, Job, Timeouts], reads: Reads) -> None:
+        super().__init__(content := io.BytesIO())
+        self.task, self._reads = task, reads
+        self._sent: dict[Source, Source] = {}
+        self.dump(task)
+        self.content = content.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Recipe):  # less its digest, which follows from those files
+            return Recipe, (value.call, value.source, value.pickled)
+        if not isinstance(value, Source):
+            return NotImplemented
+        sent = self._sent[value] = self._reads.completed(value, whole=True)
+        return Source, (sent.path, sent.files, sent.outside, sent.unpacked)
+
+    def lacked_files(self) -> bool:
+        return any(self._reads.completed(s, whole=True) != sent for s, sent in self._sent.items())
+
+
 class ClusterPool(Pool):
     """A thread watches the cluster, since Dask takes minutes to give up on any part of it."""
 
     def __init__(self, address: str, timeouts: Timeouts, notice: Callable[[str], None]) -> None:
         self._client, self._address, self._notice = _connected(address), address, notice
         self._timeouts, self._run = timeouts, uuid.uuid4().hex
+        self.reads = Reads()
         self._lock, self._closed = threading.RLock(), threading.Event()
-        self._open: dict[Future[Any], tuple[bytes, Any]] = {}  # each job's order and Dask's task
+        self._open: dict[Future[Any], tuple[_Order, Any]] = {}  # each job's order and Dask's task
         self._heard: dict[str, tuple[float, float]] = {}  # a worker's heartbeat, and when it came
         self._awake: set[str] | None = None
         self._only: list[str] | None = None  # who may have jobs, while others are frozen
@@ -114,7 +142,7 @@ class ClusterPool(Pool):
     def submit(self, job: Job) -> Future[Any]:
         result = Future[Any]()
         result.set_running_or_notify_cancel()
-        order = pickle.dumps((self._run, job, self._timeouts))
+        order = _Order((self._run, job, self._timeouts), self.reads)
         with self._lock:
             if self._is_lost:
                 raise self._loss()
@@ -124,24 +152,36 @@ class ClusterPool(Pool):
                 raise self._loss() from None
         return result
 
-    def _hand_out(self, result: Future[Any], order: bytes) -> None:
+    def _hand_out(self, result: Future[Any], order: _Order) -> None:
         # Under a new key, or Dask would answer a repeated job with its old result.
-        task = self._client.submit(_task(order), key=f"play-{uuid.uuid4().hex}", workers=self._only)
+        key = f"play-{uuid.uuid4().hex}"
+        task = self._client.submit(_task(order.content), key=key, workers=self._only)
         earlier, self._open[result] = self._open.get(result), (order, task)
         if earlier:
             earlier[1].release()
         # Not in a callback: those share one thread, which a frozen worker's answer would hold up.
-        asyncio.run_coroutine_threadsafe(self._fetch(result, task), self._client.loop.asyncio_loop)
+        fetching = self._fetch(result, order, task)
+        asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
 
-    async def _fetch(self, result: Future[Any], task: Any) -> None:
+    async def _fetch(self, result: Future[Any], order: _Order, task: Any) -> None:
         try:
-            self._settle(result, _accepted(await task, RunError))
+            await asyncio.to_thread(self._take, result, order, *_accepted(await task, RunError))
         except (InputError, RunError) as error:
             self._settle(result, error, failed=True)
         except (Exception, asyncio.CancelledError) as error:
-            if self._open.get(result, (b"", object()))[1] is task:
+            if self._open.get(result) == (order, task):
                 why = "" if task.cancelled() else f" ({type(error).__name__})"
                 self._settle(result, RunError(f"{self._loss()}{why}"), failed=True)
+
+    def _take(self, result: Future[Any], order: _Order, outcome: Any, seen: set[Seen]) -> None:
+        """A job that looked for a file that it was not sent is done again, with that file."""
+        for one in seen:
+            self.reads.add(*one)
+        with self._lock:
+            if not order.lacked_files():
+                self._settle(result, outcome)
+            elif result in self._open:
+                self._hand_out(result, _Order(order.task, self.reads))
 
     def _settle(self, result: Future[Any], outcome: Any, failed: bool = False) -> None:
         """The first outcome counts, of a job that was handed out twice."""
@@ -204,8 +244,10 @@ def _accepted(answer: tuple[str, str, Any], refusal: type[Exception]) -> Any:
     return result
 
 
-# On a Dask worker: a supervisor for each run and thread, and when it last finished a job.
+# On a Dask worker: a supervisor for each run and thread, all that its bots have read, and when it
+# last finished a job.
 _supervisors: dict[tuple[str, int], Supervisor] = {}
+_seen: dict[tuple[str, int], set[Seen]] = {}
 _idle_since: dict[tuple[str, int], float] = {}
 _lock = threading.Lock()
 
@@ -217,9 +259,10 @@ def do(run: str, job: Job, timeouts: Timeouts) -> Any:
         for other, since in list(_idle_since.items()):
             if time.monotonic() > since + _ABANDONED_SECONDS:
                 _close(other)
-        supervisor = _supervisors.setdefault(key, Supervisor())
+        seen = _seen.setdefault(key, set())
+        supervisor = _supervisors.setdefault(key, Supervisor(lambda *read: seen.add(Seen(*read))))
     try:
-        return result_or_fault(job, lambda job: supervisor.do(job, timeouts))
+        return result_or_fault(job, lambda job: supervisor.do(job, timeouts)), seen.copy()
     finally:
         _idle_since[key] = time.monotonic()
 
@@ -232,5 +275,6 @@ def dismiss(run: str) -> None:
 
 def _close(key: tuple[str, int]) -> None:
     _idle_since.pop(key, None)
+    _seen.pop(key, None)
     if supervisor := _supervisors.pop(key, None):
         supervisor.close()

@@ -1,13 +1,22 @@
 """What a worker process and its supervisor have to report, other than a job's result."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from simulator.bots.faults import Fault, Place
+from simulator.bots.loading.reads import Read
 from simulator.workers.jobs import Failed
 
 # Comes before the first result. Python's start-up may have printed anything ahead of it.
 GREETING = b"\nsimulator worker\n"
+
+
+class Seen(NamedTuple):
+    """Sent ahead of the job's result, since the bot may go on to hang or die."""
+
+    bot: Path | None
+    read: Read
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ from contextlib import chdir, suppress
 from typing import Any, Self
 
 from simulator.bots.faults import Fault
+from simulator.bots.loading.reads import Reads
 from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import BotClass
+from simulator.bots.loading.watching import Watcher
 from simulator.bots.muting import muted
 from simulator.bots.purity.reset import own_random_states
 from simulator.engine.heartbeat import unwatched
@@ -32,6 +34,7 @@ class Awaited(Future[Any]):
 class Pool:
     size: int
     backlog: int  # how many jobs to keep handed out
+    reads: Reads  # those of a job are in it before the job has its result
 
     def submit(self, job: Job) -> Future[Any]:
         raise NotImplementedError
@@ -65,8 +68,8 @@ class ProcessPool(Pool):
 
     def __init__(self, size: int, timeouts: Timeouts, on_compile: Callable[[], None]) -> None:
         self.size, self.backlog = size, 2 * size
-        self._timeouts = timeouts
-        self._supervisors = [Supervisor(on_compile) for _ in range(size)]
+        self._timeouts, self.reads = timeouts, Reads()
+        self._supervisors = [Supervisor(self.reads.add, on_compile) for _ in range(size)]
         self._mine = threading.local()
         free = list(self._supervisors)
         self._threads = ThreadPoolExecutor(
@@ -111,7 +114,8 @@ class InProcessPool(Pool):
     def __init__(self, on_compile: Callable[[], None]) -> None:
         from simulator.workers.worker import Worker  # with workers, this process needs no LLVM
 
-        self._worker = Worker(unwatched(), on_compile)
+        self._worker, self.reads = Worker(unwatched(), on_compile), Reads()
+        self._watcher = Watcher(self.reads.add)
 
     def submit(self, job: Job) -> Future[Any]:
         future = Future[Any]()
@@ -125,7 +129,8 @@ class InProcessPool(Pool):
 
         sys.breakpointhook = debug if hook is sys.__breakpointhook__ else hook
         try:
-            with muted(), own_random_states(), chdir(os.curdir):  # a bot may wander off
+            # A bot may wander off to another folder.
+            with muted(), own_random_states(), chdir(os.curdir), self._watcher.watching():
                 future.set_result(result_or_fault(job, self._worker.do))
         finally:
             sys.breakpointhook = hook

@@ -20,6 +20,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from simulator.bots.faults import Place
+from simulator.bots.loading.reads import Report
 from simulator.engine.heartbeat import (
     ACTIVITY,
     AUDITING,
@@ -36,7 +37,7 @@ from simulator.engine.heartbeat import (
     THROW,
 )
 from simulator.workers.jobs import Job, Timeouts
-from simulator.workers.messages import GREETING, Incident, OutOfMemory
+from simulator.workers.messages import GREETING, Incident, OutOfMemory, Seen
 
 _TICK = 0.05
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
@@ -46,8 +47,8 @@ _ENDED = object()
 
 
 class Supervisor:
-    def __init__(self, on_compile: Callable[[], None] = lambda: None) -> None:
-        self._on_compile = on_compile
+    def __init__(self, on_read: Report, on_compile: Callable[[], None] = lambda: None) -> None:
+        self._on_read, self._on_compile = on_read, on_compile
         self._child: _Child | None = None
         self._is_closed = False
         self._lock = threading.Lock()
@@ -56,7 +57,7 @@ class Supervisor:
         with self._lock:
             if self._is_closed:
                 raise CancelledError
-            self._child = self._child or _Child()
+            self._child = self._child or _Child(self._on_read)
             return self._child
 
     def do(self, job: Job, timeouts: Timeouts) -> Any:
@@ -85,7 +86,7 @@ class Supervisor:
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, on_read: Report) -> None:
         self._last_words = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._last_words.write(bytes(8 * HEARTBEAT_WORDS))
         self._watch = np.frombuffer(mmap.mmap(self._last_words.fileno(), 0), np.int64)
@@ -104,7 +105,7 @@ class _Child:
         self._orders = cast(IO[bytes], self._process.stdin)
         self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Windows cannot wait on a pipe for a limited time, but it can on a queue.
-        reading = self._process.stdout, self._results
+        reading = self._process.stdout, self._results, on_read
         threading.Thread(target=_collect, args=reading, daemon=True).start()
 
     def do(self, job: Job, timeouts: Timeouts, on_compile: Callable[[], None]) -> Any:
@@ -170,11 +171,14 @@ class _Child:
         self._last_words.close()
 
 
-def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any]) -> None:
+def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any], on_read: Report) -> None:
     with pipe, suppress(Exception):
         any(line == GREETING.lstrip() for line in pipe)
         while True:
-            results.put(pickle.load(pipe))
+            if isinstance(message := pickle.load(pipe), Seen):
+                on_read(*message)
+            else:
+                results.put(message)
     results.put(_ENDED)
 
 

@@ -12,20 +12,18 @@ import operator
 import pickle
 import sys
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
-from simulator.bots.loading.mentions import HOME, Mentions
-from simulator.bots.loading.sources import fingerprint, fingerprints, parsed, read_source
+from simulator.bots.loading.sources import read_source
 from simulator.bots.ownership import is_users
 from simulator.compiler.syntax import nested_code
 from simulator.errors import InputError
 
 _PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
-_LONGEST_PATH = 260
 _TRACKING_ID = 4  # among the arguments from which cloudpickle makes a class
 
 
@@ -34,8 +32,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self.lines: dict[str, list[str]] = {}
         self.codes: list[CodeType] = []
-        self.texts: set[str] = set()
-        self.arguments: list[str] = []
         self.by_value: list[ModuleType] = []
 
     def _take_whole(self, module: ModuleType | None) -> None:
@@ -44,10 +40,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if module and is_new and file.endswith(".py") and is_users(file):
             cloudpickle.register_pickle_by_value(module)
             self.by_value.append(module)
-
-    def persistent_id(self, value: Any) -> None:
-        if isinstance(value, str | PurePath) and len(str(value)) < _LONGEST_PATH:
-            self.texts.add(str(value))
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
@@ -94,9 +86,6 @@ def _keep_annotations(cls: type, members: dict[str, Any]) -> None:
 
 def pickled(bot: object) -> bytes:
     pickler = _Pickler(content := io.BytesIO())
-    pickler.arguments = [
-        one for one in getattr(bot, "__dict__", {}).values() if isinstance(one, str)
-    ]
     try:
         pickler.dump(bot)
     except (pickle.PicklingError, TypeError) as error:
@@ -105,27 +94,16 @@ def pickled(bot: object) -> bytes:
     finally:
         for module in pickler.by_value:
             cloudpickle.unregister_pickle_by_value(module)
-    # The fingerprints are never read back: they make it another bot once a file is edited.
+    # The fingerprints are never read back: they make it another bot once a module is edited.
     marks = sorted(_fingerprints(pickler))
     return pickle.dumps((content.getvalue(), pickler.lines, _PYTHON, *marks))
 
 
 def _fingerprints(pickler: _Pickler) -> set[str]:
-    """Of what its code imports or opens only when it runs, and so is not in the pickle."""
-    marks: set[str] = set()
-    for file, lines in pickler.lines.items():
-        codes = [code for code in pickler.codes if code.co_filename == file]
-        own = {line for code in codes for _, _, line in code.co_lines()}
-        tree, folder = parsed("".join(lines)), Path(file).absolute().parent
-        mentions = Mentions({Path(file).name: tree}, pickler.arguments)
-        patterns = mentions.files(own)
-        if mentions.reads(own):  # the name may be in any value that it holds
-            marks |= {fingerprint(text) for text in pickler.texts - pickler.lines.keys()}
-        marks |= {*fingerprints(p.replace(HOME, folder.as_posix()) for p in patterns).values()}
-        steps = (step for code in codes for step in dis.get_instructions(code))
-        for name in {step.argval for step in steps if step.opname == "IMPORT_NAME"}:
-            marks |= {read_source(helper).digest for helper in _own_files(name.partition(".")[0])}
-    return marks - {""}
+    """Of what its code imports only when it runs, and so is not in the pickle."""
+    steps = (step for code in pickler.codes for step in dis.get_instructions(code))
+    names = {step.argval.partition(".")[0] for step in steps if step.opname == "IMPORT_NAME"}
+    return {read_source(helper).digest for name in names for helper in _own_files(name)}
 
 
 def _own_files(package: str) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.bots.loading.functions import class_in
-from simulator.bots.loading.importing import import_source
+from simulator.bots.loading.importing import claim_path, import_source
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.pickling import pickled, unpickled
 from simulator.bots.loading.sources import Source
@@ -51,6 +51,9 @@ class Recipe:
             raise
         except BaseException as error:
             raise BotFailed(fault_from(error, "prepare", place)) from error
+        finally:
+            if self.source:
+                claim_path()
         return bot
 
     def made(self) -> Any:

@@ -1,4 +1,7 @@
-"""A copy of a bot's file and of the files that it needs, taken without running any."""
+"""A bot's file, with the modules that it imports and the files that it names, read but not run.
+
+Whatever else it needs is seen once it runs: see `watching.py`.
+"""
 
 import ast
 import hashlib
@@ -9,25 +12,19 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from simulator.bots.loading.matching import Reader, as_glob, matching, reached
-from simulator.bots.loading.matching import is_python as is_python
-from simulator.bots.loading.mentions import HOME, Mentions, nodes_of
+from simulator.common.places import shared_by
 
 LARGEST_DATA_FILE = 50_000_000
-_MOST_IN_ALL = 500_000_000
+MOST_IN_ALL = 500_000_000
 UP = "__up__"  # stands for `..` in the name of a file, so that a copy stays within its folder
 # A classmate's `random.py` must not replace the module that everyone else means.
-_NEVER_HELPERS = {*sys.stdlib_module_names, "numpy", "polars", "simulator"}
+NEVER_HELPERS = {*sys.stdlib_module_names, "numpy", "polars", "simulator"}
+_SEEN_THROUGH = NEVER_HELPERS - {"ctypes", "subprocess"}  # no file that these read is missed
 _UNREADABLE = SyntaxError, ValueError, RecursionError, MemoryError
 _MOST_LINES = 2000
-# How a pickle names the module of a class, from protocol 4 and before it.
-_PICKLED_MODULE = re.compile(
-    rb"\x8c.([\w.]+)\x94(?:\x8c.[\w.]+\x94|h.)\x93|c([\w.]{1,99})\n\w+\n[pqr]", re.DOTALL
-)
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class Source:
     files: dict[str, bytes]  # by path from the bot's folder
     # Fingerprints of the files that are too large to copy, or named from the working folder.
     outside: tuple[tuple[str, str], ...] = ()
+    unpacked: Path | None = None  # its folder on disk, if its path leads through a zip
 
     @cached_property
     def digest(self) -> str:
@@ -58,51 +56,65 @@ class Source:
     def paths(self) -> list[Path]:
         return [placed(self.path.parent, name) for name in self.files]
 
-    @cached_property
-    def roots(self) -> list[str]:
-        """The folders that it imports from, in order. Each ends in `/`, but its own is empty."""
-        folders = sorted({f"{up.as_posix()}/" for name in self.files for up in Path(name).parents})
-        wanted = (as_glob(root).replace("..", UP) for root in _mentions(self.files).roots())
-        found = (
-            folder
-            for root in wanted
-            for folder in (folders if root else [""])
-            if not root or fnmatch(folder, f"{root}/") or f"{root}/".endswith(f"/{folder}")
-        )
-        return list(dict.fromkeys(folder.removeprefix("./") for folder in found))
+    @property
+    def home(self) -> Path:
+        return self.unpacked or self.path.parent
 
-    def module(self, name: str) -> str | None:
-        """The path, less `.py`, of the helper that an `import` of this top-level name means."""
-        paths = [root + name for root in self.roots if name not in _NEVER_HELPERS]
-        codes = [file for file in self.files if file.endswith(".py")]
-        return next(
-            (p for p in paths if any(f == f"{p}.py" or f.startswith(f"{p}/") for f in codes)), None
-        )
+    @property
+    def at_home(self) -> list[Path]:
+        return [placed(self.home, name) for name, content in self.files.items() if content]
+
+    def is_near(self, path: Path) -> bool:
+        """Whether the bot may have come to it from its own folder, by no hidden folder above."""
+        if path.is_relative_to(home := self.home.absolute()):
+            return True
+        top = shared_by(path, home)
+        return bool(top and not any(part[0] == "." for part in path.relative_to(top).parts))
 
     def __hash__(self) -> int:
         return hash((self.path, self.digest))
 
 
+def is_python(file: Path | str) -> bool:
+    """In any case, since some systems save `BOT.PY`."""
+    return Path(file).suffix.lower() == ".py"
+
+
 def placed(folder: Path, name: str) -> Path:
     """Where one of a bot's files lies, if the bot lies in this folder."""
-    return Path(os.path.normpath(folder / name.replace(f"{UP}/", "../")))
+    return Path(os.path.normpath(folder / f"{name}/".replace(f"{UP}/", "../")))
+
+
+def name_from(folder: Path, file: Path) -> str:
+    parts = Path(os.path.relpath(file, folder)).parts
+    return "/".join(UP if part == ".." else part for part in parts) or "."
 
 
 def read_source(path: Path, arguments: Iterable[str] = ()) -> Source:
-    """With the files that it needs if its parameters are given any of these `arguments`."""
-    home, files, found, texts = path.parent, dict[str, bytes](), {path}, list(arguments)
-    large, room = set[Path](), _MOST_IN_ALL
-    while new := {f: name for f in sorted(found - large) if (name := _name(f, home)) not in files}:
-        for file, name in new.items():
-            if file == path or file.stat().st_size < min(LARGEST_DATA_FILE, room):
-                files[name] = file.read_bytes()
-                room -= len(files[name])
-            else:
-                large.add(file)
-        mentions = _mentions(files, texts)
-        found = {placed(file.parent, file.name) for file in _needed(path, files, mentions)}
-    marks = {_name(file, home): fingerprint(file) for file in large}
-    marks |= fingerprints(mentions.files())
+    """`arguments` are the texts among its parameters."""
+    home, files, marks = path.parent, dict[str, bytes](), dict[str, str]()
+    waiting, room, texts, is_opaque = [path], MOST_IN_ALL, set(arguments), False
+    for file in waiting:
+        if (name := name_from(home, file)) in files or name in marks:
+            continue
+        if file != path and file.stat().st_size >= min(LARGEST_DATA_FILE, room):
+            marks[name] = fingerprint(file)
+            continue
+        files[name] = file.read_bytes()
+        room -= len(files[name])
+        if is_python(file):
+            spelled, modules = _contents(parsed(files[name]))
+            waiting += _named_files(spelled, file.parent)
+            texts |= spelled
+            for level, module in modules:
+                base = [file.parent, *file.parent.parents][level - 1 :][:1] if level else [home]
+                own = [f for one in base if one.is_relative_to(home) for f in _code(one, module)]
+                is_opaque |= not own and module.partition(".")[0] not in _SEEN_THROUGH
+                waiting += own
+            if is_opaque:
+                waiting += _named_files(texts, home)
+    if is_opaque:  # a library may open a file unseen, so any that is spelled out counts
+        marks |= {text: mark for text in texts if (mark := fingerprint(text))}
     return Source(path, files, tuple(sorted(marks.items())))
 
 
@@ -118,13 +130,6 @@ def _texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, Iterable):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts_in(item)
-
-
-def fingerprints(patterns: Iterable[str]) -> dict[str, str]:
-    """Of the files that these name from the working folder."""
-    named = (p for p in patterns if HOME not in p and re.search(r"\w", p))
-    files = (file for pattern in named for file in matching(Path(), pattern))
-    return {file.as_posix(): mark for file in files if (mark := fingerprint(file))}
 
 
 def fingerprint(file: Path | str) -> str:
@@ -152,59 +157,32 @@ def parsed(code: bytes | str) -> ast.Module:
     return ast.Module(steps, [])
 
 
-def _mentions(files: dict[str, bytes], arguments: Iterable[str] = ()) -> Mentions:
-    codes = sorted(name for name in files if is_python(name))
-    return Mentions({name.replace(UP, ".."): parsed(files[name]) for name in codes}, arguments)
-
-
-def _name(file: Path, home: Path) -> str:
-    return "/".join(UP if p == ".." else p for p in Path(os.path.relpath(file, home)).parts)
-
-
-def _needed(path: Path, files: dict[str, bytes], mentions: Mentions) -> Iterator[Path]:
-    home, roots = path.parent, list[Path]()
-    for root in map(Path, mentions.roots()):
-        roots += () if root.anchor else reached(home, root.parts)
-        if root.parts and home in root.resolve().parents:  # named from the working folder
-            roots.append(root.resolve())
-    modules = mentions.modules()
-    for name, content in files.items():
-        if is_python(name):
-            here = placed(home, name).parent
-            yield from _named_files(parsed(content), here)
-            for level, module in _imports(parsed(content)):
-                base = [here, *here.parents][min(level - 1, len(here.parents))]
-                if level and any(map(base.is_relative_to, roots)):
-                    yield from _module_files(base, module)
-                modules |= set() if level else {module}
-        else:
-            modules |= {(a or b).decode() for a, b in _PICKLED_MODULE.findall(content)}
-    yield from (file for root in roots for name in modules for file in _module_files(root, name))
-    for pattern in mentions.files():
-        if pattern.startswith(f"{HOME}/"):
-            yield from matching(home, pattern[2:], Reader(path.stem, files))
-
-
-def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """Each with the number of its leading dots."""
-    for node in nodes_of(tree):
+def _contents(tree: ast.Module) -> tuple[set[str], list[tuple[int, str]]]:
+    """Its texts, and its imports, each with the number of its leading dots."""
+    texts, modules = set(), []
+    for node in ast.walk(tree):
         match node:
+            case ast.Constant(value=str(text)):
+                texts.add(text)
             case ast.Import(names=names):
-                yield from ((0, alias.name) for alias in names)
+                modules += [(0, alias.name) for alias in names]
             case ast.ImportFrom(module=module, names=names, level=level):
-                yield from ((level, f"{module or ''}.{alias.name}".strip(".")) for alias in names)
+                modules += [(level, f"{module or ''}.{alias.name}".strip(".")) for alias in names]
+    return texts, modules
 
 
-def _named_files(tree: ast.Module, folder: Path) -> Iterator[Path]:
+def _named_files(texts: set[str], folder: Path) -> list[Path]:
     """Any text that is the name of a file there, whatever is done with it."""
-    for text in (node.value for node in nodes_of(tree) if isinstance(node, ast.Constant)):
-        if isinstance(text, str) and re.fullmatch(r"(\w[\w -]*/)*\w[\w .-]*", text):
-            yield from filter(os.path.isfile, [folder / text])
+    names = (text for text in sorted(texts) if re.fullmatch(r"(\w[\w -]*/)*\w[\w .-]*", text))
+    return [folder / name for name in names if _is_readable(folder / name)]
 
 
-def _module_files(folder: Path, dotted: str) -> Iterator[Path]:
+def _code(folder: Path, dotted: str) -> Iterator[Path]:
     parts = dotted.split(".")
-    for depth in range(len(parts)) if parts[0] not in _NEVER_HELPERS and all(parts) else ():
+    for depth in range(len(parts)) if parts[0] not in NEVER_HELPERS and all(parts) else ():
         module = "/".join(parts[: depth + 1])
-        yield from matching(folder, f"{module}.py")
-        yield from matching(folder, f"{module}/__init__.py")
+        yield from filter(_is_readable, [folder / f"{module}.py", folder / module / "__init__.py"])
+
+
+def _is_readable(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file()

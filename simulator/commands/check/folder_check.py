@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from simulator.bots.loading.sources import Source
 from simulator.commands.check.file_check import Checker
@@ -46,7 +47,20 @@ def check_all(checker: Checker, crews: Sequence[Pool]) -> Iterator[list[Findings
             free.put(pool)
 
     with _mapper(crews) as mapped:
-        yield from filter(None, mapped(check, handins))
+        likely = {h.path: h for h in handins if h.source and seems_a_bot(h.source)}
+        checked = zip(likely, mapped(check, [*likely.values()]), strict=True)
+        done: dict[Path, list[Findings]] = {}
+        for handin in handins:
+            # Only by running does a bot show all its helpers and data, so those wait for it.
+            around = {path for path in likely if handin.path.is_relative_to(path.parent)}
+            while not done.keys() >= ({handin.path} & around or around):
+                path, done[path] = next(checked)
+                if source := likely[path].source:
+                    brings[source] = brought_along(p.reads.completed(source) for p in crews)
+            if handin.path in done or not any(handin.path in files for files in brings.values()):
+                yield from filter(
+                    None, [done[handin.path] if handin.path in done else check(handin)]
+                )
 
 
 @contextmanager
