@@ -101,3 +101,26 @@ def test_help_imports_neither_llvmlite_nor_polars():
     assert "replay" in done.stdout
     assert "typer" in done.stderr
     assert "llvmlite" not in done.stderr and "polars" not in done.stderr
+
+
+CACHED = """
+import functools, simulator
+
+@functools.cache
+def limit(score):
+    return 20 if score < 1 else limit(score // 2) - 1
+
+class Cached(simulator.PigStrategy):
+    def should_roll(self, turn):
+        return turn.total < limit(turn.score) and not turn.would_lead
+
+for keys in ({"workers": 1}, {"workers": 0, "no_compile": True}):
+    results = simulator.run(game="pig", strategies=[Cached, "hold_at"], seed=1, games=200, **keys)
+    print(results.standings["wins"].to_list())
+"""
+
+
+def test_a_script_may_use_functools_cache(write):
+    command = [sys.executable, write("script.py", CACHED)]
+    in_a_worker, in_python = subprocess.check_output(command, text=True).splitlines()
+    assert in_a_worker == in_python

@@ -11,7 +11,7 @@ import marshal
 import operator
 import pickle
 import sys
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,7 +19,7 @@ from typing import Any
 import cloudpickle
 
 from simulator.bots.loading.sources import read_source
-from simulator.bots.ownership import is_users
+from simulator.bots.ownership import is_own, is_users
 from simulator.compiler.syntax import nested_code
 from simulator.errors import InputError
 
@@ -49,6 +49,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _reduced_code(value)
         if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
             return cached_property, (value.func,), {"attrname": value.attrname}
+        if isinstance(value, type(lru_cache(abs))) and is_own(value.__wrapped__):
+            # It would be pickled by its name, which a worker cannot import.
+            return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, type | FunctionType):
             self._take_whole(sys.modules.get(value.__module__))
         elif isinstance(value, ModuleType):
@@ -60,6 +63,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             _keep_annotations(value, reduced[2][0])
             return (reduced[0], arguments, *reduced[2:])
         return reduced
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
 
 
 def _reduced_code(code: CodeType) -> tuple[Any, ...]:
