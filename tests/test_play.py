@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import psutil
 import pytest
 from support import bot_source, deciding, play
 
@@ -134,6 +135,9 @@ def test_ctrl_c_leaves_cleanly(folder):
     with subprocess.Popen(command, text=True, **pipes) as process:
         while process.stdout.read(1) != "[":
             assert process.poll() is None
+        # Python misses a signal that comes between its prompt and its read, as no person's can.
+        while psutil.Process(process.pid).status() != psutil.STATUS_SLEEPING:
+            pass
         process.send_signal(2)
         assert process.wait(60) == 130
         assert "You leave the table." in process.stdout.read()
