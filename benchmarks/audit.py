@@ -10,7 +10,7 @@ _WITHOUT = """
 from simulator.workers.audit import Auditor
 Auditor.play = lambda self, _, first, last, due: self._engine.play(first, last, self._job.seconds)
 """
-_COMMAND = "from simulator.cli import main; main()"
+_COMMAND = "import sys; from simulator.cli import main; sys.stderr = open(os.devnull, 'w'); main()"
 
 
 def audit_share(*command: str) -> float:

@@ -237,12 +237,38 @@ def test_a_bot_with_state_between_games_neither_alarms_nor_is_disturbed(write, m
     assert table_bytes(play(strategies=["counts", "hold_at"], workers=1)) == table_bytes(audited)
 
 
-def test_a_bot_that_reads_what_another_keeps_changing_is_no_fault_of_the_engine(write, capsys):
-    writer = deciding("Writer", "global LIMIT; LIMIT += LIMIT < 30", top="LIMIT = 5")
-    write("strategies/both.py", writer + deciding("Reader", "return turn.total < LIMIT"))
-    field = ["hold_at", "cushion", "writer", "reader"]
-    assert audit_of(play(strategies=field, quiet=False))["agreed"]
-    assert "reads what another bot of its file changes" in capsys.readouterr().err
+@pytest.mark.parametrize("where", ["file", "library"])
+def test_a_bot_that_reads_what_another_changes_is_no_fault_of_the_engine(where, write, monkeypatch):
+    top = "SEEN = [5]" if where == "file" else "from shared_state import SEEN"
+    writer = deciding("Writer", "SEEN[0] += SEEN[0] < 30", top=top)
+    reader = deciding("Reader", "return turn.total < SEEN[0]", top=top)
+    monkeypatch.syspath_prepend(write("lib/shared_state.py", "SEEN = [5]").parent.resolve())
+    write("strategies/writer.py", writer + reader * (where == "file"))
+    write("strategies/reader.py", reader * (where == "library"))
+    run = play(strategies=["hold_at", "cushion", "writer", "reader"])._stored.run
+    assert run["audit"]["agreed"]
+    assert [entrant["plays"] for entrant in run["entrants"]] == ["compiled"] * 2 + ["python"] * 2
+    assert "reads what another bot changes" in run["entrants"][-1]["why_slow"]
+
+
+@pytest.mark.planted
+def test_a_bot_with_state_is_no_excuse_for_the_engine(write, monkeypatch):
+    write("strategies/counts.py", bot_source("Counts", COUNTS_ALL_GAMES, "ASKED = [0]"))
+    planted.step(monkeypatch.setattr)
+    assert audit_of(play(strategies=["counts", "hold_at", "cushion"]))["agreed"] is False
+
+
+def test_a_duel_that_is_out_of_time_audits_only_who_is_new(monkeypatch):
+    played = []
+
+    def note(engine, first, last, until):
+        played.append(first)
+        return Engine.play(engine, first, last, until)
+
+    monkeypatch.setattr(PlainEngine, "play", note)
+    monkeypatch.setattr(audit, "_FREE_SECONDS", -1000)
+    assert simulator.duel("pig", "hold_at", "hold_at(23)", seed=1, workers=0).games > 10_000
+    assert played == [0]
 
 
 def test_no_compile_never_shows_or_resumes_a_compiled_run(capsys):
@@ -279,6 +305,15 @@ def test_such_a_run_opens_whole_with_a_warning(simulate):
     for command in ("report", "export"):
         assert "AVX-512" in simulate(command, "out").stderr
     assert "AVX-512" in Path("out/report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_so_do_its_feedback_pages(write, simulate):
+    write("class/mine.py", deciding("Mine", game="Greedy"))
+    play("greedy", ["mine", "bank_at"], load=["class"], rules={"target": 1000}, out="out")
+    as_before_audits("out")
+    (page,) = simulate("feedback", "out").stdout.splitlines()
+    assert "AVX-512" in Path(page).read_text("utf-8")
 
 
 @pytest.mark.filterwarnings("error")

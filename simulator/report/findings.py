@@ -204,8 +204,8 @@ def sweeps(stored: Stored, players: int, most: int | None = None) -> list[str]:
 
 
 def audit(stored: Stored) -> str:
-    if not (found := stored.run.get("audit")):
-        return "This run is from a version that made no audit."
+    if not (found := stored.run.get("audit")) or not found["games"]:
+        return "These games were played by a version that made no audit."
     games, processor = counted(found["games"], "game"), found["processor"]
     if found["agreed"]:
         return f"Played again as plain Python, {games} agreed with the machine code ({processor})."

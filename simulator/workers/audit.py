@@ -19,6 +19,7 @@ from simulator.workers.bot_cache import BotCache
 from simulator.workers.jobs import Play, Stretch
 
 _FREE_SECONDS, _SHARE_OF_WORK = 0.25, 0.015
+_FREE_IN_BOUTS = 0.35  # of those seconds, since a duel has no report to write, and is soon over
 _FIRST_LOOK = 8  # games
 _THIN_BLOCK = 0
 
@@ -37,9 +38,9 @@ class Allowance:
         self._began, self.spent = time.process_time(), 0.0
         self.free = _FREE_SECONDS
 
-    def games(self, seconds_each: float) -> float:
-        left = self.free + _SHARE_OF_WORK * (time.process_time() - self._began) - self.spent
-        return left / max(seconds_each, 1e-6)
+    def seconds_left(self, job: Play) -> float:
+        free = self.free * _FREE_IN_BOUTS if job.is_bout else self.free
+        return free + _SHARE_OF_WORK * (time.process_time() - self._began) - self.spent
 
 
 class Auditor:
@@ -55,15 +56,17 @@ class Auditor:
 
     def play(self, table: Table, first: int, last: int, due: Stretch | None) -> int:
         """Play on to the stretch that is due, or else through it. Returns the first not played."""
-        engine, stop = self._engine, due.first if due else last
+        engine, job, stop = self._engine, self._job, due.first if due else last
+        is_new = any(engine.uses_lanes not in seated.audited for _, seated in table)
         if due and due.first == first:
+            if job.is_bout and not is_new and self._allowance.seconds_left(job) <= 0:
+                return engine.play(first, due.last, job.seconds)
             first, agreed = self._play_audited(table, due)
             self.games += agreed
             return first
-        if any(engine.uses_lanes not in seated.audited for _, seated in table):
-            # Whatever the sample, this worker's code and tables are its own.
+        if is_new:  # whatever the sample, this worker's code and tables are its own
             return self._play_audited(table, Stretch(first, min(first + _FIRST_LOOK, stop)))[0]
-        return engine.play(first, stop, self._job.seconds)
+        return engine.play(first, stop, job.seconds)
 
     def _play_audited(self, table: Table, stretch: Stretch) -> tuple[int, int]:
         """Returns the first game not played, and how many were compared."""
@@ -77,7 +80,8 @@ class Auditor:
         self._find_twins(table)
         spent = allowance.spent
         reached = self._compare(table, stretch, games[:1])
-        games = games[: int(np.clip(allowance.games(allowance.spent - spent), 1, len(games) or 1))]
+        affordable = allowance.seconds_left(self._job) / max(allowance.spent - spent, 1e-6)
+        games = games[: max(1, int(min(affordable, len(games))))]
         reached = self._compare(table, stretch._replace(first=reached), games[1:])
         compared = sum(game < reached for game in games)
         return self._engine.play(reached, stretch.last, self._job.seconds), compared

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simulator.bots.loading.recipe import Recipe
-from simulator.bots.loading.sources import Source
 from simulator.bots.players.answers import Budget
 from simulator.bots.players.compiled import CompiledBot
 from simulator.bots.players.player import COMPILED, REMEMBERED, Player, PlayMode, PythonPlayer
@@ -97,12 +96,13 @@ class BotCache:
             entry.seats[key] = Seated(player, isinstance(bot, Handicap))
         return entry.seats[key]
 
-    def is_changed_in_play(self, source: Source | None) -> bool:
-        """Whether a bot from this file has been seen to keep state between games."""
-        entries = (entry for entry in self._entries.values() if entry.recipe.source == source)
-        players = (seated.player for entry in entries for seated in entry.seats.values())
-        in_python = (player for player in players if isinstance(player, PythonPlayer))
-        return bool(source) and any(player.warnings() for player in in_python)
+    def reaches_state(self, setting: Setting, recipe: Recipe) -> bool:
+        """Whether it can reach something that a bot in Python has changed from game to game."""
+        players = (s.player for entry in self._entries.values() for s in entry.seats.values())
+        watches = [p.warnings for p in players if isinstance(p, PythonPlayer) and p.warnings]
+        changed = {one for watch in watches for one in watch.changed()}
+        own = self.in_python(setting, recipe, trusting=True).warnings if changed else None
+        return bool(own and own.reaches(changed))
 
     def discard(self, seated: Seated) -> None:
         """Its answers are not to be trusted."""

@@ -100,6 +100,9 @@ class Play:
     seconds: float = math.inf  # after which the worker hands in what it has
     pace: Pace = Pace.FASTEST
     sample: Sequence[Stretch] = ()  # in order
+    is_bout: bool = (
+        False  # one of the many in a duel, so its sample is audited only if there is time
+    )
 
     @cached_property
     def everyone(self) -> dict[int, Recipe]:

@@ -95,8 +95,8 @@ class Playing:
     ) -> Played | Failed:
         """Raises `Disagreement`, with the next pace at which those very games agree."""
         fast = [entrant for entrant, seated in self._table if seated.player.way != PYTHON]
-        # It is no fault of the engine if a bot reads what another of its file keeps changing.
-        if moved := [e for e in fast if self._bots.is_changed_in_play(job.everyone[e].source)]:
+        # It is no fault of the engine if a bot reads what another keeps changing.
+        if moved := [e for e in fast if self._bots.reaches_state(job.setting, job.everyone[e])]:
             modes = {e: sharing_state(self._modes[e], job.everyone[e].file) for e in moved}
             return self.play(dataclasses.replace(job, modes=self._modes | modes))
         slower = Pace.BOTS_IN_PYTHON if fast else Pace.PLAIN
@@ -112,8 +112,8 @@ class Playing:
     def _note_warnings(self, job: Play) -> None:
         for (entrant, _, _), seated in self._seated.items():
             lines = hash_order(self._bots.prepared(job.setting, job.everyone[entrant]))
-            if isinstance(seated.player, PythonPlayer):
-                lines += seated.player.warnings()
+            if isinstance(seated.player, PythonPlayer) and seated.player.warnings:
+                lines += seated.player.warnings.so_far()
             if lines:
                 self._modes[entrant] = self._modes[entrant].merged(
                     PlayMode(warnings="\n".join(lines))

@@ -100,7 +100,7 @@ class PythonPlayer(Player):
         for number, callback in self._callbacks.items():
             self.calls[number, 0] = address_of(callback)
         methods = [question.method for question in family.questions]
-        self.warnings: Callable[[], list[str]] = BotWarnings(bot, methods).so_far if warns else list
+        self.warnings = BotWarnings(bot, methods) if warns else None
 
     def fault(self) -> Fault:
         assert self.error is not None

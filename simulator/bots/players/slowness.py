@@ -61,7 +61,7 @@ def after_failure(mode: PlayMode, fault: Fault) -> PlayMode:
 
 
 def sharing_state(mode: PlayMode, file: str) -> PlayMode:
-    why = said_at((file, 1), "it reads what another bot of its file changes; keep that on `self`")
+    why = said_at((file, 1), "it reads what another bot changes; keep that on `self`")
     return PlayMode(PYTHON, mode.why_not_compiled or why, why)
 
 

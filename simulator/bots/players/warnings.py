@@ -71,6 +71,13 @@ class BotWarnings:
         self._outlives = self._outlives or next(self._lasting_changes(), "")
         return [warning for warning in (self._same_draws, self._outlives) if warning]
 
+    def changed(self) -> set[int]:
+        """The ids of what has changed around it, of all that outlives a game."""
+        return {id(one.value) for one in self._snapshot.watched if one.has_changed()}
+
+    def reaches(self, ids: set[int]) -> bool:
+        return any(id(one.value) in ids for one in self._snapshot.watched)
+
     def _is_seeded_in_play(self, held: Held) -> bool:
         return "seed" in self._reach.names or bool(self._snapshot.writes_to(held.label))
 

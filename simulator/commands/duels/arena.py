@@ -58,7 +58,7 @@ class Venue:
         return share_out(
             spans,
             sample_of_tables(tables, games),
-            lambda first, stop: replace(job_for(first, stop), pace=self._pace),
+            lambda first, stop: replace(job_for(first, stop), pace=self._pace, is_bout=True),
             self._match.pool,
         )
 

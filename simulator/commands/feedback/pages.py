@@ -90,6 +90,7 @@ class _Contest:
             players=self._players,
             standing=self._standings.get(name),
             last=self._lasts.get(name),
+            doubts=self._stored.doubts,
             ranks=self._stored.ranks.get(name),
             rates=sorted(row["win_rate"] for row in self._standings.values()),
             fault=fault and self._explained(name, fault),
