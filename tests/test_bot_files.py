@@ -36,6 +36,7 @@ CLASSMATES = {
     "class/cy/bot.py": bot_source("Cy", "pass"),
     "class/cy/limit_2.txt": "1",
     "class/results/old/run.json": "{}",
+    "class/results/old/bots/a.py": "",
     "class/results/old/limit_2.txt": "1",
     "class/.git/HEAD": "1",
     "class/run.log": "1",
@@ -146,6 +147,7 @@ WAYS = {
         "        return file.read()\ndef place(name):\n    return HERE / name",
     ),
 }
+LIST_THEIR_FOLDER = "a listing of its folder", "the first of a listing"
 
 
 @pytest.mark.slow_cases
@@ -157,7 +159,7 @@ def test_a_file_counts_and_goes_with_its_bot_alone(way, write, run):
     assert run() == "fresh"
     for name, text in CLASSMATES.items():
         write(name, text)
-    assert run() == "finished"
+    assert run() == ("fresh" if way in LIST_THEIR_FOLDER else "finished")
     data.write_text("23")
     assert run() == "fresh"
     assert list(copied()) == sorted(["mine.py", file.replace("..", "__up__")])
@@ -231,6 +233,99 @@ def test_a_file_that_comes_or_goes_makes_a_fresh_run(file, work, make, write, ru
     assert replay(Path("out.2"), 1) == story
 
 
+READ_P = "\nn = p.read_text()"
+OF_TWO_KINDS = "[f for f in sorted(HERE.iterdir()) if f.suffix in ('.json', '.txt')]"
+
+
+@pytest.mark.slow_cases
+@pytest.mark.parametrize(
+    ("work", "file", "text"),
+    [
+        ("open(p, 'a').close()" + READ_P, "2.json", "30"),
+        ("try: open(p, 'x').close()\nexcept OSError: pass" + READ_P, "2.json", "30"),
+        (f"p = {OF_TWO_KINDS}[-1]" + READ_P, "b.txt", "30"),
+        ("n = os.path.getsize(p)", "2.json", "x" * 30),
+        ("n = p.stat().st_size", "2.json", "x" * 30),
+        ("p = max(HERE.glob('*.json'), key=os.path.getmtime)" + READ_P, "1.json", "30"),
+    ],
+)
+def test_what_a_bot_learns_of_a_file_in_play_counts(work, file, text, write, run):
+    write("class/mine.py", lazy_reader(f"p = HERE / f'{{players}}.json'\n{work}"))
+    os.utime(write("class/1.json", "30"), (1e9, 1e9))
+    os.utime(write("class/2.json", "3"), (1.1e9, 1.1e9))
+    assert [run(), run()] == ["fresh", "finished"]
+    before = table_bytes(run.results)
+    write(f"class/{file}", text)
+    assert run() == "fresh"
+    assert table_bytes(run.results) != before
+
+
+@pytest.mark.parametrize(
+    "found",
+    ["HERE.rglob('n.txt')", "Path(d, 'n.txt') for d, _, fs in os.walk(HERE) if 'n.txt' in fs"],
+)
+def test_a_bot_that_walks_its_folder_passes_over_the_results(found, write, run):
+    write("mine.py", reader(f"n = min({found}).read_text()"))
+    for limit in (17, 23, 29):
+        write("d/n.txt", str(limit))
+        assert [run(load=["mine.py"]), run(load=["mine.py"])] == ["fresh", "finished"]
+        assert list(copied()) == ["d/n.txt", "mine.py"]
+        assert limits_in() == [limit]
+
+
+def test_a_file_that_two_bots_read_goes_with_both(write, run):
+    for name in ("ann", "bob"):
+        write(f"class/{name}.py", reader("n = (HERE / f'{players}.txt').read_text()"))
+    write("class/2.txt", "17")
+    run(["all"], load=["class"])
+    shutil.rmtree("class")
+    assert limits_in() == [17, 17]
+
+
+BY_SIZE = "['two', 'three'][players - 2]"
+
+
+@pytest.mark.slow_cases
+@pytest.mark.parametrize(
+    ("home", "data", "work"),
+    [
+        ("kim/", "t/two.json", f"n = open(HERE / 't' / ({BY_SIZE} + '.json')).read()"),
+        ("", "t/two.json", f"n = open(HERE / 't' / ({BY_SIZE} + '.json')).read()"),
+        ("", "two.json", f"n = open(HERE / ({BY_SIZE} + '.json')).read()"),
+        ("kim/", "two.json", "n = sorted(HERE.glob('*.json'))[3 - players].read_text()"),
+        ("kim/", "t/two.json", "n = sorted((HERE / 't').iterdir())[3 - players].read_text()"),
+        ("kim/", "t/two.json", "n = 5 + len(list(HERE.rglob('*.json')))"),
+        ("", "t/two.json", f"n = open(HERE / 't' / ({BY_SIZE} + '.json')).read()\nif n"),
+    ],
+)
+def test_data_that_a_run_never_opens_is_copied_and_is_no_hand_in(home, data, work, write, run):
+    write(f"class/{home}kim.py", reader(work))
+    own = [data, data.replace("two", "three")]
+    extras = [f"{home}{name}" for name in ("README.md", "essay.pdf", "a.ipynb", "marks.csv")]
+    extras += ["bob.json", "cy/two.json"]
+    for name in [*(home + name for name in own), *extras]:
+        write(f"class/{name}", "17")
+    for name in ("bob.py", "cy/bot.py", "di.py"):
+        write(f"class/{name}", deciding("Bot"))
+    run(["all"], load=["class"], players=3, on_fault="disqualify", names="file")
+    rows = run.results.handins
+    assert set(rows.filter(status="not_read")["file"]) == set(extras)
+    files = read_run_file(Path("out"))["recipes"][-1]["files"]
+    assert files.keys() == {"kim.py", *own}
+    assert Path("out", files[data][0]).read_text() == "17"
+
+
+def test_only_what_no_bot_reads_is_said_to_be_left_out(write, capsys):
+    write("class/mine.py", lazy_reader("n = (HERE / f'{players}.txt').read_text()"))
+    write("class/bob.py", deciding("Bob"))
+    for name in ("2.txt", "eve.pdf"):
+        write(f"class/{name}", "17")
+    for _ in ("played", "shown again"):
+        play("pig", ["all"], load=["class"], out="out", no_compile=True, quiet=False)
+        said = capsys.readouterr().err
+        assert said.count("is left out") == said.count("eve.pdf is left out") == 1
+
+
 def test_a_path_from_the_environment(write, run, monkeypatch):
     write("class/mine.py", reader("n = open(os.environ['TABLE']).read()"))
     first, second = (write(f"private/{name}.txt", "17").resolve() for name in "ab")
@@ -262,7 +357,7 @@ def test_a_bot_in_the_working_folder_resumes_beside_what_a_run_leaves(
         raise KeyboardInterrupt
 
     interrupted()
-    for name in ("run.log", ".venv/pyvenv.cfg", "__pycache__/a.pyc", "tables/a.csv", "c.yaml"):
+    for name in ("venv/pyvenv.cfg", "__pycache__/a.pyc", ".git/HEAD", "results/a/.lock"):
         write(name, "")
     assert [run(load=["mine.py"]), run(load=["mine.py"])] == ["resumed", "finished"]
     assert list(copied()) == ["mine.py", "x.json"]
@@ -343,8 +438,9 @@ def test_a_broken_file_keeps_its_helpers(write):
     assert set(read_source(path).files) == {"mine.py", "helpers.py"}
 
 
-def test_what_a_bot_only_writes_is_no_part_of_it(write, run):
-    write("class/mine.py", reader("n = 9\nnp.savetxt(HERE / f'log{players}.txt', [os.getpid()])"))
+@pytest.mark.parametrize("work", ["np.savetxt(log, [os.getpid()])", "open(log, 'a').write('x')"])
+def test_what_a_bot_only_writes_is_no_part_of_it(work, write, run):
+    write("class/mine.py", reader(f"n, log = 9, HERE / f'log{{players}}.txt'\n{work}"))
     assert run() == "fresh"
     write("class/log2.txt", "more")
     assert run() == "finished"

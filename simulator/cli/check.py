@@ -56,6 +56,7 @@ def _check_config(file: Path, keys: dict[str, Any], as_json: bool) -> bool:
     config, origin = read_config(located(file, notices.notice), keys)
     with pool_for(config, None, notices) as pool:
         plan = plan_of(config, origin, pool, notices)
+    plan.tell_left_out(notices)
     passed = config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
     if as_json:
         print(json.dumps({"passed": passed, **plan_data(plan)}, indent=1, default=repr))

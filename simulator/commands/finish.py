@@ -24,6 +24,7 @@ from simulator.tournament.state import State
 
 def finished(state: State, observer: Observer, folder: Path | None, name: str | None) -> Stored:
     observer.close()
+    state.plan.tell_left_out(observer)
     run = describe_run(state, name, finished=not state.left)
     faults = fault_table(with_relative_paths(state), run, folder)
     if state.left:

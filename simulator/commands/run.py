@@ -150,6 +150,7 @@ def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored | No
             raise Damaged(f"the copy of the bots in {folder.path} is damaged")
     if not (folder.path / "report.html").exists():
         write_report(stored, folder.path)
+    plan.tell_left_out(observer)
     observer.notice(f"This run is already finished in {folder.path}, so it is shown again.")
     for entrant in stored.run["entrants"]:
         for warning in entrant.get("warnings", ()):

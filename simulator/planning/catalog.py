@@ -20,12 +20,10 @@ from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.planning.file_names import names_by_file
-from simulator.planning.handins import Handin, source_at
+from simulator.planning.handins import BOT_CLASS, LIKE_A_BOT, Handin, source_at
 from simulator.workers.pool import Pool
 
 _GAMES_TIER = 2
-_CLASS = rb"class +[^_\s(]\w* *\([^)]*Strategy"
-_LIKE_A_BOT = re.compile(rb"def +should_roll\b|should_roll *=|simulator\.strategies|" + _CLASS)
 
 
 class Kind(NamedTuple):
@@ -249,9 +247,7 @@ def brought_along(sources: Iterable[Source]) -> set[Path]:
         codes = [code for name, code in source.files.items() if is_python(name)]
         imported = {name for code in codes for name in _imported(parsed(code))}
         for path, content in zip(source.paths, source.files.values(), strict=True):
-            is_data = content and not _LIKE_A_BOT.search(
-                content
-            )  # empty, if only its name was seen
+            is_data = content and not LIKE_A_BOT.search(content)  # a listed file is left empty
             if is_data or (is_python(path) and path.stem in imported):
                 brought |= {path} - {source.path}
     return brought
@@ -287,11 +283,11 @@ def _code(source: Source) -> bytes:
 
 
 def _seems_a_class(source: Source) -> bool:
-    return bool(re.search(_CLASS, _code(source)))
+    return bool(re.search(BOT_CLASS, _code(source)))
 
 
 def seems_a_bot(source: Source) -> bool:
-    return bool(_LIKE_A_BOT.search(_code(source)))
+    return bool(LIKE_A_BOT.search(_code(source)))
 
 
 def _guessed_names(source: Source) -> list[str]:

@@ -19,6 +19,8 @@ from simulator.planning.archives import Unpacker, is_zip
 
 _LITTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|~\$.*", re.I)
 _DEEPEST_ZIP = 3
+BOT_CLASS = rb"class +[^_\s(]\w* *\([^)]*Strategy"
+LIKE_A_BOT = re.compile(rb"def +should_roll\b|should_roll *=|simulator\.strategies|" + BOT_CLASS)
 _WHY_NOT_READ = {
     r".*\.py\.\w+": "its name does not end in .py. Rename it so that it does.",
     r".*\.ipynb": "it is a notebook. Save the bot's code as a .py file.",
@@ -154,11 +156,14 @@ class _Walk:
             raise InputError(
                 f"`{skipped}` begins with `{skipped[0]}`, so it is skipped. Rename it."
             )
+        others = (one for one in entry.parent.rglob("*.py") if one != entry and one.is_file())
+        is_own = not self._wrapper.is_relative_to(file.parent) and not any(map(_is_a_bots, others))
+        source = read_source(entry.resolve(), is_own_folder=is_own and not entry.is_symlink())
         if member := self._members.get(entry):
-            source = dataclasses.replace(read_source(entry), path=path, unpacked=entry.parent)
+            source = dataclasses.replace(source, path=path, unpacked=entry.parent)
             arrived = member.arrived
         else:
-            source, arrived = read_source(entry.resolve()), (entry.stat().st_mtime, 0)
+            arrived = entry.stat().st_mtime, 0
         return Handin(file, source.path, source, arrived=arrived)
 
     def _unzipped(self, entry: Path, file: PurePosixPath, path: Path) -> list[Handin]:
@@ -177,6 +182,10 @@ class _Walk:
 
     def _name(self, entry: Path) -> str:
         return self._members[entry].name if entry in self._members else entry.name
+
+
+def _is_a_bots(file: Path) -> bool:
+    return os.access(file, os.R_OK) and bool(LIKE_A_BOT.search(file.read_bytes()))
 
 
 def _counts(entry: Path) -> bool:

@@ -18,7 +18,7 @@ from simulator.games.race_game import RaceGame
 from simulator.planning.catalog import GAME_KIND, HANDICAP_KIND, Catalog, Found, kind_for
 from simulator.planning.entrants import Entrant, entrants_of, files_to_load
 from simulator.planning.house_rules import Rulebook
-from simulator.planning.receipts import Receipt, left_out, receipts_of
+from simulator.planning.receipts import Receipt, receipts_of
 from simulator.workers.jobs import Describe, Tabulate
 from simulator.workers.pool import Pool
 
@@ -35,7 +35,6 @@ class Lookup:
     ) -> None:
         """`game` is a name, or a `RaceGame` class or instance. `load` is relative to `folder`."""
         self._pool, self._notice = pool, notice
-        self._enters_all = False
         loads = files_to_load(load, folder)
         self._games = Catalog(GAME_KIND, loads, pool, notice, by_file=names == "file")
         self.handicaps = self._games.of(HANDICAP_KIND)
@@ -58,17 +57,12 @@ class Lookup:
         return self._games.available()
 
     def entrants(self, entries: list[Any]) -> list[Entrant]:
-        self._enters_all |= any(map(is_all, entries))
         return entrants_of(entries, self.bots)
 
     def receipts(self, entrants: list[Entrant], in_use: list[Recipe]) -> list[Receipt]:
         """What became of each file in `load`. `in_use` plays without being entered."""
         entered = [(entrant.name, entrant.recipe.source) for entrant in entrants]
-        receipts = list(receipts_of(self.bots, entered, [recipe.source for recipe in in_use]))
-        if self._enters_all:
-            for notice in left_out(receipts):
-                self._notice(notice)
-        return receipts
+        return list(receipts_of(self.bots, entered, [recipe.source for recipe in in_use]))
 
     def one_bot(self, entry: Any) -> Entrant:
         if is_all(entry):

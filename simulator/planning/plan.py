@@ -19,7 +19,7 @@ from simulator.games.rules import flattened
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import BASE, require_fit
 from simulator.planning.lookup import Lookup
-from simulator.planning.receipts import Receipt
+from simulator.planning.receipts import Receipt, left_out, less_what_was_read
 from simulator.planning.sampling import Table
 from simulator.planning.schedule import Schedule, check_size, schedule_of
 from simulator.workers.pool import Pool
@@ -62,6 +62,16 @@ class Plan:
     @property
     def recipes(self) -> list[Recipe]:
         return [*(entrant.recipe for entrant in self.entrants), *self.rule_recipes]
+
+    def receipts_by_now(self) -> list[Receipt]:
+        sources = {recipe.source for recipe in self.recipes if recipe.source}
+        return less_what_was_read(self.receipts, map(self.reads.completed, sources))
+
+    def tell_left_out(self, observer: Observer) -> None:
+        """Best done late, when the bots have shown which files are theirs."""
+        if any(map(is_all, self.config.strategies)):
+            for notice in left_out(self.receipts_by_now()):
+                observer.notice(notice)
 
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""

@@ -47,11 +47,9 @@ def receipts_of(
             yield _unentered(handin, catalog)
 
 
-def less_what_was_read(
-    receipts: Iterable[Receipt], played: Iterable[Source | None]
-) -> list[Receipt]:
+def less_what_was_read(receipts: Iterable[Receipt], played: Iterable[Source]) -> list[Receipt]:
     """A helper or a file of data may come to light only as its bot plays."""
-    read = brought_along(filter(None, played))
+    read = brought_along(played)
     return [
         one
         for one in receipts

@@ -16,7 +16,7 @@ from typing import Any
 from simulator.bots.loading.recipe import Recipe
 from simulator.common.places import PACKAGE, SHIPPED_BOTS, is_above_homes, shared_by, users_home
 from simulator.planning.plan import Plan
-from simulator.planning.receipts import Receipt, less_what_was_read
+from simulator.planning.receipts import Receipt
 from simulator.tournament.state import EntrantStatus, State
 
 _START = r"(?:[A-Za-z]:[\\/]|\\\\|/(?=[^\s/'\"]+/))"
@@ -48,8 +48,7 @@ def with_relative_paths(state: State) -> State:
 
 
 def relative_receipts(plan: Plan) -> list[Receipt]:
-    relative = Relative(plan)
-    receipts = less_what_was_read(plan.receipts, (recipe.source for recipe in recipes_of(plan)))
+    relative, receipts = Relative(plan), plan.receipts_by_now()
     return [r._replace(message=r.message and relative.text(r.message)) for r in receipts]
 
 

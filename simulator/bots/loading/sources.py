@@ -11,10 +11,11 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from simulator.bots.loading.spares import spares_of
 from simulator.common.places import shared_by
 
 LARGEST_DATA_FILE = 50_000_000
@@ -34,6 +35,7 @@ class Source:
     # Fingerprints of the files that are too large to copy, or named from the working folder.
     outside: tuple[tuple[str, str], ...] = ()
     unpacked: Path | None = None  # its folder on disk, if its path leads through a zip
+    spares: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:
@@ -90,8 +92,8 @@ def name_from(folder: Path, file: Path) -> str:
     return "/".join(UP if part == ".." else part for part in parts) or "."
 
 
-def read_source(path: Path, arguments: Iterable[str] = ()) -> Source:
-    """`arguments` are the texts among its parameters."""
+def read_source(path: Path, arguments: Iterable[str] = (), is_own_folder: bool = False) -> Source:
+    """`arguments` are the texts among its parameters. An own folder is one student's alone."""
     home, files, marks = path.parent, dict[str, bytes](), dict[str, str]()
     waiting, room, texts, is_opaque = [path], MOST_IN_ALL, set(arguments), False
     for file in waiting:
@@ -115,13 +117,17 @@ def read_source(path: Path, arguments: Iterable[str] = ()) -> Source:
                 waiting += _named_files(texts, home)
     if is_opaque:  # a library may open a file unseen, so any that is spelled out counts
         marks |= {text: mark for text in texts if (mark := fingerprint(text))}
-    return Source(path, files, tuple(sorted(marks.items())))
+    spares = spares_of(path, texts, is_own_folder)
+    return Source(path, files, tuple(sorted(marks.items())), spares=spares)
 
 
 def with_arguments(source: Source, arguments: Iterable[object]) -> Source:
     """With the files that a bot's parameters name, as in `table(file="bold.csv")`."""
     texts = list(_texts_in(arguments))
-    return read_source(source.path, texts) if texts and source.path.is_file() else source
+    if not texts or not source.path.is_file():
+        return source
+    named = read_source(source.path, texts)
+    return replace(named, spares=tuple(sorted({*source.spares, *named.spares})))
 
 
 def _texts_in(value: object) -> Iterator[str]:

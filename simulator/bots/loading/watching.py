@@ -11,15 +11,15 @@ import os
 import re
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import FrameType
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from simulator.bots.loading import importing
-from simulator.bots.loading.reads import Read, Report
+from simulator.bots.loading.reads import ITS_TIME, Read, Report
 from simulator.bots.ownership import is_hosts, is_users
 from simulator.common.places import is_installed
 
@@ -34,13 +34,16 @@ _NOT_FILES = "/dev/", "/proc/", "/sys/"
 _AT_A_BOTS_SERVICE = importing.__name__, "simulator.api", "simulator.storage"
 # These list folders on the way to a pattern or a file that is announced itself.
 _SEARCHES = re.compile(r"(^| )(glob\.|pathlib\S*\.r?glob |importlib\S*\._fill_cache)")
+# These use `os.stat` only to tell what is there.
+_LOOKS = re.compile(r"(pathlib\S*\.stat )?(genericpath|pathlib\S*)\.(l?exists|is|resolve)")
+_unwatched_fspath = os.fspath
 _watchers: list["Watcher"] = []
 
 
 class _Caller(NamedTuple):
     loader: importing.Loader | None  # None for what was made in Python
     through: str  # the functions by way of which it came, innermost first
-    libraries: set[str]
+    libraries: frozenset[str]
 
 
 class Watcher:
@@ -49,6 +52,7 @@ class Watcher:
     def __init__(self, report: Report) -> None:
         self._report, self._start = functools.cache(report), Path.cwd()
         self._written: set[Path] = set()
+        self._heard: set[tuple[object, ...]] = set()
         importing.forget_readers()
 
     @contextmanager
@@ -67,12 +71,20 @@ class Watcher:
     def hear(self, event: str, args: tuple[Any, ...]) -> None:
         with suppress(OSError, ValueError, TypeError, RuntimeError):  # it is no path
             if caller := _caller():
-                path = Path(os.fsdecode(args[0] or os.curdir))
-                if event == "open" and args[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
-                    self._written.add(path.absolute())
-                if path.absolute() not in self._written:
-                    for read in _reads(event, path, args, caller):
-                        self._tell(read, caller.loader)
+                name = _unwatched_fspath(args[0] or os.curdir)
+                call = event, name, repr(args[1:]), caller, os.getcwd()  # noqa: PTH109
+                if call not in self._heard:  # a bot may open a file at every decision
+                    self._heard.add(call)
+                    self._note(event, Path(os.fsdecode(name)), args, caller)
+
+    def _note(self, event: str, path: Path, args: tuple[Any, ...], caller: _Caller) -> None:
+        flags = args[2] if event == "open" else 0
+        begins_anew = not path.exists() if flags & os.O_EXCL else flags & os.O_TRUNC
+        if begins_anew:
+            self._written.add(path.absolute())
+        if path.absolute() not in self._written and not flags & os.O_WRONLY:
+            for read in _reads(event, path, args, caller):
+                self._tell(read, caller.loader)
 
     def _tell(self, read: Read, loader: importing.Loader | None) -> None:
         path = Path(file := os.path.normpath(read.path.absolute()))
@@ -92,8 +104,9 @@ class Watcher:
 
 def _caller() -> _Caller | None:
     """None if the simulator is at its own work, or a library is importing itself."""
-    through, libraries, is_users_code = "", set[str](), False
-    for frame, _ in traceback.walk_stack(sys._getframe(3)):
+    through, libraries, is_users_code = "", frozenset[str](), False
+    frame: FrameType | None = sys._getframe(3)
+    while frame:
         module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
         if loader := importing.loader_of(module):
             return _Caller(loader, through, libraries)
@@ -106,7 +119,8 @@ def _caller() -> _Caller | None:
         elif "importlib.metadata" in module or (through.endswith("<module> ") and file[0] != "<"):
             return None
         elif is_installed(file):
-            libraries.add(module.partition(".")[0])
+            libraries |= {module.partition(".")[0]}
+        frame = frame.f_back
     is_bots_thread = threading.current_thread() is not threading.main_thread()
     return _Caller(importing.last_loader(), through, libraries) if is_bots_thread else None
 
@@ -135,6 +149,10 @@ def _reads(event: str, path: Path, args: tuple[Any, ...], caller: _Caller) -> li
             return [Read(file) for file in given if file.is_file()]
         case "open" | "sqlite3.connect" | "ctypes.dlopen":
             return [Read(path)]
+        case "stat" if caller.through.startswith("genericpath.getsize "):
+            return [Read(path)]
+        case "stat" if not _LOOKS.match(caller.through):
+            return [Read(path), Read(path, ITS_TIME)]
     return [Read(path.parent, glob.escape(path.name))]
 
 
