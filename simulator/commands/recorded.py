@@ -48,12 +48,12 @@ def _in_result(rows: list[dict[str, Any]], ending: Ending | None) -> str:
 
 
 def _in_turns(rows: list[dict[str, Any]], ending: Ending | None) -> str:
+    if not ending:
+        return "in which no bot failed"
     recorded = [
         [row["seat"] - 1, row["rolls"], OUTCOMES.index(row["outcome"]), row["total"], row["score"]]
         for row in rows
     ]
-    if not ending:
-        return "in which no bot failed"
     for turn, (then, now) in enumerate(zip_longest(recorded, ending.log), 1):
         if then != now:
             return f"which went otherwise in turn {turn:,}"

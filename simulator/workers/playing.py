@@ -19,7 +19,7 @@ from simulator.bots.players.slowness import (
     sharing_state,
 )
 from simulator.bots.players.warnings import hash_order
-from simulator.bots.purity.reset import random_states
+from simulator.bots.purity.reset import drawn_since, random_states
 from simulator.compiler.machine_code import processor
 from simulator.engine.engine import Engine, PlayerFailed, Seated
 from simulator.engine.heartbeat import (
@@ -72,8 +72,7 @@ class Playing:
         if isinstance(failure, PlayerFailed) and entrant != NO_ONE:
             failed = self._explained(failed, failure.answer)
 
-        after = random_states()
-        drew = before[0] != after[0], before[1] != after[1]
+        drew = drawn_since(before)
         in_python = (seated.player for seated in self._seated.values())
         leaks = [player.leaked(drew) for player in in_python if isinstance(player, PythonPlayer)]
         if self._drop_impure(job) | any(leaks):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from simulator.bots.players.player import NEW_GAME, PythonPlayer
-from simulator.bots.purity.reset import random_states
+from simulator.bots.purity.reset import drawn_since, random_states
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
 from simulator.exact.coach import Coach, Decision
@@ -37,8 +37,7 @@ def habits_of(
     while True:
         before = random_states()
         habits = _Examiner(job, players, heartbeat, coach).study(position)
-        after = random_states()
-        drew = before[0] != after[0], before[1] != after[1]
+        drew = drawn_since(before)
         leaks = [player.fresh.leaked(drew, player.error) for player in players.values()]
         if not any(leaks):
             return habits

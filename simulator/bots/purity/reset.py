@@ -141,6 +141,12 @@ def random_states() -> tuple[Any, Any]:
     return random.getstate(), pickle.dumps(np.random.get_state())
 
 
+def drawn_since(before: tuple[Any, Any]) -> tuple[bool, bool]:
+    """Whether each of the global generators has moved on from these `random_states`."""
+    now = random_states()
+    return before[0] != now[0], before[1] != now[1]
+
+
 @contextmanager
 def own_random_states() -> Iterator[None]:
     """Start the global generators alike in every process, and put them back afterwards."""
