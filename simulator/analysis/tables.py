@@ -29,11 +29,15 @@ def tables_of(game: Game, heats: list[Measures]) -> dict[str, pl.DataFrame]:
 
 def _frame(heat: Measures, **columns: Any) -> pl.DataFrame:
     columns = {"variant": heat.variant, "players": heat.players, **columns}
-    rows = max((len(values) for values in columns.values() if np.ndim(values)), default=1)
+    rows = max((len(values) for values in columns.values() if _is_many(values)), default=1)
     return pl.DataFrame(
-        pl.Series(name, values if np.ndim(values) else [_plain(values)] * rows, type_of(name))
+        pl.Series(name, values if _is_many(values) else [_plain(values)] * rows, type_of(name))
         for name, values in columns.items()
     ).fill_nan(None)
+
+
+def _is_many(values: Any) -> bool:
+    return isinstance(values, list | pl.Series) or np.ndim(values) > 0
 
 
 def _plain(value: Any) -> Any:

@@ -10,12 +10,13 @@ from simulator.analysis.schemas import empty
 from simulator.api.answers import Shown, Text
 from simulator.config.values import whole
 from simulator.errors import InputError
+from simulator.report.charts import Chart, charts_of
 from simulator.report.export import export_tables
 from simulator.report.summary import summary_of
 from simulator.storage.stored import Stored
 
 if TYPE_CHECKING:
-    from simulator.report.charts import Chart
+    from altair import FacetChart, LayerChart
 
 
 class NotRecorded(InputError, AttributeError):
@@ -80,11 +81,9 @@ class Results(Shown):
         return Text(replay_stored(self._stored, whole("number", number, 1, 10**18), coach))
 
     @property
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> "dict[str, FacetChart | LayerChart]":
         """The report's charts by name, as Altair charts, which a notebook draws."""
-        from simulator.report.charts import charts_of
-
-        return charts_of(self._stored)
+        return {name: _in_altair(chart) for name, chart in charts_of(self._stored).items()}
 
     def export(
         self,
@@ -103,3 +102,14 @@ class Results(Shown):
 
     def __repr__(self) -> str:
         return summary_of(self._stored)
+
+
+def _in_altair(chart: Chart) -> "FacetChart | LayerChart":
+    import altair as alt
+    from altair.utils.schemapi import debug_mode
+
+    with debug_mode(False):  # or Altair checks each part against its schema, which takes seconds
+        if "facet" in chart:
+            return alt.FacetChart(**chart | {"spec": _in_altair(chart["spec"])})
+        marks = [m | {"encoding": alt.FacetedEncoding(**m["encoding"])} for m in chart["layer"]]
+        return alt.LayerChart(**chart | {"layer": [alt.Chart(**mark) for mark in marks]})

@@ -7,6 +7,7 @@ from pathlib import Path
 from simulator.common.cache import cached_bytes
 from simulator.common.files import write_whole
 from simulator.report import findings, page_text
+from simulator.report.charts import figures_of
 from simulator.report.study import Study
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
@@ -19,9 +20,6 @@ def write_report(stored: Stored, folder: Path) -> Path:
 
 
 def _page(stored: Stored, name: str) -> str:
-    # Altair is slow to import, and a run with no folder has no need of it.
-    from simulator.report.charts import figures_of
-
     figures, study = figures_of(stored), Study(stored)
     return render(
         "report.html",
@@ -37,10 +35,7 @@ def _page(stored: Stored, name: str) -> str:
         unranked=page_text.unranked(stored),
         figures=[(figure, page_text.numbers(stored, figure.name)) for figure in figures],
         about=page_text.about(stored, study),
-        specs=[
-            {"name": f.name, "title": f.title, "spec": f.chart.to_dict(validate=False)}
-            for f in figures
-        ],
+        specs=[{"name": f.name, "title": f.title, "spec": f.chart} for f in figures],
         vega=vega_script() if figures else "",
     )
 

@@ -16,8 +16,7 @@ def save_charts(stored: Stored, folder: Path, format: str) -> list[Path]:
     if known is None:
         raise InputError(f"charts cannot be saved as `{format}`. Choose `png` or `svg`.")
     files: dict[str, str | bytes] = {}
-    for name, chart in charts_of(stored).items():
-        spec = chart.to_dict(validate=False)
+    for name, spec in charts_of(stored).items():
         files[f"{name}.{known}"] = (
             vl_convert.vegalite_to_png(spec, scale=2)
             if known == "png"

@@ -1,6 +1,4 @@
-"""A run's charts, built with Altair."""
-
-from altair.utils.schemapi import debug_mode
+"""A run's charts, as plain Vega-Lite: importing Altair would be a quarter of a short run."""
 
 from simulator.report.charts import league, play, rules, sweeps
 from simulator.report.charts.figure import Chart, Figure
@@ -20,15 +18,12 @@ def figures_of(stored: Stored) -> list[Figure]:
     """Those that apply to the run, in the order of the report."""
     if stored.tables["summary"].is_empty():
         return []
-    with debug_mode(False):  # or Altair checks each part against its schema, which takes seconds
-        return [figure for make in _MAKERS for figure in make(stored)]
+    return [figure for make in _MAKERS for figure in make(stored)]
 
 
 def charts_of(stored: Stored) -> dict[str, Chart]:
     """The charts by name, each with a title so that it can stand alone."""
     return {
-        figure.name: figure.chart.properties(
-            title={"text": figure.title, "subtitle": headline(stored)}
-        )
+        figure.name: figure.chart | {"title": {"text": figure.title, "subtitle": headline(stored)}}
         for figure in figures_of(stored)
     }

@@ -1,16 +1,12 @@
-"""What every chart shares: its words, its colours, its size and its data.
-
-Channels are plain dicts, which Altair takes several times faster than its own classes.
-"""
+"""What every chart shares: its words, its colours, its size and its data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import altair as alt
 import polars as pl
 
-Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
+Chart: TypeAlias = dict[str, Any]  # in Vega-Lite
 Channel: TypeAlias = Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat what they say.
@@ -93,30 +89,29 @@ def series(field: str, title: str | None, values: Sequence[str]) -> dict[str, Ch
     }
 
 
-def mark(kind: str, style: dict[str, Any] | None = None, **channels: Channel) -> alt.Chart:
+def mark(kind: str, style: dict[str, Any] | None = None, **channels: Channel) -> Chart:
     if tips := channels.get("tooltip"):  # so that an axis can serve as a tip as well
         channels["tooltip"] = [{key: tip[key] for key in _TIP_KEYS if key in tip} for tip in tips]
-    definition: Any = {"type": kind, **(style or {})}
-    return alt.Chart(mark=definition, encoding=alt.FacetedEncoding(**channels))
+    return {"mark": {"type": kind, **(style or {})}, "encoding": channels}
 
 
-def dots(**channels: Channel) -> alt.Chart:
+def dots(**channels: Channel) -> Chart:
     return mark("point", {"filled": True, "size": 60, "opacity": 1, "color": BLUE}, **channels)
 
 
-def whiskers(along: str, value: Channel, **channels: Channel) -> alt.Chart:
+def whiskers(along: str, value: Channel, **channels: Channel) -> Chart:
     """The interval from `low` to `high`, on the axis of `value`."""
     ends = {along: value | {"field": "low"}, f"{along}2": {"field": "high"}}
     return mark("rule", {"strokeWidth": 2, "color": BLUE}, **ends, **channels)
 
 
-def guide(along: str, value: Channel, field: str) -> alt.Chart:
+def guide(along: str, value: Channel, field: str) -> Chart:
     """A dashed line where `field` is, on the axis of `value`."""
     line = value | {"field": field, "aggregate": "min"}
     return mark("rule", {"strokeDash": [4, 4], "color": "#8c8c8c"}, **{along: line})
 
 
-def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> alt.Chart:
+def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> Chart:
     """The numbers of a heat map, in white where the Vega expression `is_dark` holds."""
     ink = {"condition": {"test": is_dark, "value": "white"}, "value": "black"}
     return mark("text", {"fontSize": 11}, text=text, color=ink, **channels)
@@ -132,13 +127,13 @@ def has_intervals(rows: pl.DataFrame) -> bool:
     return bool(rows["low"].is_finite().any())
 
 
-def single(rows: pl.DataFrame, *layers: alt.Chart, height: int, width: int = _WIDTH) -> Chart:
-    return alt.LayerChart(layer=layers, width=width, height=height, **_whole(rows))
+def single(rows: pl.DataFrame, *layers: Chart, height: int, width: int = _WIDTH) -> Chart:
+    return {"layer": layers, "width": width, "height": height, **_whole(rows)}
 
 
 def panels(
     rows: pl.DataFrame,
-    *layers: alt.Chart,
+    *layers: Chart,
     height: int,
     width: int,
     own_scales: Sequence[str] = (),
@@ -150,15 +145,14 @@ def panels(
     order = pl.col("panel").replace_strict(titles, range(len(titles)))
     header = {"labelLimit": width + 20, "labelExpr": _NAME_LINES}
     facet = category("panel", sort={"field": "panel_order", "op": "min"}, header=header)
-    spec = alt.LayerChart(layer=layers, width=width, height=height)
-    resolve: Any = {"scale": dict.fromkeys(own_scales, "independent"), "axis": {"x": "independent"}}
-    return alt.FacetChart(
-        facet=facet,
-        spec=spec,
-        columns=max(1, 720 // width),
-        resolve=resolve,
+    resolve = {"scale": dict.fromkeys(own_scales, "independent"), "axis": {"x": "independent"}}
+    return {
+        "facet": facet,
+        "spec": {"layer": layers, "width": width, "height": height},
+        "columns": max(1, 720 // width),
+        "resolve": resolve,
         **_whole(rows.with_columns(panel_order=order)),
-    )
+    }
 
 
 def _whole(rows: pl.DataFrame) -> dict[str, Any]:
