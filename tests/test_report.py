@@ -357,5 +357,5 @@ def test_a_damaged_cache_is_made_again(played, folder, monkeypatch):
 
 def test_the_commands_import_nothing_slow_until_they_run():
     slow = "{'altair', 'llvmlite', 'polars'} & set(sys.modules)"
-    code = f"import sys, simulator.cli; print(*{slow})"
+    code = f"import sys, simulator.cli.app; print(*{slow})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -18,6 +18,7 @@ from simulator.planning.plan import Plan
 from simulator.tournament.idle import warn_of_idle_rules
 from simulator.workers.jobs import Timeouts
 from simulator.workers.pool import Pool, local_pool
+from simulator.workers.spawning import stop_unused
 
 Paths = str | Path | Sequence[str | Path] | None
 
@@ -81,6 +82,8 @@ def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict
 
 def pool_for(config: Config, scheduler: str | None, observer: Observer) -> Pool:
     timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
+    if scheduler is not None or config.workers == 0:
+        stop_unused()
     if scheduler is None:
         return local_pool(config.workers, timeouts, observer.compiling)
     from simulator.workers.cluster import ClusterPool

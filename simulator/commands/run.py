@@ -46,7 +46,7 @@ def run_config(
     if not options.out:
         config = replace(config, record_games=False, record_turns=False)
     with closing(observer), pool_for(config, options.scheduler, observer) as pool:
-        # Polars takes a while to import, which the first worker can use to start.
+        # Polars takes a while to import, which the first workers can use to start.
         pool.warm_up()
         from simulator.commands.finish import finished
 

@@ -1,4 +1,4 @@
-"""A worker process: `python -m simulator.workers.child`.
+"""A worker process, which `spawning.py` starts.
 
 Jobs come on standard input and results leave on standard output, as pickles. Standard error is a
 file that starts with the heartbeat, after which the worker leaves its last words. Those three are
@@ -7,7 +7,6 @@ all that every system hands to a child alike.
 
 import ctypes
 import faulthandler
-import gc
 import mmap
 import os
 import pickle
@@ -21,10 +20,11 @@ from typing import Any, BinaryIO, NoReturn
 import numpy as np
 
 from simulator.bots.loading.watching import Watcher
-from simulator.engine.heartbeat import COMPILATIONS, HEARTBEAT_WORDS
+from simulator.engine.heartbeat import COMPILATIONS
 from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.workers.lifeline import relayed
 from simulator.workers.messages import GREETING, OutOfMemory, Seen, memory_fault
+from simulator.workers.spawning import HEARTBEAT_BYTES
 from simulator.workers.worker import Worker
 
 _SPARE_BYTES = 16 << 20
@@ -33,9 +33,8 @@ _exit = os._exit
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)  # compiling makes many objects, and little garbage
     orders, replies, last_words = map(os.dup, range(3))
-    watch = np.frombuffer(mmap.mmap(last_words, 8 * HEARTBEAT_WORDS), np.int64)
+    watch = np.frombuffer(mmap.mmap(last_words, HEARTBEAT_BYTES), np.int64)
     os.lseek(last_words, 0, os.SEEK_END)  # Windows moves to the start of a file that it maps
     _leave_a_stack(last_words)
     jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -107,7 +106,3 @@ def _leave_a_stack(last_words: int) -> None:
         _exit(status)
 
     os._exit = exit_with_stack
-
-
-if __name__ == "__main__":
-    main()

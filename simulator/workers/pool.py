@@ -40,7 +40,7 @@ class Pool:
         raise NotImplementedError
 
     def warm_up(self) -> None:
-        """Begin to start a worker, if that takes time."""
+        """Begin to start the first workers, if that takes time."""
 
     @property
     def progress(self) -> int:
@@ -90,7 +90,8 @@ class ProcessPool(Pool):
         return future
 
     def warm_up(self) -> None:
-        self._threads.submit(lambda: self._mine.supervisor.start())
+        for supervisor in self._supervisors[-2:]:
+            supervisor.start()
 
     @property
     def progress(self) -> int:

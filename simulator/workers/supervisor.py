@@ -5,10 +5,7 @@ import os
 import pickle
 import queue
 import re
-import signal
 import subprocess
-import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -28,7 +25,6 @@ from simulator.engine.heartbeat import (
     COMPILATIONS,
     ENTRANT,
     GAME,
-    HEARTBEAT_WORDS,
     OWN_WORK,
     PREPARING,
     PROGRESS,
@@ -38,11 +34,9 @@ from simulator.engine.heartbeat import (
 )
 from simulator.workers.jobs import Job, Timeouts
 from simulator.workers.messages import GREETING, Incident, OutOfMemory, Seen
+from simulator.workers.spawning import HEARTBEAT_BYTES, next_process
 
 _TICK = 0.05
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-# Everywhere alike, a bot's sets of text are in one order, and it can print anything.
-_ALIKE = {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8:replace"}
 _ENDED = object()
 
 
@@ -87,21 +81,10 @@ class Supervisor:
 
 class _Child:
     def __init__(self, on_read: Report) -> None:
-        self._last_words = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        self._last_words.write(bytes(8 * HEARTBEAT_WORDS))
-        self._watch = np.frombuffer(mmap.mmap(self._last_words.fileno(), 0), np.int64)
+        self._process = next_process()
+        self._last_words = self._process.last_words
+        self._watch = np.frombuffer(mmap.mmap(self._last_words.fileno(), HEARTBEAT_BYTES), np.int64)
         self._last_words.seek(0, os.SEEK_END)  # Windows moves to the start of a file that it maps
-        search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-        self._process = subprocess.Popen(
-            [sys.executable, "-Pm", "simulator.workers.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._last_words,
-            env=_ONE_THREAD | os.environ | _ALIKE | {"PYTHONPATH": search_path},
-            # Away from the terminal, on POSIX and on Windows: Ctrl-C is for the parent to handle.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
         self._orders = cast(IO[bytes], self._process.stdin)
         self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Windows cannot wait on a pipe for a limited time, but it can on a queue.
@@ -152,19 +135,14 @@ class _Child:
                 with suppress(subprocess.TimeoutExpired):
                     self._process.wait(seconds)
         self.stop()
-        self._last_words.seek(8 * HEARTBEAT_WORDS)
+        self._last_words.seek(HEARTBEAT_BYTES)
         said = self._last_words.read().decode(errors="replace")
         activity, entrant, table, game, span = doing
         stack = _stack_in(said)
         return Incident(timeout, activity, entrant, table, game, span, throw, stack, said[-2000:])
 
     def stop(self) -> None:
-        if sys.platform == "win32":
-            self._process.kill()
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        self._process.stop()
         self._hang_up()
 
     def __del__(self) -> None:
