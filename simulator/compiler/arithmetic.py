@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from simulator.common.cache import cached_bytes, own_source
 from simulator.compiler import numbers
 from simulator.compiler.block import Block
 from simulator.compiler.ir import INT, Word, integer
+from simulator.compiler.machine_code import instruction_set
 from simulator.compiler.numbers import KIND, LIMIT, REAL, TAGS, TEXT, UNKNOWN
 from simulator.compiler.operators import OPERATORS
 from simulator.compiler.trusted import Trusted
@@ -81,14 +83,26 @@ def plain_way(operation: Callable[..., Any], arguments: int) -> Callable[..., An
 @cache
 def subroutine(function: Any, fixed: tuple[Any, ...], arguments: int) -> tuple[str, list[str]]:
     """Trusted code that gives two integers: its symbol, and the text that it needs."""
+    symbol = "@" + ".".join(part.__name__ for part in (function, *fixed))
+
+    def write() -> bytes:
+        return "\0".join(_written(symbol, function, fixed, arguments)).encode()
+
+    # Those in `numbers` follow from the simulator's own code, and are most of a bot's assembly.
+    is_ours = all(vars(numbers).get(part.__name__) is part for part in (function, *fixed))
+    name = f"{own_source()[:32]}-{instruction_set().cpu}-{arguments}{symbol}"
+    text = cached_bytes("assembly", name, write) if is_ours else write()
+    return symbol, text.decode().split("\0")
+
+
+def _written(symbol: str, function: Any, fixed: tuple[Any, ...], arguments: int) -> list[str]:
     translator, words = Trusted(Block(set())), [Word(INT, f"%a{n}") for n in range(arguments)]
     result, pair = translator.inline(function, [*fixed, *words], {}), Word(PAIR, "poison")
     for index, part in enumerate(result if type(result) is tuple else (numbers.WHOLE, result)):
         pair = translator.code.value(PAIR, f"insertvalue {pair}, {translator.word(part)}, {index}")
     translator.code.end(f"ret {pair}")
-    symbol = "@" + ".".join(part.__name__ for part in (function, *fixed))
     head = f"internal {PAIR} {symbol}({', '.join(map(str, words))}) alwaysinline"
-    return symbol, [*translator.code.needs, translator.code.text(head)]
+    return [*translator.code.needs, translator.code.text(head)]
 
 
 class Python:

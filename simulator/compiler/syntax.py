@@ -54,8 +54,10 @@ def syntax_of(code: CodeType) -> Definition | None:
 def _syntax_of(code: CodeType, file: str) -> Definition | None:
     text = "".join(linecache.getlines(file))
     for piece_by_piece in (False, True):  # as a file is compiled, or as a notebook's cell is
-        found = _definitions(text, file, piece_by_piece).get((code.co_name, code.co_firstlineno))
-        if found and _essence(found[1]) == _essence(code):
+        tree, codes = _compiled(text, file, piece_by_piece)
+        found = list(_definitions(tree, code.co_name, code.co_firstlineno))
+        is_same = _essence(codes.get((code.co_name, code.co_firstlineno))) == _essence(code)
+        if len(found) == 1 and is_same:  # two lambdas may share a line
             return found[0]
     return None
 
@@ -71,23 +73,27 @@ def _essence(code: object) -> object:
 
 
 @cache
-def _definitions(
+def _compiled(
     text: str, file: str, piece_by_piece: bool
-) -> dict[tuple[str, int], tuple[Definition, CodeType]]:
-    """By name and first line, except where two lambdas share those."""
+) -> tuple[ast.Module, dict[tuple[str, int], CodeType]]:
+    """The tree, and the code in it by name and first line."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
             pieces = [ast.Module([part], []) for part in tree.body] if piece_by_piece else [tree]
             modules = [compile(piece, file, "exec", dont_inherit=True) for piece in pieces]
     except (SyntaxError, ValueError, RecursionError):
-        return {}
-    codes = {(c.co_name, c.co_firstlineno): c for module in modules for c in nested_code(module)}
-    nodes: dict[tuple[str, int], list[Definition]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef):
-            first_line = min([node.lineno, *(part.lineno for part in node.decorator_list)])
-            nodes.setdefault((node.name, first_line), []).append(node)
-        elif isinstance(node, ast.Lambda):
-            nodes.setdefault(("<lambda>", node.lineno), []).append(node)
-    return {key: (n[0], codes[key]) for key, n in nodes.items() if len(n) == 1 and key in codes}
+        return ast.Module([], []), {}
+    return tree, {(c.co_name, c.co_firstlineno): c for m in modules for c in nested_code(m)}
+
+
+def _definitions(tree: ast.AST, name: str, line: int) -> Iterator[Definition]:
+    """Those of this name that start on this line. Only the nodes that span it are looked into."""
+    nodes = [tree]
+    for node in nodes:
+        parts = node, *getattr(node, "decorator_list", ())
+        first = min(getattr(part, "lineno", line) for part in parts)
+        if first <= line <= getattr(node, "end_lineno", line):
+            nodes += ast.iter_child_nodes(node)
+        if isinstance(node, Definition) and (getattr(node, "name", "<lambda>"), first) == (name, line):
+            yield node

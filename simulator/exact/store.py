@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from simulator.common.files import PARTIAL, whole_file, write_whole
 from simulator.common.places import cache_folder
@@ -20,6 +19,8 @@ def stored(key: str, make: Callable[[], Fields]) -> Fields:
     index = cache_folder("solutions") / f"{key}.json"
     if fields := _read(index):
         return fields
+    from filelock import FileLock  # slow to import, and only a first run needs it
+
     with FileLock(index.with_suffix(".lock")):
         if fields := _read(index):
             return fields

@@ -243,7 +243,7 @@ def _as_shipped(source: Source) -> Source:
 def brought_along(sources: Iterable[Source]) -> set[Path]:
     """Their helpers and their data. A file that is like a bot is not one for being merely named."""
     brought = set()
-    for source in sources:
+    for source in set(sources):
         codes = [code for name, code in source.files.items() if is_python(name)]
         imported = {name for code in codes for name in _imported(parsed(code))}
         for path, content in zip(source.paths, source.files.values(), strict=True):

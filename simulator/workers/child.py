@@ -20,6 +20,7 @@ from typing import Any, BinaryIO, NoReturn
 import numpy as np
 
 from simulator.bots.loading.watching import Watcher
+from simulator.common.cache import own_source
 from simulator.engine.heartbeat import COMPILATIONS
 from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.workers.lifeline import relayed
@@ -54,6 +55,7 @@ def main() -> None:
         results.write(message)
         results.flush()
 
+    own_source()  # it reads many files, which is slow under the watcher
     with Watcher(lambda *read: send(pickle.dumps(Seen(*read)))).watching():
         while True:
             send(_reply(worker, jobs.get()))

@@ -44,17 +44,18 @@ class Recipe:
 
     def prepared(self, rules: Any, players: int) -> Strategy:
         """A new bot, ready for its first game. Raises `BotFailed`."""
-        place = self.file, 1
+        preparing = None
         try:
             with own_random_states():
                 bot: Strategy = self.made()
                 if isinstance(bot, RaceGame):  # as a referee
                     return under(bot, values_of(rules))  # type: ignore[return-value]
-                place = place_of(type(bot), "prepare")
+                preparing = type(bot)
                 bot.prepare(copy.deepcopy(rules), players)
         except (InputError, SimulatorFault, BotFailed):
             raise
         except BaseException as error:
+            place = place_of(preparing, "prepare") if preparing else (self.file, 1)
             raise BotFailed(fault_from(error, "prepare", place)) from error
         finally:
             if self.source:
