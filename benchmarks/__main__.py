@@ -192,10 +192,16 @@ def small() -> None:
     def median(measure: Callable[[], float]) -> float:
         return statistics.median(measure() for _ in range(7))
 
+    def league() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            options = "--games", "1000", "--out", folder, "--quiet"
+            return python_cost("-m", "simulator", "run", "configs/pig_league.yaml", *options).wall
+
+    league()  # fills the caches
     imports = median(lambda: python_cost("-c", "import numpy, polars").wall)
-    run = median(lambda: run_cost(HOLD_AT, 1_000, workers=None).wall)
+    run = median(league)
     show(
-        "A warm run of 1,000 games / importing NumPy and Polars",
+        "The warm league of 1,000 games / importing NumPy and Polars",
         run / imports,
         "<= 5",
         f"{run:.2f} s",

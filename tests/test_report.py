@@ -359,3 +359,13 @@ def test_the_commands_import_nothing_slow_until_they_run():
     slow = "{'altair', 'llvmlite', 'polars'} & set(sys.modules)"
     code = f"import sys, simulator.cli.app; print(*{slow})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+def test_a_worker_can_start_before_the_command_imports_anything_slow():
+    code = "import sys, simulator.cli; print(*{'numpy', 'typer'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+def test_the_page_is_written_without_altair(played, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "altair", None)
+    assert '"mark"' in write_report(read_stored(played("drinks")), tmp_path).read_text("utf-8")

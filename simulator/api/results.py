@@ -108,8 +108,9 @@ def _in_altair(chart: Chart) -> "FacetChart | LayerChart":
     import altair as alt
     from altair.utils.schemapi import debug_mode
 
+    parts = dict(chart)
     with debug_mode(False):  # or Altair checks each part against its schema, which takes seconds
         if "facet" in chart:
-            return alt.FacetChart(**chart | {"spec": _in_altair(chart["spec"])})
-        marks = [m | {"encoding": alt.FacetedEncoding(**m["encoding"])} for m in chart["layer"]]
-        return alt.LayerChart(**chart | {"layer": [alt.Chart(**mark) for mark in marks]})
+            return alt.FacetChart(spec=_in_altair(parts.pop("spec")), **parts)
+        marks = [m | {"encoding": alt.FacetedEncoding(**m["encoding"])} for m in parts.pop("layer")]
+        return alt.LayerChart(layer=[alt.Chart(**mark) for mark in marks], **parts)

@@ -44,5 +44,3 @@ def _options(
     ] = False,
 ) -> None:
     """Tournaments of dice games, your own included, between plain Python bots."""
-
-

@@ -95,5 +95,6 @@ def _definitions(tree: ast.AST, name: str, line: int) -> Iterator[Definition]:
         first = min(getattr(part, "lineno", line) for part in parts)
         if first <= line <= getattr(node, "end_lineno", line):
             nodes += ast.iter_child_nodes(node)
-        if isinstance(node, Definition) and (getattr(node, "name", "<lambda>"), first) == (name, line):
+        is_named = getattr(node, "name", "<lambda>") == name
+        if isinstance(node, Definition) and is_named and first == line:
             yield node

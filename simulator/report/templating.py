@@ -16,7 +16,7 @@ def render(template: str, **values: Any) -> str:
 
 
 class _Caching(jinja2.Environment):
-    def compile(self, *args: Any) -> Any:  # type: ignore[override]
+    def compile(self, *args: Any) -> Any:
         """`args` has the template's text. Compiling that takes far longer than filling it in."""
         facts, make = repr((own_source(), jinja2.__version__, sys.version, args)), super().compile
         name = hashlib.blake2b(facts.encode(), digest_size=16).hexdigest()

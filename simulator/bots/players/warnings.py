@@ -117,8 +117,8 @@ def _draws(value: Any) -> bool:
 
 def hash_order(bot: Strategy) -> list[str]:
     """A warning if the bot's file has sets and text, in a process that shuffles such sets."""
-    file = place_of(type(bot), "should_roll")[0]
-    if os.environ.get("PYTHONHASHSEED") == "0" or not is_users(file):
+    is_in_order = os.environ.get("PYTHONHASHSEED") == "0"
+    if is_in_order or not is_users(file := place_of(type(bot), "should_roll")[0]):
         return []
     line = _first_set("".join(linecache.getlines(file)))
     return [said_at((file, line), _HASH_ORDER)] if line else []
