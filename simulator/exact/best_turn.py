@@ -1,7 +1,7 @@
 """Best play within turns of a race, by backward induction from the most points."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from itertools import starmap
 from random import Random
 from typing import Any
@@ -14,7 +14,7 @@ from simulator.compiler.program import CompiledMethod
 from simulator.exact.guard import mostly_low, require_equal
 from simulator.exact.links import POINT_BITS, Links
 from simulator.exact.race_model import RaceModel
-from simulator.exact.vectors import LANES, if_equal, larger, load, plus, store, times
+from simulator.exact.vectors import LANES, aligned, if_equal, larger, load, plus, store, times
 from simulator.games.race import BANKED, BUST, WIPED
 from simulator.games.race_turn import OUTCOMES
 from simulator.games.states import changes
@@ -26,7 +26,7 @@ CHANCES_OF_ENDS = 0.0, 1.0, FORBIDDEN, OVER  # at the keys that stand for no sta
 # A node's chances in a table. The first two go by an option's `must_roll`.
 FREELY, BY_ROLLING, BY_BANKING = range(3)
 _CHECKED_POSITIONS = 12
-_PLACES, _CHANCES, _ENDS, _TABLE, _RESULTS = range(len(Links._fields), len(Links._fields) + 5)
+_PLACES, _CHANCES, _ENDS, _RESULTS = range(len(Links._fields), len(Links._fields) + 4)
 _ROWS, _NODE, _RUNS_FROM, _RUNS_TO, _END, _FIRST, _LAST, _GROUP, _BY_POINTS = range(_PLACES)
 
 
@@ -44,9 +44,9 @@ class BestTurn:
     def __init__(self, model: RaceModel) -> None:
         self.model, self._throws, self._schedule = model, model.throws, model.schedule
         # Only the rows within one roll are needed, so they go round in a ring.
-        self._mask, self._row = 2 ** model.longest_roll.bit_length() - 1, 2 * model.nodes * LANES
-        model.refuse_if_long(8 * (self._mask + 1) * self._row)
-        self._ring = np.zeros((self._mask + 1) * self._row)
+        self._row = 2 * model.nodes * LANES
+        model.refuse_if_long(8 * (size := (model.longest_roll + 1) * self._row))
+        self._ring = aligned(1 << (size - 1).bit_length())
         self._moves = (model.gains * self._row + model.stops * LANES).astype(np.int32)  # by option
         first, stop = (model.throws.first_option[model.throws.kind_offer + n] for n in (0, 1))
         self._first_moves, self._others = self._moves[first], np.column_stack([first + 1, stop])
@@ -54,53 +54,48 @@ class BestTurn:
         self._edges = np.column_stack([model.gains, model.throws.node, model.throws.must_roll])
         self._arrays = np.zeros(_RESULTS + 1, np.int64)
         self._links: Links | None = None  # whose arrays are the first of those
-        self._compiled, self._calls = CompiledMethod(self._induct), 0
+        self._calls = 0
+
+    @cached_property
+    def _compiled(self) -> CompiledMethod:
+        return CompiledMethod(self._induct)
 
     def chances(self, links: Links, chances: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
         """Of winning, for the players who start these turns. Alike ones should lie together."""
-        found = self._run(links, chances, places, np.zeros((0, 0, 0)))
+        found = self._run(links, chances, places)
         self._calls += 1
         # Ever more rarely, but at once: a solver that is fed wrong figures may never finish.
         if self._calls.bit_count() == 1:
             first = Random(self._calls).randrange(0, len(places), LANES)
-            (table,) = self.tables(links, chances, places[first : first + LANES], 1, check=True)
+            table = self.table(links, chances, places[first : first + LANES], check=True)
             plain = table[0, links.node[places[first]], BY_ROLLING]
             require_equal("a turn's chance", {"place": places[first]}, found[first], plain)
         return np.asarray(found)
 
-    def table(self, links: Links, chances: Any, place: int = 0, check: bool = False) -> Any:
-        """As `tables`, for one turn."""
-        return self.tables(links, chances, np.array([place]), 1, check)[0]
-
-    def tables(
-        self,
-        links: Links,
-        chances: NDArray[Any],
-        places: NDArray[Any],
-        count: int,
-        check: bool = False,
-    ) -> NDArray[Any]:
-        """Chances by turn, points, node and way, for the first few of up to `LANES` turns."""
-        shape = count, int(links.rows[places].max()) + self.model.longest_roll, self.model.nodes, 3
+    def table(self, links: Links, chances: Any, places: Any = (0,), check: bool = False) -> Any:
+        """Chances by points, node and way, in the first turn. It looks as far as any of them."""
+        places = np.array(places)
+        shape = int(links.rows[places].max()) + self.model.longest_roll, self.model.nodes, 3
         self.model.refuse_if_long(8 * math.prod(shape))
-        self._run(links, chances, places, tables := np.empty(shape))
+        self._run(links, chances, places, table := np.empty(shape))
         self._calls += not check
         if check or self._calls.bit_count() == 1:
             draw = Random(self._calls)
-            for turn in draw.choices(range(count), k=_CHECKED_POSITIONS):
-                self._check(draw, links, chances, int(places[turn]), tables[turn])
-        return tables
+            for _ in range(_CHECKED_POSITIONS):
+                self._check(draw, links, chances, int(places[0]), table)
+        return table
 
-    def _run(self, links: Links, chances: NDArray[Any], places: Any, tables: NDArray[Any]) -> Any:
+    def _run(self, links: Links, chances: NDArray[Any], places: Any, table: Any = None) -> Any:
+        compiled = self._compiled  # before it holds `links`, which are no part of its shape
         if links is not self._links:
             self._links, self._groups = links, int(links.group.max()) + len(OUTCOMES)
             self._arrays[:_PLACES] = [array.ctypes.data for array in links]
         size = self._groups * (int(links.rows[places].max()) + self.model.longest_roll) * LANES
         self.model.refuse_if_long(8 * size)
         results = np.empty(len(places))
-        arrays = np.ascontiguousarray(places, np.int64), chances, np.empty(size), tables, results
+        arrays = np.ascontiguousarray(places, np.int64), chances, np.empty(size), results
         self._arrays[_PLACES:] = [array.ctypes.data for array in arrays]
-        self._compiled(len(places), len(tables))
+        compiled(len(places), 0 if table is None else table.ctypes.data)
         return results
 
     def _check(self, draw: Random, links: Links, chances: Any, place: int, table: Any) -> None:
@@ -135,7 +130,7 @@ class BestTurn:
     def _array(self, number: int, dtype: str) -> Any:
         return array_at(self._arrays[number], dtype)
 
-    def _induct(self, count: int, tables: int) -> int:
+    def _induct(self, count: int, table: int) -> int:
         places, own_rows = self._array(_PLACES, "int64"), self._array(_ROWS, "int32")
         for first in range(0, count, LANES):
             lanes, rolling = min(LANES, count - first), 0
@@ -147,8 +142,8 @@ class BestTurn:
             for points in range(rows - 1, -1, -1):
                 for index in range(len(self._schedule)):
                     self._solve(self._schedule[index], points, rows, points < rolling)
-                for node in range(self.model.nodes if tables else 0):
-                    self._copy_out(node, points, rows, tables)
+                if table:
+                    self._write_row(table, points, rows)
             for lane in range(lanes):
                 stop = 2 * self._array(_NODE, "int32")[places[first + lane]] + 1
                 self._array(_RESULTS, "float64")[first + lane] = self._ring[stop * LANES + lane]
@@ -176,21 +171,21 @@ class BestTurn:
 
     def _solve(self, node: int, points: int, rows: int, may_roll: bool) -> None:
         """`worth`, for both stops of a node."""
-        throws, here = self._throws, (points & self._mask) * self._row
-        banked = self._ending(BANKED, points, node, rows)
+        throws, ring, here = self._throws, self._ring, points * self._row
+        banked, last = self._ending(BANKED, points, node, rows), len(ring) - 1
         busted = self._ending(BUST, points, node, rows)
         if throws.is_end[node]:
             rolled, free = busted, if_equal(banked, FORBIDDEN, busted, banked)
         elif may_roll:
             loop, wiped = self._loops[node], self._ending(WIPED, points, node, rows)
             if loop:
-                store(self._ring, here + 2 * node * LANES, larger(banked, 0.0))
+                store(ring, self._at(points, 2 * node), larger(banked, 0.0))
             fails = throws.fails[node]
             rolled = plus(times(fails[BUSTS], busted), times(fails[WIPES], wiped))
             for kind in range(throws.first_kind[node], throws.first_kind[node + 1]):
-                best = self._after(self._first_moves[kind], here)
+                best = load(ring, here + self._first_moves[kind] & last)
                 for option in range(self._others[kind, 0], self._others[kind, 1]):
-                    best = larger(self._after(self._moves[option], here), best)
+                    best = larger(load(ring, here + self._moves[option] & last), best)
                 if self.model.is_exact:
                     best = if_equal(best, OVER, busted, best)
                 rolled = plus(rolled, times(throws.kind_chance[kind], best))
@@ -204,22 +199,20 @@ class BestTurn:
         if self.model.is_exact:
             rolled = if_equal(banked, OVER, banked, rolled)
             free = if_equal(banked, OVER, banked, free)
-        store(self._ring, here + 2 * node * LANES, free)
-        store(self._ring, here + (2 * node + 1) * LANES, rolled)
+        store(ring, self._at(points, 2 * node), free)
+        store(ring, self._at(points, 2 * node + 1), rolled)
 
-    def _after(self, move: int, here: int) -> Any:
-        place = here + move
-        return load(self._ring, place - len(self._ring) if place >= len(self._ring) else place)
+    def _at(self, points: int, stop: int) -> int:
+        return points * self._row + stop * LANES & len(self._ring) - 1
 
-    def _copy_out(self, node: int, points: int, rows: int, tables: int) -> None:
-        table, ends = self._array(_TABLE, "float64"), self._array(_ENDS, "float64")
-        here = (points & self._mask) * self._row + 2 * node * LANES
-        bank = ((self._array(_GROUP, "int64")[node] + BANKED) * rows + points) * LANES
-        for lane in range(tables):
-            cell = 3 * ((lane * rows + points) * self.model.nodes + node)
-            table[cell + FREELY] = self._ring[here + lane]
-            table[cell + BY_ROLLING] = self._ring[here + LANES + lane]
-            table[cell + BY_BANKING] = ends[bank + lane]
+    def _write_row(self, address: int, points: int, rows: int) -> None:
+        table, ends = array_at(address, "float64"), self._array(_ENDS, "float64")
+        for node in range(self.model.nodes):
+            bank = ((self._array(_GROUP, "int64")[node] + BANKED) * rows + points) * LANES
+            cell = 3 * (points * self.model.nodes + node)
+            table[cell + FREELY] = self._ring[self._at(points, 2 * node)]
+            table[cell + BY_ROLLING] = self._ring[self._at(points, 2 * node + 1)]
+            table[cell + BY_BANKING] = ends[bank]
 
 
 def one_turn(banked: NDArray[Any], model: RaceModel, rows: int) -> tuple[Links, NDArray[Any]]:

@@ -45,13 +45,9 @@ class Links(NamedTuple):
     by_points: NDArray[Any]  # by outcome: whether the points matter
 
     def leads_to(self, start: int, outcome: int, points: int, node: int) -> Any:
-        return run_target(self, start, outcome, points, node)
-
-
-def run_target(links: Any, start: int, outcome: int, points: int, node: int) -> Any:
-    end = (int(links.group[node]) + outcome << POINT_BITS) + min(points, _ROOM - 1)
-    run = last_up_to(links.end, int(links.runs_from[start]), int(links.runs_to[start]), end)
-    return min(int(links.first[run]) + end - int(links.end[run]), int(links.last[run]))
+        end = (int(self.group[node]) + outcome << POINT_BITS) + min(points, _ROOM - 1)
+        run = last_up_to(self.end, int(self.runs_from[start]), int(self.runs_to[start]), end)
+        return min(int(self.first[run]) + end - int(self.end[run]), int(self.last[run]))
 
 
 def last_up_to(ordered: Any, low: int, high: int, value: int) -> int:

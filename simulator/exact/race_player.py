@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from simulator.exact.best_turn import BestTurn
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
 from simulator.exact.solutions import race_solution
-from simulator.exact.solved_play import SolvedPlay, Starts
+from simulator.exact.solved_play import SolvedPlay, Starts, WorkedOut
 from simulator.games.options import Option
 from simulator.games.race import BANKED, BUST, RaceRules, RaceTurn
+from simulator.games.throws import WIPES
 
 
 class SolvedRace:
@@ -21,26 +24,44 @@ class SolvedRace:
         # These are constants to the compiler, so the bot reads no field that cannot matter.
         self.dice_matter = throws.sets_aside or not throws.is_classic
         self._has_state = throws.has_state
-        self._is_stored, self._may_stray = solution.holds_insides, self._play.keys.ratio > 1
-        self._first_node = throws.start
+        self._may_stray, self._first_node = self._play.keys.ratio > 1, throws.start
+        self._first_option, self._choices = throws.first_option, throws.choices
+        self._options = np.column_stack([throws.points, throws.node, throws.must_roll])
 
     def prefers_rolling(self, turn: RaceTurn, dice: int) -> bool:
-        at, node = self._place(turn), turn._node if self._has_state else self._node(dice)
-        return self._in_turn(turn, at).prefers_to_roll(at, turn, node)
+        play, node = self._play, turn._node if self._has_state else self._node(dice)
+        return play.prefers_to_roll(play.row(self._place(turn), turn.total, node), turn, node)
 
     def best_option(self, turn: RaceTurn, options: Sequence[Option]) -> Option:
-        at, best, best_chance = self._place(turn), options[0], -1.0
-        play = self._in_turn(turn, at)
-        for option in options:
-            node = option._node if self._has_state else self._node(option.dice_left)
-            chance = play.by_taking(at, turn.total + option.points, node, option.must_roll)
-            if chance > best_chance:
-                best, best_chance = option, chance
-        return best
+        if self._are_on_offer(turn._offer, options):
+            return options[self._choice(turn)]
+        if turn._is_compiled:
+            raise LookupError  # so that Python plays
+        # A user's bot may ask about options of its own choosing, for which nothing is stored.
+        edges = map(self._edge, options)
+        return options[_worked_out(turn.rules, self._place(turn)).best_of(turn.total, edges)]
 
     def choose(self, turn: RaceTurn, choices: Sequence[Any]) -> Any:
-        play = self._in_turn(turn, at := self._place(turn))
-        return choices[play.best_of(at, turn.total, turn._offer, play)]
+        return choices[self._choice(turn) if WIPES < turn._offer < self._choices else 0]
+
+    def _choice(self, turn: RaceTurn) -> int:
+        play, node = self._play, turn._node if self._has_state else 0
+        return play.answer(play.row(self._place(turn), turn.total, node), play.nodes + turn._offer)
+
+    def _are_on_offer(self, offer: int, options: Sequence[Option]) -> bool:
+        number, stop = int(self._first_option[offer]), int(self._first_option[offer + 1])
+        if offer >= self._choices or len(options) != stop - number:
+            return False
+        for option in options:
+            (points, node, must_roll), own = self._edge(option), self._options[number]
+            if points != int(own[0]) or node != int(own[1]) or must_roll != int(own[2]):
+                return False
+            number += 1
+        return True
+
+    def _edge(self, option: Option) -> tuple[int, int, bool]:
+        node = option._node if self._has_state else self._node(option.dice_left)
+        return option.points, node, option.must_roll
 
     def _node(self, dice: int) -> int:
         return dice if self.dice_matter else self._first_node
@@ -54,27 +75,23 @@ class SolvedRace:
             key = play.keys.key((seat, score, rival, phase, turns, kept, rival_kept, table))
         return play.place_of(key)
 
-    def _in_turn(self, turn: RaceTurn, at: int) -> SolvedPlay:
-        return self._play if self._is_stored else _worked_out(turn.rules, at)
-
     # The `optimal` of Greedy that is stored with the first release's runs calls these.
 
     def after_banking(self, turn: RaceTurn, total: int) -> float:
         outcome = BANKED if total else BUST
-        return self._play.by_ending(self._place(turn), outcome, total, self._first_node)
+        return _worked_out(turn.rules, self._place(turn)).by_ending(
+            outcome, total, self._first_node
+        )
 
     def after_rolling(self, turn: RaceTurn, total: int, dice: int) -> float:
-        at = self._place(turn)
-        return self._in_turn(turn, at).by_rolling(at, total, dice)
+        return _worked_out(turn.rules, self._place(turn)).by_rolling(total, dice)
 
 
 @lru_cache(4)
-def _solved(rules: RaceRules) -> tuple[SolvedPlay, BestTurn, RaceSolution]:
-    model, solution = RaceModel(rules), race_solution(rules)
-    return SolvedPlay(model, solution), BestTurn(model), solution
+def _solved(rules: RaceRules) -> tuple[BestTurn, RaceSolution]:
+    return BestTurn(RaceModel(rules)), race_solution(rules)
 
 
 @lru_cache(1 << 13)
-def _worked_out(rules: RaceRules, at: int) -> SolvedPlay:
-    play, best, solution = _solved(rules)
-    return play.at_work(best, solution, at)
+def _worked_out(rules: RaceRules, at: int) -> WorkedOut:
+    return WorkedOut(*_solved(rules), at)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from simulator.exact.decisions import Decisions
 from simulator.exact.links import Links
 
 
@@ -16,23 +17,14 @@ class RaceSolution(NamedTuple):
     span_keys: NDArray[Any]
     span_places: NDArray[Any]
     chances: NDArray[Any]  # by place: of winning, for the player whose turn has led there
-    # The inside of each turn, unless that is too large to keep. A *cell* is points and a node.
-    first_cell: NDArray[Any]  # by place
-    rolls_on: NDArray[Any]  # a bit for each cell
-    # By cell, where there are options to compare: the chance by rolling. The first have 64 bits.
-    finely_rolled: NDArray[Any]
-    rolled: NDArray[Any]
     links: Links
-
-    @property
-    def holds_insides(self) -> bool:
-        return bool(len(self.rolls_on))
+    decisions: Decisions
 
     def fields(self) -> dict[str, Any]:
-        own = dict(zip(self._fields[:-1], self[:-1], strict=True))
-        return own | self.links._asdict()
+        own = dict(zip(self._fields[:-2], self[:-2], strict=True))
+        return own | self.links._asdict() | self.decisions._asdict()
 
     @staticmethod
     def of(fields: dict[str, Any]) -> "RaceSolution":
-        links = Links(*(fields[name] for name in Links._fields))
-        return RaceSolution._make([*(fields[name] for name in RaceSolution._fields[:-1]), links])
+        parts = (kind._make(map(fields.get, kind._fields)) for kind in (Links, Decisions))
+        return RaceSolution._make([*map(fields.get, RaceSolution._fields[:-2]), *parts])

@@ -1,9 +1,12 @@
 """The solution of a game under its house rules, from the cache if it is there."""
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
+from simulator.common.places import cache_folder
 from simulator.engine.heartbeat import Heartbeat, unwatched
 from simulator.exact.basic_dice_solver import BasicDiceSolution, solve_basic_dice
 from simulator.exact.keys import Start
@@ -11,18 +14,19 @@ from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
 from simulator.exact.solved_play import SolvedPlay
 from simulator.exact.solving import Solving
-from simulator.exact.store import stored
+from simulator.exact.store import Fields, stored
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.race import RaceRules
 
-VERSION = 6  # raise it when the rules, a solver, its guard or a table's layout change
+VERSION = 7  # raise it when the rules, a solver, its guard or a table's layout change
+_NAME = re.compile(r"(?:race|basic_dice)-(?:(\d+)-)?[0-9a-f]{24}\.")
 
 
 def first_player_wins(rules: Any, heartbeat: Heartbeat | None = None) -> float:
     if isinstance(rules, BasicDiceRules):
         return basic_dice_solution(rules).first_player_wins
-    play = SolvedPlay(RaceModel(rules), race_solution(rules, heartbeat))
-    return 1 - float(play.chances[play.place_of(play.keys.key(Start(0, *rules._starts(2))))])
+    play = SolvedPlay(RaceModel(rules), solution := race_solution(rules, heartbeat))
+    return 1 - float(solution.chances[play.place_of(play.keys.key(Start(0, *rules._starts(2))))])
 
 
 def race_solution(
@@ -41,14 +45,22 @@ def race_solution(
     if rules._referees:  # also their answers, since those may come from beyond their own files
         facts += [recipe.digest for recipe in rules._referees.values()]
         facts += [hashlib.blake2b(b"".join(map(bytes, solving.graph()))).digest()]
-    return RaceSolution.of(stored(_key("race", facts), lambda: solving.solution().fields()))
+    return RaceSolution.of(_stored("race", facts, lambda: solving.solution().fields()))
 
 
 def basic_dice_solution(rules: BasicDiceRules) -> BasicDiceSolution:
-    key = _key("basic_dice", rules)
-    return BasicDiceSolution(**stored(key, lambda: solve_basic_dice(rules)._asdict()))
+    return BasicDiceSolution(
+        **_stored("basic_dice", rules, lambda: solve_basic_dice(rules)._asdict())
+    )
 
 
-def _key(game: str, facts: Any) -> str:
-    digest = hashlib.blake2b(repr((VERSION, facts)).encode(errors="replace"), digest_size=12)
-    return f"{game}-{digest.hexdigest()}"
+def _stored(game: str, facts: Any, solve: Callable[[], Fields]) -> Fields:
+    def make() -> Fields:
+        for file in cache_folder("solutions").iterdir():  # those of older versions can be large
+            if (name := _NAME.match(file.name)) and int(name[1] or 0) < VERSION:
+                with suppress(OSError):
+                    file.unlink()
+        return solve()
+
+    digest = hashlib.blake2b(repr(facts).encode(errors="replace"), digest_size=12)
+    return stored(f"{game}-{VERSION}-{digest.hexdigest()}", make)

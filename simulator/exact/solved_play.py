@@ -1,21 +1,24 @@
-"""Best play, looked up in the solution of a race. All but `__init__` and `at_work` is compiled."""
+"""Best play, looked up in the solution of a race."""
 
-import copy
+from collections.abc import Iterable
+from random import Random
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simulator.exact.best_turn import BY_BANKING, BY_ROLLING, BestTurn, worth
-from simulator.exact.keys import CHASING, PLAY_OFF, RACING, Keys
-from simulator.exact.links import last_up_to, run_target
+from simulator.exact.best_turn import BY_ROLLING, FORBIDDEN, BestTurn, worth
+from simulator.exact.decisions import PAGE
+from simulator.exact.guard import mostly_low, require_equal
+from simulator.exact.keys import CHASING, PLAY_OFF, RACING, Keys, Start
+from simulator.exact.links import last_up_to
+from simulator.exact.phrases import race_position
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
 from simulator.games.board import SETTLE
 from simulator.games.race import BANKED, BUST, RaceRules, RaceTurn
 from simulator.games.race_rules import OUT_OF_REACH
-from simulator.games.throws import WIPES
 
+_CHECKED_ANSWERS = 24
 _INDEX_BITS = 16
 
 
@@ -44,26 +47,22 @@ class Starts:
 
 
 class SolvedPlay:
-    """A turn goes by its place, and its total is in points of the game."""
+    """A turn goes by its place, and its total is in points of the game. Its methods compile."""
 
     def __init__(self, model: RaceModel, solution: RaceSolution) -> None:
-        rules, throws, links = model.rules, model.throws, solution.links
+        rules, throws = model.rules, model.throws
         self.keys = Keys(*solution.layout.tolist())
         self.span_keys, self.span_places = solution.span_keys, solution.span_places
         # By a key's high bits: the last span that begins no later than such keys.
         self.shift = max(int(self.span_keys[-1]).bit_length() - _INDEX_BITS, 0)
         lows = np.arange(2**_INDEX_BITS + 1) << self.shift
         self.index = np.searchsorted(self.span_keys[:-1], lows, "right").astype(np.int32) - 1
-        self.chances, self.first_cell = solution.chances, solution.first_cell
-        self.rolls_on, self.rolled = solution.rolls_on, solution.rolled
-        self.finely_rolled = solution.finely_rolled
-        self.rows, self.runs_from, self.runs_to = links.rows, links.runs_from, links.runs_to
-        self.end, self.first, self.last = links.end, links.first, links.last
-        self.group = links.group
+        self.fields, self.answers, self.pages, self.contents, self.first_page = solution.decisions[
+            :5
+        ]
+        self.rows, self.beyond = solution.links.rows, model.longest_roll - 1
         self.step, self.nodes, self.has_state = model.step, model.nodes, throws.has_state
-        self.payout, self.is_end = throws.payout, throws.is_end
-        self.first_option, self.option_points = throws.first_option, throws.points
-        self.option_node, self.must_roll = throws.node, throws.must_roll
+        self.payout = throws.payout
         self.plays_off = rules._plays_off
         # Unless the turn can be saved some other way, a chaser who is behind must roll on.
         self.is_forced = SETTLE not in throws.rulings and not (rules._plays_off and rules._handicap)
@@ -79,62 +78,66 @@ class SolvedPlay:
     def has(self, key: int) -> bool:
         return self.place_of(key) != self.place_of(key - 1)
 
-    def cell(self, at: int, total: int, node: int) -> int:
-        """It is -1 past the cut-off."""
-        points = self.points(total, node)
-        if points >= int(self.rows[at]):
-            return -1
-        return int(self.first_cell[at]) + points * self.nodes + node
-
     def points(self, total: int, node: int) -> int:
         return (total - int(self.payout[node]) if self.has_state else total) // self.step
 
-    def prefers_to_roll(self, at: int, turn: RaceTurn, node: int) -> bool:
+    def row(self, at: int, total: int, node: int) -> int:
+        points = min(self.points(total, node), int(self.rows[at]) + self.beyond)
+        page = self.contents[int(self.first_page[at]) + points // PAGE]
+        return int(self.pages[page, points % PAGE])
+
+    def answer(self, row: int, question: int) -> int:
+        """A question is a node, or `nodes` plus an offer."""
+        field = self.fields[question]
+        return int(self.answers[row, field[0]]) >> int(field[1]) & int(field[2])
+
+    def prefers_to_roll(self, row: int, turn: RaceTurn, node: int) -> bool:
         may_tie = self.plays_off and turn.score + turn.total >= turn.best_rival
         if self.is_forced and turn.chasing and not (turn.would_lead or may_tie):
             return True
-        cell = self.cell(at, turn.total, node)
-        return cell >= 0 and int(self.rolls_on[cell >> 3]) >> (cell & 7) & 1 == 1
-
-    def by_rolling(self, at: int, total: int, node: int) -> float:
-        cell = self.cell(at, total, node)
-        if cell >= len(self.finely_rolled):
-            return float(self.rolled[cell - len(self.finely_rolled)])
-        return float(self.finely_rolled[cell]) if cell >= 0 else 0.0
-
-    def by_ending(self, at: int, outcome: int, total: int, node: int) -> float:
-        return float(self.chances[run_target(self, at, outcome, self.points(total, node), node)])
-
-    def by_taking(self, at: int, total: int, node: int, must_roll: Any) -> float:
-        """The chance of winning after an option that makes this total."""
-        is_end, banked = int(self.is_end[node]), self.by_ending(at, BANKED, total, node)
-        busted = self.by_ending(at, BUST, total, node) if is_end else 0.0
-        return worth(self.by_rolling(at, total, node), banked, busted, is_end, must_roll)
-
-    def best_of(self, at: int, total: int, offer: int, judge: Any) -> int:
-        """Which of an offer's options, by the judge's `by_taking`. Of equal ones, the first."""
-        first, best, best_chance = int(self.first_option[offer]), 0, -1.0
-        for option in range(first, int(self.first_option[offer + 1])):
-            reached, node = total + int(self.option_points[option]), int(self.option_node[option])
-            chance = judge.by_taking(at, reached, node, int(self.must_roll[option]))
-            if chance > best_chance:
-                best, best_chance = option - first, chance
-        return best
-
-    def at_work(self, best: BestTurn, solution: RaceSolution, at: int) -> "SolvedPlay":
-        """For one turn, where the solution is too large to hold the inside of them all."""
-        play = copy.copy(self)
-        table = best.table(solution.links, solution.chances, at)
-        play.rolls_on, play.rolled = inside_of(table[: self.rows[at]], np.float32)
-        return play
+        return self.answer(row, node) == 1
 
 
-def has_options(model: RaceModel) -> bool:
-    return bool(model.throws.choices > WIPES + 1)
+class WorkedOut:
+    """The chances within one turn, from which its decisions follow. It is plain Python."""
 
+    def __init__(self, best: BestTurn, solution: RaceSolution, at: int) -> None:
+        self._model, self._solution, self._at = best.model, solution, at
+        table = best.table(solution.links, solution.chances, [at, solution.decisions.deepest[at]])
+        floats = np.float64 if solution.decisions.is_fine[at] else np.float32
+        self._rolled = table[: solution.links.rows[at], :, BY_ROLLING].astype(floats)
 
-def inside_of(table: NDArray[Any], floats: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """What is kept of a turn's table. Where banking is as good as rolling, best play banks."""
-    rolled = table[..., BY_ROLLING].astype(floats).ravel()
-    rolls_on = np.packbits(rolled > table[..., BY_BANKING].ravel(), bitorder="little")
-    return rolls_on, rolled
+    def by_rolling(self, total: int, node: int) -> float:
+        points = self._model.points_of(total, node)
+        return float(self._rolled[points, node]) if points < len(self._rolled) else 0.0
+
+    def by_ending(self, outcome: int, total: int, node: int) -> float:
+        links, points = self._solution.links, self._model.points_of(total, node)
+        return float(self._solution.chances[links.leads_to(self._at, outcome, points, node)])
+
+    def best_of(self, total: int, options: Iterable[Any]) -> int:
+        """Each has its points, its node and whether it must roll. Of equal ones, the first."""
+        chances = []
+        for points, node, must_roll in options:
+            ends = (self.by_ending(outcome, total + points, node) for outcome in (BANKED, BUST))
+            rolled, is_end = self.by_rolling(total + points, node), self._model.throws.is_end[node]
+            chances.append(max(worth(rolled, next(ends), next(ends), is_end, must_roll), FORBIDDEN))
+        return chances.index(max(chances))
+
+    def check(self, play: SolvedPlay, draw: Random, start: Start) -> None:
+        """Some of its stored decisions. Where banking is as good as rolling, best play banks."""
+        model, throws = self._model, self._model.throws
+        for _ in range(_CHECKED_ANSWERS):
+            points = mostly_low(draw, len(self._rolled))
+            total = model.total_of(points, node := draw.choice(throws.in_play))
+            plain = {node: int(self.by_rolling(total, node) > self.by_ending(BANKED, total, node))}
+            kinds = throws.kind_offer[throws.first_kind[node] : throws.first_kind[node + 1]]
+            if len(kinds) and (offer := draw.choice(kinds.tolist())) < throws.choices:
+                options = range(*throws.first_option[offer : offer + 2])
+                edges = np.column_stack(
+                    [a[options] for a in (throws.points, throws.node, throws.must_roll)]
+                )
+                plain[model.nodes + offer] = self.best_of(total, edges.tolist())
+            for question, answer in plain.items():
+                found = play.answer(play.row(self._at, total, node), question)
+                require_equal("the best choice", race_position(start, total), found, answer, 0)

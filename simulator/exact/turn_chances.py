@@ -46,7 +46,7 @@ class BestPlay:
         self._solution, self._play = solution, SolvedPlay(self.model, solution)
         cut_offs.stretch, cut_offs.height = solution.cut_offs.tolist()
         self._linker = Linker(steps, self._play.keys, cut_offs, steps.heed())
-        self._loss = _Loss(self._play)
+        self._loss = _Loss(self._play, solution)
 
     def chances(self, start: Start, lowest: int, highest: int) -> TurnChances:
         """For points from `lowest` to `highest`, even past the solution's cut-off."""
@@ -81,14 +81,15 @@ class BestPlay:
     def most_lost(self, start: Start, ends: Ends) -> float:
         """A quick bound on what all the choices of a turn with these ends give away together."""
         at = self._play.place_of(self._play.keys.key(start))
-        after = self._play.chances[at]
+        after = self._solution.chances[at]
         best = after if start.phase == PLAY_OFF_AGAIN else 1 - after
         return float(best - self._loss.mean_after(at, ends)) + CUT_OFF_ERROR
 
 
 class _Loss:
-    def __init__(self, play: SolvedPlay) -> None:
-        self._play, self._mean = play, np.zeros(1)
+    def __init__(self, play: SolvedPlay, solution: RaceSolution) -> None:
+        self._play, self._chances, self._mean = play, solution.chances, np.zeros(1)
+        self._links = solution.links
         self._compiled = CompiledMethod(self._add_up)
 
     def mean_after(self, at: int, ends: Ends) -> float:
@@ -100,6 +101,7 @@ class _Loss:
         for row in range(count):
             outcome, total, node, _, _ = end_of(array_at(codes, "int64")[row])
             if outcome != DROPPED:
-                after = self._play.by_ending(at, outcome, total, node)
+                points = self._play.points(total, node)
+                after = self._chances[self._links.leads_to(at, outcome, points, node)]
                 self._mean[0] += array_at(chances, "float64")[row] * after
         return 0

@@ -2,11 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simulator.compiler.ir import FLOAT, Word
 from simulator.compiler.trusted import Trusted, intrinsic
 
 LANES = 16
 _VECTOR, _MASK = f"<{LANES} x {FLOAT}>", f"<{LANES} x i1>"
+
+
+def aligned(size: int) -> NDArray[np.float64]:
+    """Zeros that begin on a line of the cache, so that no load spans two."""
+    room = np.zeros(size + LANES)
+    return room[-room.ctypes.data // 8 % LANES :][:size]
 
 
 def _spread(t: Trusted, value: Any) -> Word:
@@ -15,6 +24,9 @@ def _spread(t: Trusted, value: Any) -> Word:
         return value
     first = t.code.value(_VECTOR, f"insertelement {_VECTOR} poison, {t.word(value, FLOAT)}, i32 0")
     return t.code.value(_VECTOR, f"shufflevector {first}, {first}, <{LANES} x i32> zeroinitializer")
+
+
+spread = intrinsic(_spread)
 
 
 def _place(t: Trusted, array: Any, start: Any) -> Word:
@@ -42,12 +54,26 @@ def times(t: Trusted, a: Any, b: Word) -> Word:
 
 
 @intrinsic
-def larger(t: Trusted, a: Word, b: Any) -> Word:
-    b = _spread(t, b)
-    return t.code.select(t.code.value(_MASK, f"fcmp ogt {a}, {b.name}"), a, b)
+def as_single(t: Trusted, lanes: Word) -> Word:
+    """Rounded to 32 bits."""
+    return t.code.cast("fpext", t.code.cast("fptrunc", lanes, f"<{LANES} x float>"), _VECTOR)
+
+
+def _choose(t: Trusted, test: str, *values: Any) -> Word:
+    a, b, then, otherwise = (_spread(t, value) for value in values)
+    return t.code.select(t.code.value(_MASK, f"fcmp {test} {a}, {b.name}"), then, otherwise)
 
 
 @intrinsic
-def if_equal(t: Trusted, lanes: Word, value: float, then: Word, otherwise: Word) -> Word:
-    is_equal = t.code.value(_MASK, f"fcmp oeq {lanes}, {_spread(t, value).name}")
-    return t.code.select(is_equal, then, otherwise)
+def larger(t: Trusted, a: Word, b: Any) -> Word:
+    return _choose(t, "ogt", a, b := _spread(t, b), a, b)
+
+
+@intrinsic
+def if_larger(t: Trusted, a: Any, b: Any, then: Any, otherwise: Any) -> Word:
+    return _choose(t, "ogt", a, b, then, otherwise)
+
+
+@intrinsic
+def if_equal(t: Trusted, a: Any, b: Any, then: Any, otherwise: Any) -> Word:
+    return _choose(t, "oeq", a, b, then, otherwise)

@@ -130,6 +130,11 @@ class RaceTurn(Turn):
         """How the turn has ended. It is empty until then."""
         return ("", *OUTCOMES)[self._outcome]
 
+    @property
+    def _is_compiled(self) -> bool:
+        """Compiled code has its own."""
+        return False
+
     def _state(self, node: int) -> Any:
         """Compiled code has its own."""
         return self.rules._throws.states[node]

@@ -44,6 +44,7 @@ class CompiledBot:
         if isinstance(rules, RaceRules):
             throws, states = rules._throws, _states_of(rules._throws)
             self._fixed |= {"players": players, "_state": Bound(_one_state, states)}
+            self._fixed["_is_compiled"] = True
             if KEEP in self._questions:
                 self._offered[KEEP] = _options_of(throws, states)
             if len(choices := set(throws.answers.values())) == 1:
