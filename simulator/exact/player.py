@@ -1,5 +1,6 @@
 """A bot or a referee under questioning: it is refused unless the position decides its play."""
 
+import ast
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -18,7 +19,8 @@ from simulator.bots.players.slowness import not_remembered, require_pure_referee
 from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.reach import Impurity
 from simulator.compiler.intrinsics import address_of, array_at, call
-from simulator.compiler.values import Uncompilable
+from simulator.compiler.user_code import UserCode
+from simulator.compiler.values import Struct, Uncompilable
 from simulator.engine.heartbeat import (
     BEATS,
     ENTRANT,
@@ -36,6 +38,32 @@ from simulator.games.turn import Turn, words_of
 
 _REMEMBERED_BYTES = 120_000_000
 _NO_QUESTION = -1
+
+
+class _SeeingGaps(UserCode):
+    """`turn.need - turn.score` and `turn.score > 0` tell of a start no more than `would_lead` can.
+
+    So a bot that reads its score only in these has far fewer turns that must be told apart.
+    """
+
+    def expression(self, node: ast.expr) -> Any:
+        match node:
+            case ast.BinOp(ast.Attribute(turn, "need"), ast.Sub(), ast.Attribute(other, "score")):
+                holders = [turn, other]
+            case ast.Compare(ast.Attribute(turn, "score"), [ast.Gt()], [ast.Constant(0)]):
+                holders = [turn]
+            case _:
+                return super().expression(node)
+        if not all(isinstance(h, ast.Name) and isinstance(self.value(h), Struct) for h in holders):
+            return super().expression(node)
+        reads, self.context.reads = self.context.reads, {}
+        value, self.context.reads = super().expression(node), reads
+        reads["would_lead"] = self.place()
+        return value
+
+
+class _Entrant(CompiledBot):
+    _translator = _SeeingGaps
 
 
 class ExactPlayer:
@@ -72,7 +100,8 @@ class ExactPlayer:
     def _compiled(self) -> Player | None:
         """Machine code cannot be watched, so it serves only where there is nothing to see."""
         with suppress(Uncompilable):
-            bot = CompiledBot(self._bot, self._rules, 2, lambda: None)
+            kind = CompiledBot if self._entrant in REFEREES else _Entrant
+            bot = kind(self._bot, self._rules, 2, lambda: None)
             # Of a referee, it must be seen which fields of the state matter.
             seen = self._tracked - {"_node"} if self._entrant in REFEREES else self._tracked
             if not bot.keeps_state and all(seen >= set(reads) for reads in bot.reads.values()):

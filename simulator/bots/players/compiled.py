@@ -30,6 +30,8 @@ _POSITION = Word(POINTER, "%position")
 class CompiledBot:
     """Raises `Uncompilable`. `on_compile` is called if the code is not in the cache."""
 
+    _translator = UserCode
+
     def __init__(
         self, bot: Strategy, rules: Any, players: int, on_compile: Callable[[], None]
     ) -> None:
@@ -69,7 +71,7 @@ class CompiledBot:
         for number, question in self._questions.items():
             self._home = place_of(type(self._bot), question.method)
             self._context.reads = self.reads[number] = {}
-            translator = UserCode(self._context, self._home)
+            translator = self._translator(self._context, self._home)
             ask: Any = question.for_compiler or question.ask
             if number == CHOOSE and number not in self._offered:
                 raise Uncompilable("the game's questions differ in their choices", *self._home)
