@@ -31,10 +31,15 @@ class Keys:
         self.most_turns, self.kepts, self.tables = layout[4:7]
         # The short cuts: how many seats differ; a bit for each phase in which only the gap matters,
         # up to `far`, unless a score of 0 does; and a score above which only the gap is kept.
-        self.seats, self.by_gap, self.far, self.zero_matters, self.ceiling = layout[7:12]
-        self.floor_matters = layout[12]  # below the ceiling, since a penalty may meet it
+        self.seats, self.by_gap, self.far = layout[7:10]
+        self.zero_matters, self.ceiling = bool(layout[10]), layout[11]
+        self.floor_matters = bool(layout[12])  # below the ceiling, since a penalty may meet it
         self.ratio = self.step // self.unit
         self.radix, self.centre = self.steps * self.ratio, self.steps // 2 * self.step
+        # A bool is compiled in, so that `optimal` is quick to translate where the rules are plain.
+        self._floors, self._has_parts = self.unit > 1, self.ratio > 1
+        self._lowers = self.by_gap | 1 << RACING != 2**PHASES - 1
+        self._keeps_more = self.most_turns > 0 or self.kepts * self.tables > 1
 
     @property
     def layout(self) -> list[int]:
@@ -47,11 +52,13 @@ class Keys:
         is_low = is_low or (self.floor_matters and max(score, rival) <= self.ceiling)
         if self.by_gap >> phase & 1 and not is_low:
             score, rival = self.centre, self.centre + max(-self.far, min(rival - score, self.far))
-        elif phase != RACING and min(score, rival) > self.ceiling:
+        elif self._lowers and phase != RACING and min(score, rival) > self.ceiling:
             excess = min(score, rival) - self.ceiling
             score, rival = score - excess, rival - excess
-        stage = (min(turns, self.most_turns) * PHASES + phase) * 2 + min(seat, self.seats - 1)
-        stage = ((stage * self.tables + table) * self.kepts + kept) * self.kepts + rival_kept
+        stage = 2 * phase + (seat if self.seats > 1 else 0)
+        if self._keeps_more:
+            stage = (min(turns, self.most_turns) * PHASES * 2 + stage) * self.tables + table
+            stage = (stage * self.kepts + kept) * self.kepts + rival_kept
         line = stage * self.radix + self._digit(score)
         return FIRST_KEY + line * self.radix + self._digit(rival)
 
@@ -84,11 +91,12 @@ class Keys:
         return keys[self.start(keys)[3] == PLAY_OFF_AGAIN] - phase_size
 
     def _floored(self, score: int) -> int:
-        return score if self.unit == 1 else score - (score - self.lowest) % self.unit
+        return score - (score - self.lowest) % self.unit if self._floors else score
 
     def _digit(self, score: int) -> int:
-        steps, rest = _split(score - self.lowest, self.step)
-        return int(rest // self.unit * self.steps + min(steps, self.steps - 1))
+        score -= self.lowest
+        steps = min(score // self.step, self.steps - 1)
+        return int(score % self.step // self.unit * self.steps + steps if self._has_parts else steps)
 
     def _score(self, digit: Any) -> Any:
         units, steps = _split(digit, self.steps)
