@@ -96,7 +96,9 @@ class Keys:
     def _digit(self, score: int) -> int:
         score -= self.lowest
         steps = min(score // self.step, self.steps - 1)
-        return int(score % self.step // self.unit * self.steps + steps if self._has_parts else steps)
+        return int(
+            score % self.step // self.unit * self.steps + steps if self._has_parts else steps
+        )
 
     def _score(self, digit: Any) -> Any:
         units, steps = _split(digit, self.steps)

@@ -18,8 +18,8 @@ from simulator.games.throws import WIPES
 
 class SolvedRace:
     def prepare(self, rules: Any, players: int) -> None:
-        throws, solution = rules._throws, race_solution(rules)
-        self._play = SolvedPlay(RaceModel(rules), solution)
+        self._rules, throws = rules, rules._throws
+        self._play = SolvedPlay(RaceModel(rules), race_solution(rules))
         self._starts = Starts(rules, seat_matters=self._play.keys.seats > 1)
         # These are constants to the compiler, so the bot reads no field that cannot matter.
         self.dice_matter = throws.sets_aside or not throws.is_classic
@@ -39,7 +39,7 @@ class SolvedRace:
             raise LookupError  # so that Python plays
         # A user's bot may ask about options of its own choosing, for which nothing is stored.
         edges = map(self._edge, options)
-        return options[_worked_out(turn.rules, self._place(turn)).best_of(turn.total, edges)]
+        return options[_worked_out(self._rules, self._place(turn)).best_of(turn.total, edges)]
 
     def choose(self, turn: RaceTurn, choices: Sequence[Any]) -> Any:
         return choices[self._choice(turn) if WIPES < turn._offer < self._choices else 0]
@@ -49,8 +49,10 @@ class SolvedRace:
         return play.answer(play.row(self._place(turn), turn.total, node), play.nodes + turn._offer)
 
     def _are_on_offer(self, offer: int, options: Sequence[Option]) -> bool:
-        number, stop = int(self._first_option[offer]), int(self._first_option[offer + 1])
-        if offer >= self._choices or len(options) != stop - number:
+        if offer >= self._choices:
+            return False
+        number = int(self._first_option[offer])
+        if number + len(options) != int(self._first_option[offer + 1]):
             return False
         for option in options:
             (points, node, must_roll), own = self._edge(option), self._options[number]
@@ -79,12 +81,12 @@ class SolvedRace:
 
     def after_banking(self, turn: RaceTurn, total: int) -> float:
         outcome = BANKED if total else BUST
-        return _worked_out(turn.rules, self._place(turn)).by_ending(
+        return _worked_out(self._rules, self._place(turn)).by_ending(
             outcome, total, self._first_node
         )
 
     def after_rolling(self, turn: RaceTurn, total: int, dice: int) -> float:
-        return _worked_out(turn.rules, self._place(turn)).by_rolling(total, dice)
+        return _worked_out(self._rules, self._place(turn)).by_rolling(total, dice)
 
 
 @lru_cache(4)
