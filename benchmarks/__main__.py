@@ -284,10 +284,13 @@ def balance() -> None:
 
 def solvers() -> None:
     for game, limit in (("pig", 10), ("greedy", 50)):
-        seconds, peak = solving.measure(game)
+        seconds, peak, _ = solving.measure(game)
         detail = f"{seconds:.1f} s, {peak / M:.0f} MB"
         games = seconds * baseline(game) / M
         show(f"Solving {game}, in millions of baseline.c's games", games, f"<= {limit}", detail)
+    seconds, peak, size = solving.measure("farkle")
+    detail = f"solved in {seconds:.1f} s, {peak / M:.0f} MB"
+    show("Farkle's solution on disk, in MB", size / M, "<= 20", detail)
 
 
 def exact() -> None:

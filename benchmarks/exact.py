@@ -25,6 +25,7 @@ MATCHES = (
     ("greedy", "python_bank_at", "bank_at(600)"),
     ("greedy", "bank_at", "optimal"),
     ("greedy", "best_average", "optimal"),
+    ("farkle", "best_average", "optimal"),
 )
 
 
@@ -33,10 +34,11 @@ def exact_costs() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bots, cache = Path(folder, "in_python.py"), str(Path(folder, "cache"))
         bots.write_text(_IN_PYTHON)
-        cost_of("solve", "greedy", cache=cache)
+        for game in ("greedy", "farkle"):
+            cost_of("solve", game, cache=cache)
         for match in MATCHES:
             seconds, peak = cost_of("exact", *match, "--load", str(bots), cache=cache)
-            games = seconds * baseline(match[0]) / 1e6
+            games = seconds * baseline("pig" if match[0] == "pig" else "greedy") / 1e6
             cost = (
                 f"{games:.1f} million of baseline.c's games ({seconds:.1f} s, {peak / 1e6:.0f} MB)"
             )

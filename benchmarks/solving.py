@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 
 def cost_of(*arguments: str, cache: str) -> tuple[float, int]:
@@ -21,7 +22,8 @@ def cost_of(*arguments: str, cache: str) -> tuple[float, int]:
     return usage.ru_utime + usage.ru_stime, peak
 
 
-def measure(game: str) -> tuple[float, int]:
-    """With an empty cache."""
+def measure(game: str) -> tuple[float, int, int]:
+    """With an empty cache. The last is the bytes of the solution on disk."""
     with tempfile.TemporaryDirectory() as cache:
-        return cost_of("solve", game, cache=cache)
+        seconds, peak = cost_of("solve", game, cache=cache)
+        return seconds, peak, sum(f.stat().st_size for f in Path(cache, "solutions").iterdir())

@@ -137,6 +137,36 @@ class StopsHalfWay(HoldAt):
         return turn.score > 0 or turn.total != 5
 
 
+class Lacking(RaceStrategy):
+    def should_roll(self, turn):
+        return turn.total < min(turn.need - turn.score, 6 if turn.score > 0 else 9)
+
+
+class AlsoScoring(Lacking):
+    def should_roll(self, turn):
+        return super().should_roll(turn) or (turn.score == 8 and turn.total < 12)
+
+
+class NotTheGap(RaceStrategy):
+    need, score = 9, 2
+
+    def should_roll(self, turn):
+        return (
+            turn.total < turn.need - self.score - turn.score and turn.total < self.need - self.score
+        )
+
+
+@pytest.mark.parametrize("bot", [Lacking, AlsoScoring, NotTheGap])
+def test_a_bot_that_reads_what_it_lacks_has_its_chance_in_python(bot):
+    class InPython(bot):
+        def should_roll(self, turn):
+            return bool(str(self)) and super().should_roll(turn)
+
+    rules = {"target": 25, "catch_up": "chase"}
+    compiled, asked = (odds("big_pig", one(), "hold_at(7)", **rules) for one in (bot, InPython))
+    assert compiled.win_rate == pytest.approx(asked.win_rate, abs=1e-10)
+
+
 def test_a_bot_that_never_banks_never_wins():
     never = odds("pig", NeverBanks(), HoldAt(), target=20)
     assert never.as_first == never.as_second == 0

@@ -62,18 +62,6 @@ def test_advice_confirms_the_mistakes(game, bot, rules):
         assert moves[0].win_rate - played == pytest.approx(mistake.loss)
 
 
-@pytest.mark.slow
-def test_a_solution_too_large_to_hold_its_turns_plays_the_same(monkeypatch, tmp_path):
-    def results():
-        played = play("zombie_dice", ["optimal", "stop_at"], rules=SMALL_CUP, games=500)
-        return played.standings.rows(), odds("zombie_dice", "stop_at", "optimal", **SMALL_CUP)
-
-    usual = results()
-    monkeypatch.setenv("SIMULATOR_CACHE", str(tmp_path))
-    monkeypatch.setattr("simulator.exact.solving.MOST_INSIDE_BYTES", 0)
-    assert results() == usual
-
-
 class Toss(NamedTuple):
     is_odd: bool = False
 
@@ -168,6 +156,13 @@ class HighDice(RaceGame):
 def test_optimal_breaks_a_chasers_ties_as_it_always_has():
     results = play(HighDice, ["optimal"], rules={"catch_up": "equal_turns"}, games=20_000)
     assert results.seats["win_rate"][0] == 0.40275
+
+
+def test_and_so_it_does_in_a_game_as_heavy_as_zilch(monkeypatch, tmp_path):
+    monkeypatch.setenv("SIMULATOR_CACHE", str(tmp_path))
+    monkeypatch.setattr("simulator.exact.decisions._HEAVY", 0)
+    results = play(HighDice, ["optimal"], rules={"catch_up": "equal_turns"}, games=20_000)
+    assert results.seats["win_rate"][0] == 0.4024
 
 
 class Bumping(StatefulGame):

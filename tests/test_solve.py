@@ -2,6 +2,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -12,11 +13,13 @@ from simulator import Handicap, InputError, Keep, RaceGame
 from simulator.engine.heartbeat import unwatched
 from simulator.exact import store
 from simulator.exact.best_mean import BestMean
-from simulator.exact.best_turn import BY_ROLLING
-from simulator.exact.keys import Start
+from simulator.exact.best_turn import BY_ROLLING, BestTurn
+from simulator.exact.keys import FIRST_KEY, Start
+from simulator.exact.race_model import RaceModel
 from simulator.exact.solutions import race_solution
-from simulator.exact.solved_play import SolvedPlay
+from simulator.exact.solved_play import SolvedPlay, WorkedOut
 from simulator.exact.solving import Solving
+from simulator.games.race import BANKED
 from simulator.strategies import BestAverage, optimal_race
 
 HOUSE_RULES = [
@@ -50,11 +53,12 @@ def test_doubling_the_cut_offs_moves_no_chance(game, rules):
     solving = Solving(rules_of(game, **rules), unwatched())
     plain = race_solution(solving.model.rules)
     solving.cut_offs.stretch = 2 * int(plain.cut_offs[0])
-    one, other = (SolvedPlay(solving.model, found) for found in (plain, solving.solution()))
+    both = [(found, SolvedPlay(solving.model, found)) for found in (plain, solving.solution())]
+    (_, one), (_, other) = both
     assert other.rows.sum() > one.rows.sum() or solving.model.most_points < one.rows.max()
     scores = range(0, solving.model.rules.finish_line, solving.steps.grain)
     for start in (Start(0, *pair) for pair in product(scores, scores)):
-        found, doubled = (p.chances[p.place_of(p.keys.key(start))] for p in (one, other))
+        found, doubled = (s.chances[p.place_of(p.keys.key(start))] for s, p in both)
         assert found == pytest.approx(doubled, abs=1e-7)
 
 
@@ -93,6 +97,48 @@ def test_optimal_and_best_average_compile(game, rules, folder):
     play(game, ["optimal", "best_average", "bank_at"], rules=rules, players=[2, 3], out="o")
     entrants = json.loads((folder / "o" / "run.json").read_text())["entrants"]
     assert [entrant["plays"] for entrant in entrants] == ["compiled"] * 3
+
+
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [
+        ("greedy", {"target": 500, "hot_dice": False}),
+        (Pickings, {"target": 12, "catch_up": "equal_turns"}),
+        (Pickings, {"target": 12, "finish": "exact", "catch_up": "none"}),
+        ("hog", {"target": 10, "max_dice": 3}),
+    ],
+)
+def test_stored_decisions_are_those_that_the_chances_make(game, rules):
+    model = RaceModel(made := rules_of(game, **rules))
+    solution, throws, draw = race_solution(made), model.throws, Random(0)
+    stored, best = SolvedPlay(model, solution), BestTurn(model)
+    for at in draw.choices(range(FIRST_KEY, len(solution.chances)), k=20):
+        turn, rows = WorkedOut(best, solution, at), int(stored.rows[at])
+        for points in (0, draw.randrange(rows), rows - 1, rows, rows + 3 * model.longest_roll):
+            for offer in range(2, throws.choices):
+                first, stop = throws.first_option[offer : offer + 2]
+                total = model.total_of(points, node := throws.source[first])
+                chances = [turn.by_taking(total, *e) for e in model.edges[first:stop].tolist()]
+                row = stored.row(at, total, node)
+                assert stored.answer(row, model.nodes + offer) == np.argmax(chances)
+                gains = turn.by_rolling(total, node) > turn.by_ending(BANKED, total, node)
+                assert stored.answer(row, node) == (gains and points < rows)
+
+
+class Picky(optimal_race.Optimal):
+    def keep(self, turn, options):
+        return super().keep(turn, [options[-1], options[0]])
+
+
+class Backwards(optimal_race.Optimal):
+    def keep(self, turn, options):
+        return super().keep(turn, options[::-1])
+
+
+@pytest.mark.parametrize(("bot", "chance"), [(Picky, 0.4995959939), (Backwards, 0.5)])
+def test_optimal_can_be_asked_about_other_options_than_those_on_offer(bot, chance):
+    found = odds(Pickings, bot(), "optimal", target=12).win_rate
+    assert found == pytest.approx(chance, abs=1e-9)
 
 
 class Long(RaceGame):
@@ -189,6 +235,16 @@ class Maker:
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SIMULATOR_CACHE", str(tmp_path))
     return tmp_path / "solutions"
+
+
+def test_solutions_are_small_and_those_of_older_versions_are_removed(cache):
+    cache.mkdir()
+    names = f"race-{'a' * 24}.rolled.npy", f"race-1-{'a' * 24}.json", f"race-99-{'a' * 24}.json"
+    for name in (*names, "notes.txt"):
+        (cache / name).touch()
+    solved("greedy", target=500)
+    assert [(cache / name).exists() for name in (*names, "notes.txt")] == [False, False, True, True]
+    assert sum(file.stat().st_size for file in cache.iterdir()) < 1_000_000
 
 
 def test_a_solution_is_made_once_and_shared(cache):

@@ -125,6 +125,13 @@ def test_an_error_below_the_last_printed_digit_is_found(rich, part, error):
         solving.check(sound._replace(chances=wrong))
 
 
+def test_a_wrong_decision_is_found(rich):
+    solving, sound = rich
+    wrong = sound.decisions._replace(answers=np.zeros_like(sound.decisions.answers))
+    with pytest.raises(SimulatorFault, match="best choice"):
+        solving.check(sound._replace(decisions=wrong))
+
+
 def test_a_wrong_solution_is_described_and_not_stored(stored, monkeypatch):
     def sweep_wrongly(solver, progress, sweeps=Solver.sweeps):
         yield from sweeps(solver, progress)

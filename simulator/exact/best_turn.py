@@ -44,9 +44,9 @@ class BestTurn:
     def __init__(self, model: RaceModel) -> None:
         self.model, self._throws, self._schedule = model, model.throws, model.schedule
         # Only the rows within one roll are needed, so they go round in a ring.
-        self._row = 2 * model.nodes * LANES
-        model.refuse_if_long(8 * (size := (model.longest_roll + 1) * self._row))
-        self._ring = aligned(1 << (size - 1).bit_length())
+        self._mask, self._row = 2 ** model.longest_roll.bit_length() - 1, 2 * model.nodes * LANES
+        model.refuse_if_long(8 * (self._mask + 1) * self._row)
+        self._ring = aligned((self._mask + 1) * self._row)
         self._moves = (model.gains * self._row + model.stops * LANES).astype(np.int32)  # by option
         first, stop = (model.throws.first_option[model.throws.kind_offer + n] for n in (0, 1))
         self._first_moves, self._others = self._moves[first], np.column_stack([first + 1, stop])
@@ -171,8 +171,8 @@ class BestTurn:
 
     def _solve(self, node: int, points: int, rows: int, may_roll: bool) -> None:
         """`worth`, for both stops of a node."""
-        throws, ring, here = self._throws, self._ring, points * self._row
-        banked, last = self._ending(BANKED, points, node, rows), len(ring) - 1
+        throws, ring, here = self._throws, self._ring, self._at(points, 0)
+        banked = self._ending(BANKED, points, node, rows)
         busted = self._ending(BUST, points, node, rows)
         if throws.is_end[node]:
             rolled, free = busted, if_equal(banked, FORBIDDEN, busted, banked)
@@ -183,9 +183,9 @@ class BestTurn:
             fails = throws.fails[node]
             rolled = plus(times(fails[BUSTS], busted), times(fails[WIPES], wiped))
             for kind in range(throws.first_kind[node], throws.first_kind[node + 1]):
-                best = load(ring, here + self._first_moves[kind] & last)
+                best = in_ring(ring, here + self._first_moves[kind])
                 for option in range(self._others[kind, 0], self._others[kind, 1]):
-                    best = larger(load(ring, here + self._moves[option] & last), best)
+                    best = larger(in_ring(ring, here + self._moves[option]), best)
                 if self.model.is_exact:
                     best = if_equal(best, OVER, busted, best)
                 rolled = plus(rolled, times(throws.kind_chance[kind], best))
@@ -202,8 +202,8 @@ class BestTurn:
         store(ring, self._at(points, 2 * node), free)
         store(ring, self._at(points, 2 * node + 1), rolled)
 
-    def _at(self, points: int, stop: int) -> int:
-        return points * self._row + stop * LANES & len(self._ring) - 1
+    def _at(self, points: int, stop: int) -> Any:
+        return (points & self._mask) * self._row + stop * LANES
 
     def _write_row(self, address: int, points: int, rows: int) -> None:
         table, ends = array_at(address, "float64"), self._array(_ENDS, "float64")
@@ -213,6 +213,10 @@ class BestTurn:
             table[cell + FREELY] = self._ring[self._at(points, 2 * node)]
             table[cell + BY_ROLLING] = self._ring[self._at(points, 2 * node + 1)]
             table[cell + BY_BANKING] = ends[bank]
+
+
+def in_ring(ring: Any, place: int) -> Any:
+    return load(ring, place - len(ring) if place >= len(ring) else place)
 
 
 def one_turn(banked: NDArray[Any], model: RaceModel, rows: int) -> tuple[Links, NDArray[Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import array_at
-from simulator.exact.best_turn import FORBIDDEN, BestTurn
+from simulator.exact.best_turn import FORBIDDEN, BestTurn, in_ring
 from simulator.exact.keys import FIRST_KEY
 from simulator.exact.links import Links
 from simulator.exact.progress import Progress
@@ -32,8 +32,8 @@ from simulator.games.race import BANKED, BUST
 from simulator.games.throws import WIPES
 
 PAGE = 16
-# How near ties fall depends on the last digit, and so do the figures of a seed. So these are fixed:
-# the cells of a turn times the turns that share a cut-off, and the weight from which none do.
+# How near ties fall depends on the last digit, and so do the figures of a seed. So these must stay:
+# the most cells in turns that share a cut-off, and the weight past which none shares or is fine.
 _SHARING_CELLS, _HEAVY = 6_250_000, 1_100_000_000
 
 
@@ -73,23 +73,22 @@ class Decider(BestTurn):
         for done, block in enumerate(self._blocks(links, is_heavy)):
             self._cut_offs[: len(block)] = links.rows[block]
             self._are_fine[: len(block)], deepest[block] = is_fine[block], block[0]
-            rows = int(links.rows[block[0]]) + model.longest_roll
-            found = np.empty((LANES, rows, 1 + self._width), np.uint32)
-            self._run(links, chances, block, found)
-            is_new = found[: len(block), :, 0] > 0
-            numbers = _numbered(found[: len(block)][is_new, 1:], answers)[
-                is_new.cumsum() - is_new.ravel()
-            ]
-            numbers = numbers.reshape(-1, rows).take(range(counts[block[0]] * PAGE), 1, mode="clip")
-            lanes, own = np.nonzero(np.arange(counts[block[0]]) < counts[block, None])
-            numbers = numbers.reshape(len(block), -1, PAGE)[lanes, own]
-            contents[first_page[block[lanes]] + own] = _numbered(numbers, pages)
+            paged = self._paged(links, chances, block, answers)
+            lanes, own = np.nonzero(np.arange(paged.shape[1]) < counts[block, None])
+            contents[first_page[block[lanes]] + own] = _numbered(paged[lanes, own], pages)
             progress(min(done * LANES / len(cells), 1))
-        tables = (
-            np.frombuffer(b"".join(d), np.uint32).reshape(len(d), -1) for d in (answers, pages)
-        )
+        tables = [np.frombuffer(b"".join(d), "u4").reshape(len(d), -1) for d in (answers, pages)]
         narrow = (a.astype(np.min_scalar_type(a.max())) for a in (*tables, contents, first_page))
         return Decisions._make([self._fields, *narrow, deepest, is_fine])
+
+    def _paged(self, links: Links, chances: Any, block: Any, known: dict[bytes, int]) -> Any:
+        """The numbers of these turns' rows, by turn, page and line."""
+        rows = int(links.rows[block[0]]) + self.model.longest_roll
+        self._run(links, chances, block, found := np.empty((LANES, rows, 1 + self._width), "u4"))
+        is_new = found[: len(block), :, 0] > 0
+        numbers = _numbered(found[: len(block)][is_new, 1:], known)
+        by_points = numbers[is_new.cumsum().reshape(-1, rows) - is_new]
+        return by_points.take(np.arange(0, rows, PAGE)[:, None] + range(PAGE), 1, mode="clip")
 
     def _blocks(self, links: Links, is_heavy: bool) -> Iterator[NDArray[Any]]:
         """The turns that are worked out together, longest first."""
@@ -108,7 +107,7 @@ class Decider(BestTurn):
         for node in range(self.model.nodes):
             self._play(node, points, rows)
         for offer in range(WIPES + 1, self._throws.choices):
-            self._choose(offer, points * self._row)
+            self._choose(offer, self._at(points, 0))
         changes, table = spread(float(points == rows - 1)), array_at(address, "uint32")
         for word in range(0, len(self._words), LANES):
             words = load(self._words, word)
@@ -139,11 +138,11 @@ class Decider(BestTurn):
             store(self._played, self._at(row, 2 * node + 1), rolled)
 
     def _choose(self, offer: int, here: int) -> None:
-        first, last = self._throws.first_option[offer], len(self._ring) - 1
-        best = larger(load(self._played, here + self._moves[first] & last), FORBIDDEN)
+        first = self._throws.first_option[offer]
+        best = larger(in_ring(self._played, here + self._moves[first]), FORBIDDEN)
         choice, answer, unit = spread(0.0), 0.0, self._units[self.model.nodes + offer]
         for option in range(first + 1, self._throws.first_option[offer + 1]):
-            chance, answer = load(self._played, here + self._moves[option] & last), answer + unit
+            chance, answer = in_ring(self._played, here + self._moves[option]), answer + unit
             choice, best = if_larger(chance, best, answer, choice), larger(chance, best)
         self._answer(self.model.nodes + offer, choice)
 

@@ -30,9 +30,10 @@ class RaceModel:
         # Under any other rule the solvers take no short cut, and so need not know what it does.
         self.is_known = not rules._goes_beyond(*_KNOWN_RULES)
         payouts = throws.payout[throws.node] - throws.payout[throws.source]
-        self.gains = (throws.points - payouts) // self.step  # by option, as is the next
+        self.gains = (throws.points - payouts) // self.step  # by option, as are the next two
         # A *stop* is a node, and whether the player must roll on from it.
         self.stops = 2 * throws.node + throws.must_roll
+        self.edges = np.column_stack([throws.points, throws.node, throws.must_roll])
         self.longest_roll = max(int(self.gains.max()), 1)
         self.line = -(-rules.finish_line // self.step)
         if self.longest_roll > LONGEST_ROLL:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from simulator.exact.best_turn import BestTurn
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_solution import RaceSolution
@@ -13,20 +11,19 @@ from simulator.exact.solutions import race_solution
 from simulator.exact.solved_play import SolvedPlay, Starts, WorkedOut
 from simulator.games.options import Option
 from simulator.games.race import BANKED, BUST, RaceRules, RaceTurn
-from simulator.games.throws import WIPES
 
 
 class SolvedRace:
     def prepare(self, rules: Any, players: int) -> None:
         self._rules, throws = rules, rules._throws
-        self._play = SolvedPlay(RaceModel(rules), race_solution(rules))
+        self._play = SolvedPlay(model := RaceModel(rules), race_solution(rules))
         self._starts = Starts(rules, seat_matters=self._play.keys.seats > 1)
         # These are constants to the compiler, so the bot reads no field that cannot matter.
         self.dice_matter = throws.sets_aside or not throws.is_classic
         self._has_state = throws.has_state
         self._may_stray, self._first_node = self._play.keys.ratio > 1, throws.start
         self._first_option, self._choices = throws.first_option, throws.choices
-        self._options = np.column_stack([throws.points, throws.node, throws.must_roll])
+        self._edges = model.edges
 
     def prefers_rolling(self, turn: RaceTurn, dice: int) -> bool:
         play, node = self._play, turn._node if self._has_state else self._node(dice)
@@ -38,11 +35,11 @@ class SolvedRace:
         if turn._is_compiled:
             raise LookupError  # so that Python plays
         # A user's bot may ask about options of its own choosing, for which nothing is stored.
-        edges = map(self._edge, options)
-        return options[_worked_out(self._rules, self._place(turn)).best_of(turn.total, edges)]
+        by_taking = self._worked_out(turn).by_taking
+        return max(options, key=lambda option: by_taking(turn.total, *self._edge(option)))
 
     def choose(self, turn: RaceTurn, choices: Sequence[Any]) -> Any:
-        return choices[self._choice(turn) if WIPES < turn._offer < self._choices else 0]
+        return choices[self._choice(turn) if turn._offer < self._choices else 0]
 
     def _choice(self, turn: RaceTurn) -> int:
         play, node = self._play, turn._node if self._has_state else 0
@@ -55,7 +52,7 @@ class SolvedRace:
         if number + len(options) != int(self._first_option[offer + 1]):
             return False
         for option in options:
-            (points, node, must_roll), own = self._edge(option), self._options[number]
+            (points, node, must_roll), own = self._edge(option), self._edges[number]
             if points != int(own[0]) or node != int(own[1]) or must_roll != int(own[2]):
                 return False
             number += 1
@@ -77,16 +74,16 @@ class SolvedRace:
             key = play.keys.key((seat, score, rival, phase, turns, kept, rival_kept, table))
         return play.place_of(key)
 
+    def _worked_out(self, turn: RaceTurn) -> WorkedOut:
+        return _worked_out(self._rules, self._place(turn))
+
     # The `optimal` of Greedy that is stored with the first release's runs calls these.
 
     def after_banking(self, turn: RaceTurn, total: int) -> float:
-        outcome = BANKED if total else BUST
-        return _worked_out(self._rules, self._place(turn)).by_ending(
-            outcome, total, self._first_node
-        )
+        return self._worked_out(turn).by_ending(BANKED if total else BUST, total, self._first_node)
 
     def after_rolling(self, turn: RaceTurn, total: int, dice: int) -> float:
-        return _worked_out(self._rules, self._place(turn)).by_rolling(total, dice)
+        return self._worked_out(turn).by_rolling(total, dice)
 
 
 @lru_cache(4)

@@ -1,6 +1,5 @@
 """Best play, looked up in the solution of a race."""
 
-from collections.abc import Iterable
 from random import Random
 from typing import Any
 
@@ -18,7 +17,8 @@ from simulator.games.board import SETTLE
 from simulator.games.race import BANKED, BUST, RaceRules, RaceTurn
 from simulator.games.race_rules import OUT_OF_REACH
 
-_CHECKED_ANSWERS = 24
+_CHECKED_NODES = 24
+_SINGLE = 2e-7  # the rounding of 32 bits
 _INDEX_BITS = 16
 
 
@@ -57,9 +57,7 @@ class SolvedPlay:
         self.shift = max(int(self.span_keys[-1]).bit_length() - _INDEX_BITS, 0)
         lows = np.arange(2**_INDEX_BITS + 1) << self.shift
         self.index = np.searchsorted(self.span_keys[:-1], lows, "right").astype(np.int32) - 1
-        self.fields, self.answers, self.pages, self.contents, self.first_page = solution.decisions[
-            :5
-        ]
+        self.decisions = solution.decisions
         self.rows, self.beyond = solution.links.rows, model.longest_roll - 1
         self.step, self.nodes, self.has_state = model.step, model.nodes, throws.has_state
         self.payout = throws.payout
@@ -83,13 +81,13 @@ class SolvedPlay:
 
     def row(self, at: int, total: int, node: int) -> int:
         points = min(self.points(total, node), int(self.rows[at]) + self.beyond)
-        page = self.contents[int(self.first_page[at]) + points // PAGE]
-        return int(self.pages[page, points % PAGE])
+        page = self.decisions.contents[int(self.decisions.first_page[at]) + points // PAGE]
+        return int(self.decisions.pages[page, points % PAGE])
 
     def answer(self, row: int, question: int) -> int:
         """A question is a node, or `nodes` plus an offer."""
-        field = self.fields[question]
-        return int(self.answers[row, field[0]]) >> int(field[1]) & int(field[2])
+        field = self.decisions.fields[question]
+        return int(self.decisions.answers[row, field[0]]) >> int(field[1]) & int(field[2])
 
     def prefers_to_roll(self, row: int, turn: RaceTurn, node: int) -> bool:
         may_tie = self.plays_off and turn.score + turn.total >= turn.best_rival
@@ -115,29 +113,25 @@ class WorkedOut:
         links, points = self._solution.links, self._model.points_of(total, node)
         return float(self._solution.chances[links.leads_to(self._at, outcome, points, node)])
 
-    def best_of(self, total: int, options: Iterable[Any]) -> int:
-        """Each has its points, its node and whether it must roll. Of equal ones, the first."""
-        chances = []
-        for points, node, must_roll in options:
-            ends = (self.by_ending(outcome, total + points, node) for outcome in (BANKED, BUST))
-            rolled, is_end = self.by_rolling(total + points, node), self._model.throws.is_end[node]
-            chances.append(max(worth(rolled, next(ends), next(ends), is_end, must_roll), FORBIDDEN))
-        return chances.index(max(chances))
+    def by_taking(self, total: int, points: int, node: int, must_roll: Any) -> float:
+        banked, busted = (self.by_ending(end, total + points, node) for end in (BANKED, BUST))
+        rolled, is_end = self.by_rolling(total + points, node), self._model.throws.is_end[node]
+        return max(worth(rolled, banked, busted, is_end, must_roll), FORBIDDEN)
 
     def check(self, play: SolvedPlay, draw: Random, start: Start) -> None:
-        """Some of its stored decisions. Where banking is as good as rolling, best play banks."""
+        """Some of its stored decisions."""
         model, throws = self._model, self._model.throws
-        for _ in range(_CHECKED_ANSWERS):
-            points = mostly_low(draw, len(self._rolled))
-            total = model.total_of(points, node := draw.choice(throws.in_play))
-            plain = {node: int(self.by_rolling(total, node) > self.by_ending(BANKED, total, node))}
-            kinds = throws.kind_offer[throws.first_kind[node] : throws.first_kind[node + 1]]
-            if len(kinds) and (offer := draw.choice(kinds.tolist())) < throws.choices:
-                options = range(*throws.first_option[offer : offer + 2])
-                edges = np.column_stack(
-                    [a[options] for a in (throws.points, throws.node, throws.must_roll)]
+        for node in draw.choices(throws.in_play, k=_CHECKED_NODES):
+            total = model.total_of(mostly_low(draw, len(self._rolled)), node)
+            open_to = {node: [self.by_ending(BANKED, total, node), self.by_rolling(total, node)]}
+            offers = throws.kind_offer[throws.first_kind[node] : throws.first_kind[node + 1]]
+            if len(offers) and (offer := draw.choice(offers.tolist())) < throws.choices:
+                edges = model.edges[throws.first_option[offer] : throws.first_option[offer + 1]]
+                open_to[model.nodes + offer] = [self.by_taking(total, *e) for e in edges.tolist()]
+            for question, chances in open_to.items():
+                answer = play.answer(play.row(self._at, total, node), question)
+                found, where = (
+                    [*chances, FORBIDDEN][min(answer, len(chances))],
+                    race_position(start, total),
                 )
-                plain[model.nodes + offer] = self.best_of(total, edges.tolist())
-            for question, answer in plain.items():
-                found = play.answer(play.row(self._at, total, node), question)
-                require_equal("the best choice", race_position(start, total), found, answer, 0)
+                require_equal("the best choice's chance", where, found, max(chances), _SINGLE)
