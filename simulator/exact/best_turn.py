@@ -1,8 +1,9 @@
 """Best play within turns of a race, by backward induction from the most points."""
 
 import math
+from collections import Counter
 from functools import cache, cached_property
-from itertools import starmap
+from itertools import chain, pairwise, starmap
 from random import Random
 from typing import Any
 
@@ -18,7 +19,7 @@ from simulator.exact.vectors import LANES, aligned, if_equal, larger, load, plus
 from simulator.games.race import BANKED, BUST, WIPED
 from simulator.games.race_turn import OUTCOMES
 from simulator.games.states import changes
-from simulator.games.throws import BUSTS, WIPES
+from simulator.games.throws import BUSTS, WIPES, Throws
 
 # In place of a chance: the total may not be banked, or would pass an exact target.
 FORBIDDEN, OVER = -1.0, -2.0
@@ -26,6 +27,7 @@ CHANCES_OF_ENDS = 0.0, 1.0, FORBIDDEN, OVER  # at the keys that stand for no sta
 # A node's chances in a table. The first two go by an option's `must_roll`.
 FREELY, BY_ROLLING, BY_BANKING = range(3)
 _CHECKED_POSITIONS = 12
+_MOST_PAIRS = 64  # of a node
 _PLACES, _CHANCES, _ENDS, _RESULTS = range(len(Links._fields), len(Links._fields) + 4)
 _ROWS, _NODE, _RUNS_FROM, _RUNS_TO, _END, _FIRST, _LAST, _GROUP, _BY_POINTS = range(_PLACES)
 
@@ -43,13 +45,15 @@ class BestTurn:
 
     def __init__(self, model: RaceModel) -> None:
         self.model, self._throws, self._schedule = model, model.throws, model.schedule
-        # Only the rows within one roll are needed, so they go round in a ring.
+        # Only the rows within one roll are needed, so they go round in a ring. It is there twice
+        # over, so that no option has to wrap round.
         self._mask, self._row = 2 ** model.longest_roll.bit_length() - 1, 2 * model.nodes * LANES
         model.refuse_if_long(8 * (self._mask + 1) * self._row)
-        self._ring = aligned((self._mask + 1) * self._row)
+        self._lap = (self._mask + 1) * self._row
+        self._ring = aligned(3 * self._lap + _MOST_PAIRS * LANES)
         self._moves = (model.gains * self._row + model.stops * LANES).astype(np.int32)  # by option
-        first, stop = (model.throws.first_option[model.throws.kind_offer + n] for n in (0, 1))
-        self._first_moves, self._others = self._moves[first], np.column_stack([first + 1, stop])
+        paired = _paired(model.throws, self._moves, 2 * self._lap)
+        self._pairs, self._first_pair, self._terms, self._kinds = paired
         self._loops = model.loops
         self._edges = np.column_stack([model.gains, model.throws.node, model.throws.must_roll])
         self._arrays = np.zeros(_RESULTS + 1, np.int64)
@@ -182,10 +186,14 @@ class BestTurn:
                 store(ring, self._at(points, 2 * node), larger(banked, 0.0))
             fails = throws.fails[node]
             rolled = plus(times(fails[BUSTS], busted), times(fails[WIPES], wiped))
+            for number in range(self._first_pair[node], self._first_pair[node + 1]):
+                pair = self._pairs[number]
+                best = larger(load(ring, here + pair[0]), load(ring, here + pair[1]))
+                store(ring, here + pair[2], best)
             for kind in range(throws.first_kind[node], throws.first_kind[node + 1]):
-                best = in_ring(ring, here + self._first_moves[kind])
-                for option in range(self._others[kind, 0], self._others[kind, 1]):
-                    best = larger(in_ring(ring, here + self._moves[option]), best)
+                best = load(ring, here + self._kinds[kind, 0])
+                for term in range(self._kinds[kind, 1], self._kinds[kind, 2]):
+                    best = larger(load(ring, here + self._terms[term]), best)
                 if self.model.is_exact:
                     best = if_equal(best, OVER, busted, best)
                 rolled = plus(rolled, times(throws.kind_chance[kind], best))
@@ -199,8 +207,13 @@ class BestTurn:
         if self.model.is_exact:
             rolled = if_equal(banked, OVER, banked, rolled)
             free = if_equal(banked, OVER, banked, free)
-        store(ring, self._at(points, 2 * node), free)
-        store(ring, self._at(points, 2 * node + 1), rolled)
+        self._put(ring, points, node, free, rolled)
+
+    def _put(self, ring: Any, points: int, node: int, free: Any, rolled: Any) -> None:
+        place = self._at(points, 2 * node)
+        for copy in place, place + self._lap:
+            store(ring, copy, free)
+            store(ring, copy + LANES, rolled)
 
     def _at(self, points: int, stop: int) -> Any:
         return (points & self._mask) * self._row + stop * LANES
@@ -215,8 +228,31 @@ class BestTurn:
             table[cell + BY_BANKING] = ends[bank]
 
 
-def in_ring(ring: Any, place: int) -> Any:
-    return load(ring, place - len(ring) if place >= len(ring) else place)
+def _paired(throws: Throws, moves: NDArray[Any], spare: int) -> list[NDArray[Any]]:
+    """Two moves that many offers of a node have in a row are compared once, into a spare place.
+
+    Returns those three places; each node's first pair; the *terms* that are left of the moves; and
+    by kind, its first term and the range of the rest.
+    """
+    terms, pairs, counts = moves.copy(), list[Any](), np.zeros(len(throws.states) + 1, int)
+    first, stop = (throws.first_option[throws.kind_offer + n] for n in (0, 1))
+    for node in np.unique(throws.kind_node[stop - first > 1]):
+        kinds = range(*throws.first_kind[node : node + 2])
+        offers = [moves[first[kind] : stop[kind]].tolist() for kind in kinds]
+        for place in range(spare, spare + _MOST_PAIRS * LANES, LANES):
+            common = Counter(chain.from_iterable(map(pairwise, offers))).most_common(1)
+            if not common or common[0][1] < 3:
+                break
+            pairs.append((*(pair := common[0][0]), place))
+            counts[node + 1] += 1
+            for offer in (offer for offer in offers if pair in pairwise(offer)):
+                at = [*pairwise(offer)].index(pair)
+                offer[at : at + 2] = [place]
+        for kind, offer in zip(kinds, offers, strict=True):
+            stop[kind] = first[kind] + len(offer)
+            terms[first[kind] : stop[kind]] = offer
+    by_kind = np.column_stack([terms[first], first + 1, stop])
+    return [np.array(pairs, np.int32).reshape(-1, 3), counts.cumsum(), terms, by_kind]
 
 
 def one_turn(banked: NDArray[Any], model: RaceModel, rows: int) -> tuple[Links, NDArray[Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import array_at
-from simulator.exact.best_turn import FORBIDDEN, BestTurn, in_ring
+from simulator.exact.best_turn import FORBIDDEN, BestTurn
 from simulator.exact.keys import FIRST_KEY
 from simulator.exact.links import Links
 from simulator.exact.progress import Progress
@@ -134,15 +134,14 @@ class Decider(BestTurn):
             free = if_equal(banked, FORBIDDEN, rolled, banked)
         # The last row stands for all beyond it.
         for row in range(points, points + 1 + (points == rows - 1) * self.model.longest_roll):
-            store(self._played, self._at(row, 2 * node), free)
-            store(self._played, self._at(row, 2 * node + 1), rolled)
+            self._put(self._played, row, node, free, rolled)
 
     def _choose(self, offer: int, here: int) -> None:
         first = self._throws.first_option[offer]
-        best = larger(in_ring(self._played, here + self._moves[first]), FORBIDDEN)
+        best = larger(load(self._played, here + self._moves[first]), FORBIDDEN)
         choice, answer, unit = spread(0.0), 0.0, self._units[self.model.nodes + offer]
         for option in range(first + 1, self._throws.first_option[offer + 1]):
-            chance, answer = in_ring(self._played, here + self._moves[option]), answer + unit
+            chance, answer = load(self._played, here + self._moves[option]), answer + unit
             choice, best = if_larger(chance, best, answer, choice), larger(chance, best)
         self._answer(self.model.nodes + offer, choice)
 
