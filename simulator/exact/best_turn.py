@@ -45,8 +45,8 @@ class BestTurn:
 
     def __init__(self, model: RaceModel) -> None:
         self.model, self._throws, self._schedule = model, model.throws, model.schedule
-        # Only the rows within one roll are needed, so they go round in a ring. It is there twice
-        # over, so that no option has to wrap round.
+        # Only the rows within one roll are needed, so they go round in a ring. A second lap repeats
+        # the first, so that no move has to wrap round, and a third has room for pairs.
         self._mask, self._row = 2 ** model.longest_roll.bit_length() - 1, 2 * model.nodes * LANES
         model.refuse_if_long(8 * (self._mask + 1) * self._row)
         self._lap = (self._mask + 1) * self._row

@@ -4,7 +4,9 @@ A *row* holds the answers for one number of points in one turn: for each node wh
 for each offer which option to take. Few rows differ, and so do few *pages* of them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +33,7 @@ from simulator.exact.vectors import (
 from simulator.games.race import BANKED, BUST
 from simulator.games.throws import WIPES
 
-PAGE = 16
+PAGE = 32
 # How near ties fall depends on the last digit, and so do the figures of a seed. So these must stay:
 # the most cells in turns that share a cut-off, and the weight past which none shares or is fine.
 _SHARING_CELLS, _HEAVY = 6_250_000, 1_100_000_000
@@ -63,7 +65,7 @@ class Decider(BestTurn):
         self._played = aligned(len(self._ring))
 
     def decisions(self, links: Links, chances: Any, is_fine: Any, progress: Progress) -> Decisions:
-        model, answers, pages = self.model, {bytes(4 * self._width): 0}, {bytes(4 * PAGE): 0}
+        model, answers, pages = self.model, _Numbers(self._width), _Numbers(PAGE)
         cells = -(-links.rows.astype(np.int64) * model.nodes // 8) * 8
         floats = (cells.sum() + cells[is_fine].sum()) * (model.throws.choices > WIPES + 1)
         is_heavy = cells.sum() / 8 + 4 * floats > _HEAVY
@@ -75,18 +77,18 @@ class Decider(BestTurn):
             self._are_fine[: len(block)], deepest[block] = is_fine[block], block[0]
             paged = self._paged(links, chances, block, answers)
             lanes, own = np.nonzero(np.arange(paged.shape[1]) < counts[block, None])
-            contents[first_page[block[lanes]] + own] = _numbered(paged[lanes, own], pages)
+            contents[first_page[block[lanes]] + own] = pages.of(paged[lanes, own])
             progress(min(done * LANES / len(cells), 1))
-        tables = [np.frombuffer(b"".join(d), "u4").reshape(len(d), -1) for d in (answers, pages)]
-        narrow = (a.astype(np.min_scalar_type(a.max())) for a in (*tables, contents, first_page))
+        tables = answers.rows(), pages.rows(), contents, first_page
+        narrow = (table.astype(np.min_scalar_type(table.max())) for table in tables)
         return Decisions._make([self._fields, *narrow, deepest, is_fine])
 
-    def _paged(self, links: Links, chances: Any, block: Any, known: dict[bytes, int]) -> Any:
+    def _paged(self, links: Links, chances: Any, block: Any, known: "_Numbers") -> Any:
         """The numbers of these turns' rows, by turn, page and line."""
         rows = int(links.rows[block[0]]) + self.model.longest_roll
         self._run(links, chances, block, found := np.empty((LANES, rows, 1 + self._width), "u4"))
         is_new = found[: len(block), :, 0] > 0
-        numbers = _numbered(found[: len(block)][is_new, 1:], known)
+        numbers = known.of(found[: len(block)][is_new, 1:])
         by_points = numbers[is_new.cumsum().reshape(-1, rows) - is_new]
         return by_points.take(np.arange(0, rows, PAGE)[:, None] + range(PAGE), 1, mode="clip")
 
@@ -95,10 +97,10 @@ class Decider(BestTurn):
         places = np.argsort(links.rows[FIRST_KEY:], kind="stable")[::-1] + FIRST_KEY
         while len(places):
             rows = links.rows[places[:LANES]]
-            count = _SHARING_CELLS // ((int(rows[0]) + self.model.longest_roll) * self.model.nodes)
-            count = int(np.sum(rows == rows[0])) if is_heavy else min(max(count, 1), LANES)
-            yield places[:count]
-            places = places[count:]
+            most = _SHARING_CELLS // ((int(rows[0]) + self.model.longest_roll) * self.model.nodes)
+            most = int(np.sum(rows == rows[0])) if is_heavy else min(max(most, 1), LANES)
+            yield places[:most]
+            places = places[most:]
 
     # The rest is compiled.
 
@@ -150,7 +152,15 @@ class Decider(BestTurn):
         store(self._words, word, plus(load(self._words, word), answers))
 
 
-def _numbered(rows: NDArray[Any], known: dict[bytes, int]) -> NDArray[Any]:
-    """Equal rows get one number."""
-    texts = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel().tolist()
-    return np.array([known.setdefault(text, len(known)) for text in texts], np.uint32)
+class _Numbers:
+    """Equal rows get one. That of zeros is 0."""
+
+    def __init__(self, width: int) -> None:
+        self._known = defaultdict(count(1).__next__, {bytes(4 * width): 0})
+
+    def of(self, rows: NDArray[Any]) -> NDArray[Any]:
+        texts = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel().tolist()
+        return np.fromiter(map(self._known.__getitem__, texts), np.uint32, len(texts))
+
+    def rows(self) -> NDArray[Any]:
+        return np.frombuffer(b"".join(self._known), np.uint32).reshape(len(self._known), -1)
