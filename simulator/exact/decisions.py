@@ -34,9 +34,9 @@ from simulator.games.race import BANKED, BUST
 from simulator.games.throws import WIPES
 
 PAGE = 32
-# How near ties fall depends on the last digit, and so do the figures of a seed. So these must stay:
-# the most cells in turns that share a cut-off, and the weight past which none shares or is fine.
-_SHARING_CELLS, _HEAVY = 6_250_000, 1_100_000_000
+# A near tie falls by the last digit, so a change to either of these changes the figures of a seed.
+_SHARING_CELLS = 6_250_000  # the most, by points and node, of turns that share a cut-off
+_HEAVY = 1_100_000_000  # bytes of chances within turns, past which none shares or is fine
 
 
 class Decisions(NamedTuple):

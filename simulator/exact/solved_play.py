@@ -123,6 +123,7 @@ class WorkedOut:
         model, throws = self._model, self._model.throws
         for node in draw.choices(throws.in_play, k=_CHECKED_NODES):
             total = model.total_of(mostly_low(draw, len(self._rolled)), node)
+            where = race_position(start, total)
             open_to = {node: [self.by_ending(BANKED, total, node), self.by_rolling(total, node)]}
             offers = throws.kind_offer[throws.first_kind[node] : throws.first_kind[node + 1]]
             if len(offers) and (offer := draw.choice(offers.tolist())) < throws.choices:
@@ -130,8 +131,5 @@ class WorkedOut:
                 open_to[model.nodes + offer] = [self.by_taking(total, *e) for e in edges.tolist()]
             for question, chances in open_to.items():
                 answer = play.answer(play.row(self._at, total, node), question)
-                found, where = (
-                    [*chances, FORBIDDEN][min(answer, len(chances))],
-                    race_position(start, total),
-                )
+                found = chances[answer] if answer < len(chances) else FORBIDDEN
                 require_equal("the best choice's chance", where, found, max(chances), _SINGLE)
