@@ -13,6 +13,9 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 import simulator
 from benchmarks import contest as class_contest
@@ -49,12 +52,31 @@ def rolls_rate(cost: Cost) -> float:
     return cost.rolls / cost.cpu
 
 
-def against_c(what: str, target: str, strategies: list[str], games: int, game: str = "pig") -> Cost:
-    before, cost, after = baseline(game), run_cost(strategies, games, game=game), baseline(game)
+def against_c(
+    what: str, target: str, strategies: list[Any], games: int, game: str = "pig", **keys: Any
+) -> Cost:
+    before = baseline(game)
+    cost, after = run_cost(strategies, games, game=game, **keys), baseline(game)
     c_rate = (before + after) / 2
     detail = f"{rate(cost) / M:.2f}M against {c_rate / M:.2f}M games per CPU-second"
     show(f"{what} / baseline.c", rate(cost) / c_rate, target, detail)
     return cost
+
+
+def leagues() -> None:
+    compiled = [f"my_{bot}({n})" for bot in ("hold_at", "keep_pace") for n in (18, 20, 22, 24)]
+    against_c("A league of eight compiled bots", ">= 4", compiled, 10 * M)
+    mixed = [*compiled[1::2], "bands", "best_action", "careful_ratio", "memo_odds"]
+    against_c("A league of eight, two of them remembered", ">= 4", mixed, 10 * M)
+    for name, target, games in (
+        ("pig_league", ">= 3", 3 * M),
+        ("greedy_league", ">= 3", 5 * M),
+        ("fairness_study", "", 2 * M),
+    ):
+        keys = yaml.safe_load(Path(f"configs/{name}.yaml").read_text("utf-8"))
+        against_c(name, target, **keys | {"games": games})
+    sweep = [{"use": "my_hold_at", "params": {"n": {"from": 10, "to": 40}}}]
+    against_c("A sweep of 31 values", "", sweep, 400_000)
 
 
 def pig() -> None:
@@ -305,8 +327,8 @@ def _processor() -> str:
 
 
 def main() -> None:
-    speeds = pig, everyday, greedy, tables, races, states, python, scaling, guards, small, wide
-    others = audit, drama, turns, contest, balance, memory, solvers, exact
+    speeds = leagues, pig, everyday, greedy, tables, races, states, python, scaling, guards, small
+    others = wide, audit, drama, turns, contest, balance, memory, solvers, exact
     sections = {section.__name__: section for section in (*speeds, *others)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")

@@ -8,7 +8,9 @@ from benchmarks.costs import ON_ONE_CORE, python_cost
 
 _WITHOUT = """
 from simulator.workers.audit import Auditor
-Auditor.play = lambda self, _, first, last, due: self._engine.play(first, last, self._job.seconds)
+Auditor._play_on = lambda self, _, first, stop, due: self._engine.play(
+    first, due.last if due else stop, self._job.seconds
+)
 """
 _COMMAND = "import sys; from simulator.cli import main; sys.stderr = open(os.devnull, 'w'); main()"
 

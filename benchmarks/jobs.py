@@ -36,7 +36,7 @@ def _timer(match: Match) -> Callable[[], float]:
     table, rules = [bots.index(bot) for bot in match.bots], lookup.rulebook.rules(match.rules or {})
     seats, worker = len(table), Worker(unwatched(), lambda: None)
     setting = Setting(lookup.game, rules, seats, 1, match.rotate, _MAX_TURNS, drama=match.drama)
-    job = Play(setting, len(bots), recipes, {}, [table], _GAMES, 0, _GAMES)
+    job = Play(setting, len(bots), recipes, {}, {0: table}, 0, _GAMES)
     counts = Counts(len(bots), _MAX_TURNS)
     counts.add(worker.do(job).increase)  # which also compiles
     rolls = int((counts.turn_lengths * np.arange(counts.turn_lengths.shape[-1])).sum())

@@ -8,12 +8,15 @@ import re
 
 from simulator.bots.players.remembered import RememberedPlayer
 from simulator.compiler import machine_code, program
-from simulator.engine import batch, lanes, tally
+from simulator.engine import lanes, shared, tally, turns
+from simulator.engine.batch import ROOM_AT
+from simulator.engine.endings import NO_CHANGE
 from simulator.engine.engine import Engine
 from simulator.engine.grids import BANKS, FIRST_CELL, ROLLS_ON
 from simulator.engine.plain import PlainEngine
 from simulator.engine.scalar import slot_of
 from simulator.games.board import PASS_ON, THE_GAME
+from simulator.games.dice import turn_address
 from simulator.games.race import closing_seat
 from simulator.workers import audit
 
@@ -71,13 +74,59 @@ def step(patch):
     _in_lanes(patch, lanes, "closing_seat", _closes_at_once)
 
 
+def _game_among_few(ending):
+    return ending & 255
+
+
 def step_of_late_lanes(patch):
     """In a small batch all is well."""
-    _in_lanes(patch, batch, "GAME_BITS", 255)
+    _in_lanes(patch, turns, "game_of", _game_among_few)
+
+
+def _first_seats_address(seat, turn_number):
+    return turn_address(0, turn_number)
+
+
+def shared_dice(patch):
+    _in_lanes(patch, shared, "turn_address", _first_seats_address)
+
+
+_THROW = shared.SharedTurns.throw
+
+
+def _throws_only_the_first_wide_deal(self, deal, rolls):
+    _THROW(self, deal if self.batch.width <= 8 else 0, rolls)
+
+
+def late_shared_deals(patch):
+    """With one table, or one deal, all is well."""
+    _in_lanes(patch, shared.SharedTurns, "throw", _throws_only_the_first_wide_deal)
+
+
+def shared_seats(patch):
+    """Only where several tables share a batch: the last has the first one's bots."""
+
+    def spoil(engine, first):
+        if len(engine._tables) > 1:
+            guests = engine._fitting.lanes.batch.guests
+            guests[len(engine._tables) - 1, :, ROOM_AT] = guests[0, :, ROOM_AT]
+
+    _before_play(patch, spoil)
+
+
+def repeated_turns(patch):
+    """Every turn that has been noted is made a bust."""
+
+    def spoil(engine, first):
+        if engine.uses_lanes:
+            notes = engine._fitting.lanes.repeats._memory[:100_000]
+            notes[(notes > 4096) & (notes < NO_CHANGE)] |= NO_CHANGE
+
+    _before_play(patch, spoil)
 
 
 def counting(patch):
-    _in_lanes(patch, tally, "PLACES", tally.WINS)
+    _in_lanes(patch, tally, "SHARE_OF_LAST", [1] * len(tally.SHARE_OF_LAST))
 
 
 def _spoil_grids(seats):
@@ -89,11 +138,14 @@ def grid(patch):
     _before_play(patch, lambda engine, first: _spoil_grids(engine._seated.values()))
 
 
-def grid_of_one_entrant_late_in_one_variant(patch):
+def limits_of_one_entrant_late_in_one_variant(patch):
     def spoil(engine, first):
         is_late = engine._setting.rules.catch_up == "none" and first > 5_000
-        entrants = engine._host.entrants
-        _spoil_grids(s for slot, s in engine._seated.items() if is_late and entrants[slot] == 2)
+        for slot, seated in engine._seated.items() if is_late and engine.uses_lanes else ():
+            if engine._host.entrants[slot] == 2:
+                limits = engine._fitting.lanes.limits
+                room = limits.rooms_of([seated.player])[seated.player]
+                limits.cells[room:][: limits.side**2] &= 0xFF00  # so it banks at once
 
     _before_play(patch, spoil)
 
@@ -107,13 +159,13 @@ def remembered_answers(patch):
     _before_play(patch, spoil)
 
 
-def next_state(patch):
-    """After a roll that stands for its alias, lanes come to the state of the roll itself."""
+def alias(patch):
+    """A roll that stands for its alias has its own effect."""
 
     def spoil(engine, first):
         if engine.uses_lanes:
-            nodes = engine._lanes.turns.rows[:, -1]
-            nodes[:] = (nodes & 0xFFFF) * 0x10001
+            aliases = engine._fitting.lanes.turns.effects.aliases
+            aliases[:, -1] = aliases[:, -2]
 
     _before_play(patch, spoil)
 
@@ -137,7 +189,7 @@ def record(patch):
     def play(engine, first, last, until, play=Engine.play):
         reached = play(engine, first, last, until)
         if engine.uses_lanes:
-            engine.records[-1][:, -1] += 1
+            engine.records[engine._tables[0].number][-1][:, -1] += 1
         return reached
 
     patch(Engine, "play", play)

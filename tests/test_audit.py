@@ -25,6 +25,8 @@ from simulator.workers import audit
 
 ONE_BY_ONE, IN_PYTHON, PLAIN = "one game at a time", "every bot as Python", "no machine code"
 LEAGUE = {"strategies": ["hold_at", "pure", "hold_at(25)"], "compare": {"catch_up": ["none"]}}
+SHARING = {"strategies": [f"hold_at({n})" for n in (10, 16, 22, 30)]}
+REPEATING = {"strategies": [f"fixed_rolls({n})" for n in (1, 2, 3, 4)]}
 ZOMBIES = {"game": "zombie_dice", "strategies": ["stop_at"], "compare": {}}
 REFEREED = {"game": Sampler, "rules": {"referees": True}, "strategies": [Nosy], "compare": {}}
 PURE = deciding("Pure", "return {'go': turn.total < 15 and not turn.would_lead}['go']")
@@ -77,12 +79,16 @@ def test_a_sound_run_says_so_and_repeats_its_audit_on_any_workers(write, monkeyp
         ("dice", PLAIN, {"games": 60}),
         ("step", ONE_BY_ONE, {}),
         ("counting", ONE_BY_ONE, {}),
-        ("grid", ONE_BY_ONE, {}),
+        ("grid", ONE_BY_ONE, {"strategies": ["fixed_rolls"]}),
+        ("shared_dice", ONE_BY_ONE, SHARING),
+        ("late_shared_deals", ONE_BY_ONE, SHARING | {"games": 5000}),
+        ("shared_seats", ONE_BY_ONE, SHARING),
+        ("repeated_turns", ONE_BY_ONE, REPEATING),
         ("remembered_answers", IN_PYTHON, {}),
         ("compiled_bot", IN_PYTHON, {}),
-        ("grid_of_one_entrant_late_in_one_variant", ONE_BY_ONE, {"games": 6000}),
+        ("limits_of_one_entrant_late_in_one_variant", ONE_BY_ONE, {"games": 6000}),
         ("step_of_late_lanes", ONE_BY_ONE, {"strategies": ["coin_flip"], "games": 20_000}),
-        ("next_state", ONE_BY_ONE, ZOMBIES),
+        ("alias", ONE_BY_ONE, ZOMBIES),
         ("forgetful_table", IN_PYTHON, REFEREED),
         ("position", PLAIN, {"strategies": ["draws"], "games": 40}),
     ],

@@ -1,10 +1,5 @@
-"""What the simulator's own compiled code can do beyond Python: addresses, bits and vectors.
+"""What the simulator's own compiled code can do beyond Python: addresses, bits and vectors."""
 
-A vector has `WIDTH` lanes of 32 bits. Its arithmetic wraps, `>>` is unsigned, and a comparison is
-signed and gives a mask: all bits in a lane, or none.
-"""
-
-from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
@@ -12,12 +7,12 @@ import numpy as np
 
 from simulator.compiler.ir import FLOAT, INT, POINTER, Word, integer
 from simulator.compiler.machine_code import AVX2, instruction_set
-from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Trusted, intrinsic, item_type
+from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Lanes, Trusted, intrinsic
 from simulator.compiler.values import Struct
 
 _PAIRS = f"<{WIDTH // 2} x i64>"
 # By a bit for each lane: the order that brings those lanes to the front.
-_PACKED = np.array(
+_TO_THE_FRONT = np.array(
     [
         [*compress(range(WIDTH), (bits >> lane & 1 for lane in range(WIDTH))), *[0] * WIDTH][:WIDTH]
         for bits in range(1 << WIDTH)
@@ -57,7 +52,7 @@ def float_as_bits(t: Trusted, value: Any) -> Word:
 
 @intrinsic
 def count_bits(t: Trusted, bits: Word) -> Word:
-    return t.code.intrinsic(INT, "ctpop.i64", bits)
+    return t.code.intrinsic(INT, "ctpop.i64", t.word(bits))
 
 
 @intrinsic
@@ -67,22 +62,8 @@ def spread(t: Trusted, value: Any) -> Word:
 
 
 @intrinsic
-def lane_numbers(t: Trusted) -> Word:
-    return Word(VECTOR, f"<{', '.join(f'i32 {lane}' for lane in range(WIDTH))}>")
-
-
-def _place(t: Trusted, array: Any, start: Any) -> Word:
-    return t.code.at(t.array(array).address, t.word(start), "i32")
-
-
-@intrinsic
-def load(t: Trusted, array: Any, start: Any) -> Word:
-    return t.code.load(VECTOR, _place(t, array, start))
-
-
-@intrinsic
-def store(t: Trusted, array: Any, start: Any, value: Any) -> None:
-    t.code.store(t.word(value, VECTOR), _place(t, array, start))
+def lanes_from(t: Trusted, first: Any) -> Lanes:
+    return Lanes(t.word(first))
 
 
 def _is_set(t: Trusted, mask: Any) -> Word:
@@ -114,53 +95,27 @@ def high_product(t: Trusted, a: Any, b: Any) -> Word:
 
 
 @intrinsic
-def gather(t: Trusted, table: Any, indices: Any, start: Any) -> Word:
-    """Look up a vector of indices that lies in memory: that is faster than a processor's gather."""
-    array, first = t.array(table), _place(t, indices, start)
-    item = item_type(array.dtype)
-    found = Word(f"<{WIDTH} x {item}>", "poison")
-    for lane in range(WIDTH):
-        index = t.code.value("i32", f"load volatile i32, {t.code.at(first, lane, 'i32')}")
-        value = t.code.load(item, t.code.at(array.address, t.code.cast("zext", index, INT), item))
-        found = t.code.value(found.type, f"insertelement {found}, {value}, i32 {lane}")
-    return t.code.cast("zext", found, VECTOR)
-
-
-@intrinsic
-def gather_rows(t: Trusted, table: Any, indices: Any, start: Any) -> tuple[Word, ...]:
-    """As `gather`, from a table of four columns. Gives a vector for each."""
-
-    def shuffled(a: Word, b: Word, order: Iterable[int]) -> Word:
-        lanes = ", ".join(f"i32 {lane}" for lane in order)
-        return t.code.value(VECTOR, f"shufflevector {a}, {b}, {VECTOR} <{lanes}>")
-
-    def row(lane: int) -> Word:
-        index = t.code.value("i32", f"load volatile i32, {t.code.at(first, lane, 'i32')}")
-        return t.code.load("<4 x i32>", t.item(table, t.code.cast("zext", index, INT)).address)
-
-    first = _place(t, indices, start)
-    vectors = [shuffled(row(lane), row(lane + 4), range(WIDTH)) for lane in range(4)]
-    for _ in range(2):  # evens and odds, within each half of a register
-        orders = [[lane + odd for lane in (0, 2, 8, 10, 4, 6, 12, 14)] for odd in (0, 1)]
-        vectors = [shuffled(vectors[n], vectors[n + 1], order) for order in orders for n in (0, 2)]
-    return tuple(vectors)
-
-
-@intrinsic
-def pick(t: Trusted, lanes: Any, indices: Word) -> Word:
+def pick(t: Trusted, table: Any, indices: Word) -> Word:
     """Look each lane up in a vector, by its index modulo the width."""
-    lanes, result = t.word(lanes, VECTOR), Word(VECTOR, "poison")
+    return _picked(t, t.word(table, VECTOR), indices)
+
+
+@intrinsic
+def only(t: Trusted, bits: Any, vector: Any) -> Word:
+    """The lanes whose bits are set, brought to the front. The rest repeat the first of all."""
+    order = t.code.load(VECTOR, t.item(t.constant(_TO_THE_FRONT), bits).address)
+    if isinstance(vector, Lanes):
+        return t.code.reckon("add", order, t.word(vector.first, VECTOR))
+    return _picked(t, t.word(vector, VECTOR), order)
+
+
+def _picked(t: Trusted, table: Word, indices: Word) -> Word:
     if instruction_set() is AVX2:
-        return t.code.intrinsic(VECTOR, "x86.avx2.permd", lanes, indices)
+        return t.code.intrinsic(VECTOR, "x86.avx2.permd", table, indices)
+    result = Word(VECTOR, "poison")
     for lane in range(WIDTH):
         index = t.code.value("i32", f"extractelement {indices}, i32 {lane}")
         index = t.code.reckon("and", index, Word("i32", str(WIDTH - 1)))
-        found = t.code.value("i32", f"extractelement {lanes}, {index}")
+        found = t.code.value("i32", f"extractelement {table}, {index}")
         result = t.code.value(VECTOR, f"insertelement {result}, {found}, i32 {lane}")
     return result
-
-
-@intrinsic
-def to_the_front(t: Trusted, bits: Word) -> Word:
-    """The indices with which `pick` packs together the lanes whose bits are set."""
-    return t.code.load(VECTOR, t.item(t.constant(_PACKED), bits).address)

@@ -1,6 +1,7 @@
 """One of the simulator's own objects laid out in a block, with all that it holds."""
 
 import ctypes
+import math
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,18 @@ import numpy as np
 from simulator.compiler.block import Block
 
 _LONGEST_TUPLE = 64
+_VECTOR_BYTES = 32
 
 
 class Constant(int):
     """An attribute that is compiled in. A loop over so short a `range` is unrolled."""
+
+
+def aligned(*shape: int, dtype: Any = np.float64) -> Any:
+    """Zeros for vectors, none of which then lies across two lines of the processor's cache."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _VECTOR_BYTES, np.uint8)
+    return room[-room.ctypes.data % _VECTOR_BYTES :][:size].view(dtype).reshape(shape)
 
 
 def number_offset(block: Block, holder: Any, name: str) -> int:

@@ -59,6 +59,8 @@ def processor() -> str:
 def _new_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    # Or LLVM gives up on the kernel's one big object, and loads its fields again after each store.
+    llvm.set_option("", "-capture-tracking-max-uses-to-explore=100000")
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(
         instruction_set().cpu,

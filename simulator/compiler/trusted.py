@@ -2,6 +2,10 @@
 
 Such code promises never to index with a negative number, nor to divide one with `//` or `%`. The
 bools and texts of its objects are constants, and a `raise` ends the whole call with `FAILED`.
+
+A vector has `WIDTH` lanes of 32 bits. Its arithmetic wraps, `>>` is unsigned, and a comparison is
+signed and gives a mask: all bits in a lane, or none. As an index it works as in NumPy, except that
+a table's rows come back as one vector for each column.
 """
 
 import ast
@@ -9,7 +13,7 @@ import ctypes
 import hashlib
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -62,6 +66,18 @@ class Array(Composite):
     dtype: str
 
 
+@dataclass(frozen=True)
+class Lanes(Composite):
+    """The vector of the numbers from `first` on, which as an index needs only one load."""
+
+    first: Word
+
+
+def vectors(count: int, firsts: Any = None) -> Iterable[Any]:
+    """For compiled loops: the `Lanes` that cover so many items, or so many from these `firsts`."""
+    raise NotImplementedError
+
+
 def item_type(dtype: str) -> str:
     kind = np.dtype(dtype)
     return {4: "float", 8: FLOAT}[kind.itemsize] if kind.kind == "f" else f"i{8 * kind.itemsize}"
@@ -88,8 +104,12 @@ class Trusted(Translator):
     def __init__(self, block: Block) -> None:
         super().__init__(block)
         self.touched: set[int] = set()  # the ids of the attributes that it has used
+        self._last_load: tuple[Any, ...] = None, 0, None  # a vector, when, and from where
 
     def word(self, value: Any, type: str = "") -> Word:
+        if isinstance(value, Lanes):
+            steps = Word(VECTOR, f"<{_listed(range(WIDTH))}>")
+            return self.code.reckon("add", self.word(value.first, VECTOR), steps)
         if not isinstance(value, Word):
             is_float = isinstance(value, float)
             bits = f"0x{struct.pack('>d', value).hex()}"
@@ -131,7 +151,7 @@ class Trusted(Translator):
 
     def operate(self, operator: ast.AST, *sides: Any) -> Any:
         kind, code = type(operator), self.code
-        if not any(isinstance(side, Word) for side in sides):
+        if not any(isinstance(side, Word | Lanes) for side in sides):
             return OPERATORS[kind](*sides)
         if kind is ast.Not:
             return self.operate(ast.Eq(), sides[0], 0)
@@ -158,6 +178,8 @@ class Trusted(Translator):
             if issubclass(found[1], ctypes.Array):
                 return Array(place, integer(found[1]._length_), (), "int64")
             return self.code.load(INT, place)
+        if isinstance(holder, Lanes):
+            return holder.first
         if name == "shape":
             array = self.array(holder)
             return array.length, *array.inner
@@ -217,12 +239,54 @@ class Trusted(Translator):
     def item(self, holder: Any, index: Any) -> Any:
         if isinstance(holder, tuple) and isinstance(index, int):
             return holder[index]
+        if isinstance(index, Lanes):
+            place = self._within(holder, index.first)[0]
+            vector = self.code.load(VECTOR, place)
+            self._last_load = vector, len(self.code), place
+            return vector
+        if isinstance(index, Word) and index.type == VECTOR:
+            return self._gathered(holder, index)
         place, shape, dtype = self._within(holder, index)
         if shape:
             return Array(place, integer(shape[0]), shape[1:], dtype)
         return load_item(self, dtype, place)
 
+    def _gathered(self, table: Any, indices: Word) -> Any:
+        """A lane at a time, by way of memory: that is faster than a processor's own gather."""
+        code, (vector, length, first) = self.code, self._last_load
+        if (vector, length) != (indices, len(code)):
+            code.store(indices, first := code.cell(VECTOR))
+        table = self.array(table)
+        item, found = item_type(table.dtype), []
+        for lane in range(WIDTH):
+            index = code.value("i32", f"load volatile i32, {code.at(first, lane, 'i32')}")
+            place = self._within(table, code.cast("zext", index, INT))[0]
+            found.append(code.load("<4 x i32>" if table.inner else item, place))
+        if table.inner:
+            return self._columns(found)
+        vector = Word(f"<{WIDTH} x {item}>", "poison")
+        for lane, value in enumerate(found):
+            vector = code.value(vector.type, f"insertelement {vector}, {value}, i32 {lane}")
+        return code.cast("zext", vector, VECTOR)
+
+    def _columns(self, rows: list[Word]) -> tuple[Word, ...]:
+        """Of a vector's worth of rows, each of four numbers."""
+
+        def shuffled(a: Word, b: Word, order: Iterable[int]) -> Word:
+            return self.code.value(VECTOR, f"shufflevector {a}, {b}, {VECTOR} <{_listed(order)}>")
+
+        found = [shuffled(rows[lane], rows[lane + 4], range(WIDTH)) for lane in range(4)]
+        for _ in range(2):  # evens and odds, within each half of a register
+            orders = [[lane + odd for lane in (0, 2, 8, 10, 4, 6, 12, 14)] for odd in (0, 1)]
+            found = [shuffled(found[n], found[n + 1], order) for order in orders for n in (0, 2)]
+        return tuple(found)
+
     def set_item(self, holder: Any, index: Any, value: Any) -> None:
+        if isinstance(index, Lanes):
+            # Unless it is volatile, LLVM may make a masked store of it, which is slow on AMD.
+            vector, place = self.word(value, VECTOR), self._within(holder, index.first)[0]
+            self.code.do(f"store volatile {vector}, {place}, align 4")
+            return
         place, shape, dtype = self._within(holder, index)
         if shape:
             raise Mismatch
@@ -232,8 +296,15 @@ class Trusted(Translator):
         self.code.store(narrowed, place)
 
     def each(self, node: ast.expr, visit: Callable[[Any], None]) -> None:
-        if isinstance(node, ast.Call) and self.value(node.func) is range:
+        callee = self.value(node.func) if isinstance(node, ast.Call) else None
+        if isinstance(node, ast.Call) and callee in (range, vectors):
             args = self.arguments(node)[0]
+        if callee is vectors and len(args) == 1:
+            self.count(integer(0), self.word(args[0]), WIDTH, lambda first: visit(Lanes(first)))
+        elif callee is vectors:
+            count, firsts = self.word(args[0]), args[1]
+            self.count(integer(0), count, 1, lambda n: visit(Lanes(self.item(firsts, n))))
+        elif callee is range:
             start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
             if not isinstance(stop, Constant) or isinstance(start, Word):
                 self.count(self.word(start), self.word(stop), step, visit)
@@ -253,6 +324,10 @@ class Trusted(Translator):
 
 
 _NOTHING_FIXED: dict[str, Any] = {}
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(f"i32 {number}" for number in numbers)
 
 
 def _extreme(name: str) -> Callable[..., Word]:

@@ -102,9 +102,8 @@ class Counts:
         found = []
         for part, axes in zip(self._parts, _axes(len(self.game_lengths) - 1), strict=True):
             if block is None or _BLOCK in axes:
-                for number, axis in enumerate(axes):
-                    part = part.take(chosen[axis], number) if axis in chosen else part
-                found.append(part)
+                sizes = zip(axes, part.shape, strict=True)
+                found.append(part[np.ix_(*(chosen.get(axis, np.arange(n)) for axis, n in sizes))])
         return np.concatenate(found, axis=None)
 
     def take(self) -> Increase:

@@ -53,7 +53,10 @@ class Deals:
         return 0x76543210 & (1 << 4 * self.players) - 1
 
     def rotated(self, circle: int, rotation: int) -> int:
-        return (circle | circle << 4 * self.players) >> 4 * rotation & WORD >> 1
+        """Also for a vector of rotations, which cannot be shifted by 32."""
+        return (
+            circle >> 4 * rotation | circle << 4 << 4 * (self.players - 1 - rotation)
+        ) & WORD >> 1
 
     def slot(self, seat: int) -> int:
         return slot_at(self.order, seat)

@@ -1,5 +1,6 @@
 """The two kernels behind one door: seat some players, then play games by number."""
 
+import collections
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -10,27 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.bots.players.answers import Budget
-from simulator.bots.players.player import COMPILED, PYTHON, Player, PythonPlayer
-from simulator.bots.players.remembered import LUCK
+from simulator.bots.players.player import PYTHON
 from simulator.compiler.layout import Constant
 from simulator.compiler.program import CompiledMethod
-from simulator.compiler.trusted import WIDTH
-from simulator.engine.batch import BATCH
+from simulator.engine.batch import MOST_TABLES, STRIPE
 from simulator.engine.counting import Counter
 from simulator.engine.counts import R_SCORES, TURN_COLUMNS, Counts
-from simulator.engine.grids import OF_BUSTS, Grid
-from simulator.engine.heartbeat import PLAYING, Heartbeat, watching
-from simulator.engine.lanes import Lanes, suits_lanes
+from simulator.engine.fitting import Fitting
+from simulator.engine.heartbeat import PLAYING, TABLE, Heartbeat, watching
+from simulator.engine.lanes import suits_lanes
 from simulator.engine.scalar import Host, Scalar, slot_of
+from simulator.engine.seated import Table
 from simulator.engine.setting import Setting
-from simulator.games.board import QUESTIONS, SHOULD_ROLL
 from simulator.games.turn import Turn
 
 # Machine code cannot be interrupted, so it is given a slice of the games at a time.
 _SLICE_SECONDS = 0.02
 _LARGEST_SLICE = 1 << 16
 _JOB_TURNS = 200_000  # that are recorded before they are handed in
-_STATE_WORDS = 1 << 13  # of one slot, in all the games of a batch
+_FEWEST_SHARING = 12  # games of a deal, for it to pay to throw its dice once
+_REPEATS = 3  # the fewest tables, for it to pay to note a bot's turns
 
 
 class PlayerFailed(Exception):
@@ -40,15 +40,9 @@ class PlayerFailed(Exception):
         self.answer = answer
 
 
-class Seated:
-    """A player, with what the engine has learnt of it."""
-
-    def __init__(self, player: Player, is_referee: bool = False) -> None:
-        self.player = player
-        self.grids = [Grid(q == SHOULD_ROLL and not is_referee) for q in range(len(player.reads))]
-        self.slice = 1  # games that it is known to play in a moment
-        self.twin: PythonPlayer | None = None  # the same bot, to audit a faster player by
-        self.audited: set[bool] = set()  # whether that was in lanes, one by one, or both
+def _even_parts(tables: list[Table], most: int) -> list[list[Table]]:
+    parts = -(-len(tables) // most)
+    return [tables[n * len(tables) // parts : (n + 1) * len(tables) // parts] for n in range(parts)]
 
 
 class Engine:
@@ -64,102 +58,102 @@ class Engine:
         on_compile: Callable[[], None],
     ) -> None:
         self._setting, self._heartbeat, self._on_compile = setting, heartbeat, on_compile
-        self._budget, self._share = budget, budget.size * 2 // 3 // (entrants + 1)
+        self._budget = budget
         self.counts = Counts(entrants, setting.max_turns)
-        self.begin_job()
+        self.begin_job(lanes=False)
         rules, players = setting.rules, setting.players
         self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
         counter = Counter(setting, self.counts, self._rows)
         self._host = self._host_class(setting, position, counter, heartbeat)
         seats = Constant(players) if players == 2 else players  # by far the most usual
         self._board = setting.game.board(rules, seats, setting.max_turns, position, self._host)
-        self._seated: dict[int, Seated] = {}
-        self._states = np.zeros((players, 0), np.int64)
-        self._has_lanes = setting.game.is_race and suits_lanes(rules) and not setting.record_turns
-        self.uses_lanes = False
+        self._has_lanes = (
+            setting.game.is_race and not setting.record_turns and suits_lanes(rules, players)
+        )
         room = (_JOB_TURNS + setting.max_turns) * setting.record_turns
         self._scalar = Scalar(self._board, np.zeros((room, len(TURN_COLUMNS)), np.int64))
 
-    def begin_job(self) -> None:
-        self.records: list[NDArray[Any]] = []
+    def begin_job(self, lanes: bool) -> None:
+        self.records: dict[int, list[NDArray[Any]]] = collections.defaultdict(list)  # by table
         self.turns: list[NDArray[Any]] = []
         self.seconds = 0.0  # spent in play
-        self._recorded = 0  # turns
+        self._recorded, self._may_use_lanes = 0, lanes  # the former are turns
 
     def has_room(self, until: float) -> bool:
         return self.seconds < until and self._recorded < _JOB_TURNS
 
-    def seat(self, players: Sequence[Seated], entrants: Sequence[int], lanes: bool) -> None:
-        """After the entrants' players come the referees."""
-        slots = [*range(len(entrants)), *map(slot_of, self._setting.referees)]
-        self._seated = dict(zip(slots, players, strict=True))
+    def suits_lanes(self, table: Table) -> bool:
+        """Python's bots share their modules and generators, so their games cannot interleave."""
+        ways = (seated.player.way for seated in table.seats)
+        return self._may_use_lanes and self._has_lanes and PYTHON not in ways
+
+    def stripes(self, first: int, last: int) -> list[range]:
+        """The parts of these games that all tables play before any goes on."""
+        size = STRIPE * self._host.deals.rotations if self._has_lanes else last
+        starts = range(first - first % size, last, size)
+        return [range(max(start, first), min(start + size, last)) for start in starts]
+
+    def groups(self, tables: Sequence[Table], stripe: range) -> list[tuple[Sequence[Table], bool]]:
+        """Get ready for a stripe. Gives the tables to seat at once, and whether they share dice."""
+        rotations, fast = self._host.deals.rotations, list(filter(self.suits_lanes, tables))
+        shared = {table.number: table for table in fast if self._fitting.can_share(table)}
+        shared = shared if len(shared) * rotations >= _FEWEST_SHARING else {}
+        alone = [table for table in tables if table.number not in shared]
+        if fast:
+            players = (one for table in alone for one in {*table.seats[: self._setting.players]})
+            repeating = [one for one, n in collections.Counter(players).items() if n >= _REPEATS]
+            deals = range(stripe[0] // rotations, stripe[-1] // rotations + 1)
+            self._fitting.take_notes(repeating, deals)
+        together = _even_parts([*shared.values()], MOST_TABLES)
+        return [*((group, True) for group in together), *(([table], False) for table in alone)]
+
+    def seat(self, tables: Sequence[Table], is_shared: bool = False) -> None:
+        """Only one table, unless they share the dice."""
+        table, players = tables[0], self._setting.players
+        slots = [*range(players), *map(slot_of, self._setting.referees)]
+        self._tables, self._seated = tables, dict(zip(slots, table.seats, strict=True))
         for slot, seated in self._seated.items():
             self._host.calls[slot] = seated.player.calls
-        self._host.entrants[: len(entrants)] = entrants
-        # Python's bots share their modules and generators, so their games cannot interleave.
-        ways = {seated.player.way for seated in self._seated.values()}
-        self.uses_lanes = lanes and self._has_lanes and PYTHON not in ways
+        self._host.entrants[:players] = table.entrants[:players]
+        self._heartbeat[TABLE] = table.number
+        self.uses_lanes, self._is_shared = self.suits_lanes(table), is_shared
+        self.everyone = {seated for table in tables for seated in table.seats}
+        self.way = self.uses_lanes, is_shared, len(tables) > 1
+        if is_shared:
+            self._fitting.share(tables)
 
     def play(self, first: int, last: int, until: float) -> int:
-        """Play and count games while it has room. Returns the first not played."""
-        everyone = self._seated.values()
+        """Play games of a stripe at each table while it has room. Returns the first not played."""
+        tables = self._tables
         while first < last and self.has_room(until):
-            size = min(*(seated.slice for seated in everyone), last - first)
-            kernel, more = (
-                (self._in_lanes, [self._fit_lanes()]) if self.uses_lanes else (self._one_by_one, [])
-            )
+            size = min(seated.slice for seated in self.everyone) // len(tables)
+            size = min(max(size, 1), last - first)
+            kernel, more = self._in_lanes if self.uses_lanes else self._one_by_one, []
+            if self.uses_lanes:
+                batch = self._fitting.fit(tables[0], self._is_shared)
+                more = [batch, len(tables) if self._is_shared else 0]
             began = time.perf_counter()
             if (size := self._call(kernel, first, first + size, *more)) < 0:
+                if self.uses_lanes:  # they were broken off, with sums and turns still in them
+                    del self._fitting, self._in_lanes
                 raise PlayerFailed(int(self._host.last_failure[0]))
             took = time.perf_counter() - began
             self.seconds += took
-            if self._setting.record:
-                self.records.append(self._rows[:size].copy())
-            if self._setting.record_turns:
-                self.turns.append(self._scalar.turns[: self._scalar.recorded[0]].copy())
-                self._recorded += len(self.turns[-1])
+            self._keep_records(size)
             first += size
-            for seated in everyone:
+            for seated in self.everyone:
                 if took < _SLICE_SECONDS:
-                    seated.slice = min(max(seated.slice, 8 * size), _LARGEST_SLICE)
+                    seated.slice = min(max(seated.slice, 8 * size * len(tables)), _LARGEST_SLICE)
                 elif took > 8 * _SLICE_SECONDS:
-                    seated.slice = max(1, size // 4)
+                    seated.slice = max(1, size * len(tables) // 4)
         return first
 
-    def _fit_lanes(self) -> int:
-        """Point the lanes at each player's grids and states. Returns the games in a batch."""
-        lanes, rules, players = self._lanes.batch, self._setting.rules, self._setting.players
-        firsts = {
-            s: p.player.first_state
-            for s, p in self._seated.items()
-            if p.player.first_state is not None
-        }
-        words = max(map(len, firsts.values()), default=0)
-        batch = max(WIDTH, min(BATCH, _STATE_WORDS // max(words, 1)))
-        if self._states.shape[1] < batch * words:
-            self._states = np.zeros((players, batch * words), np.int64)
-        lanes.states[:] = 0
-        for slot, seated in self._seated.items():
-            if slot in firsts:
-                lanes.states[slot] = (
-                    firsts[slot].ctypes.data,
-                    self._states[slot].ctypes.data,
-                    len(firsts[slot]),
-                )
-            asked = int(np.count_nonzero(seated.player.calls[:QUESTIONS, 0]))
-            for question, (grid, reads) in enumerate(
-                zip(seated.grids, seated.player.reads, strict=True)
-            ):
-                if grid.reads != reads and slot not in firsts and seated.player.calls[question, 0]:
-                    grid.fit(reads, rules, players, self._share // asked, self._budget)
-        for slot, seated in self._seated.items():
-            for question, grid in enumerate(seated.grids):
-                lanes.grids[slot, question], lanes.axes[slot, question] = grid.place, grid.axes
-            reads = set.union(*seated.player.reads)
-            lanes.reads_all[slot] = seated.player.way != COMPILED or bool(
-                reads & {*LUCK, *OF_BUSTS, "_rivals"}
-            )
-        return batch
+    def _keep_records(self, games: int) -> None:
+        for place, table in enumerate(self._tables if self._setting.record else ()):
+            self.records[table.number].append(self._rows[place * games :][:games].copy())
+        if self._setting.record_turns:
+            self.turns.append(self._scalar.turns[: self._scalar.recorded[0]].copy())
+            self._recorded += len(self.turns[-1])
 
     def _call(self, kernel: Callable[..., int], *arguments: int) -> int:
         # ctypes swallows a Ctrl-C that lands on the very edge of a callback.
@@ -180,9 +174,9 @@ class Engine:
         return CompiledMethod(self._scalar.play, self._on_compile)
 
     @cached_property
-    def _lanes(self) -> Lanes:
-        return Lanes(self._board, self._setting.rules)
+    def _fitting(self) -> Fitting:
+        return Fitting(self._board, self._setting.rules, len(self.counts.ahead), self._budget)
 
     @cached_property
     def _in_lanes(self) -> CompiledMethod:
-        return CompiledMethod(self._lanes.play, self._on_compile)
+        return CompiledMethod(self._fitting.lanes.play, self._on_compile)

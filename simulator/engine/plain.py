@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from simulator.bots.players.answers import Budget
-from simulator.engine.engine import Engine, PlayerFailed, Seated
+from simulator.engine.engine import Engine, PlayerFailed
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.scalar import Host
+from simulator.engine.seated import Seated, Table
 from simulator.engine.setting import Setting
 from simulator.games.turn import Turn
 
@@ -33,8 +34,8 @@ class PlainEngine(Engine):
         super().__init__(setting, position, entrants, heartbeat, Budget(0), lambda: None)
         self._activity = activity
 
-    def seat(self, players: Sequence[Seated], entrants: Sequence[int], lanes: bool) -> None:
-        super().seat(players, entrants, lanes=False)
+    def seat(self, tables: Sequence[Table], is_shared: bool = False) -> None:
+        super().seat(tables)
         self._host.seated = self._seated
 
     @cached_property

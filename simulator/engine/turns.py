@@ -1,477 +1,277 @@
 """One player's turn in many games at once, a roll at a time. All but `__init__` is compiled.
 
-Each pass over the turns is a short loop of vectors, since those overlap best in the processor.
+Each pass over the turns is a short loop, since those overlap best in the processor.
 After each roll, the turns that go on are packed together.
-In a vector, true is any negative number.
 """
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import (
     as_bits,
     count_bits,
-    gather,
-    gather_rows,
     high_product,
-    lane_numbers,
-    load,
+    lanes_from,
+    only,
     pick,
     spread,
-    store,
-    to_the_front,
     where,
 )
-from simulator.compiler.trusted import WIDTH
-from simulator.engine import grids
-from simulator.engine.batch import (
-    BUSTS,
-    CELL,
-    COVERS,
-    DICE_LEFT,
-    ENDED,
-    FOUND,
-    GAME_BITS,
-    GAP_SHIFT,
-    HANDICAP_SLOT,
-    HOT_DICE,
-    IS_PACKED,
-    KEY_HIGH,
-    KEY_LOW,
-    LARGEST_SCORE,
-    NEED,
-    NODE,
-    NUMBER,
-    OFFER,
-    ORDER,
-    OWN_ROLLS,
-    ROLL,
-    ROLLS,
-    ROOM,
-    SCORES,
-    STATE,
-    TOTAL_SHIFT,
-    WORD,
-    ZERO_POINTS,
-    Batch,
-)
-from simulator.engine.deals import slot_at
-from simulator.engine.grids import (
-    BANKS,
-    BUSTS_OUT,
-    LARGEST_GAP,
-    ROLLS_ON,
-    STRIDE,
-    UNKNOWN,
-    WIPES_OUT,
-)
-from simulator.games.board import CHOOSE, HANDICAP, KEEP, ON_BANK, ON_BUST, SHOULD_ROLL
+from simulator.compiler.trusted import vectors
+from simulator.engine.asking import Asker, Question
+from simulator.engine.batch import LARGEST_SCORE, columns
+from simulator.engine.counts import LONGEST_TURN
+from simulator.engine.effects import Effects, outcome_after
+from simulator.engine.endings import LARGEST_TOTAL, banked, ending_of, game_of, rolls_of
+from simulator.engine.grids import BANKS, BUSTS_OUT, ROLLS_ON, UNKNOWN, WIPES_OUT, has_nodes
+from simulator.engine.limits import Limits, banks_from, known_to
+from simulator.engine.scalar import SLOTS
+from simulator.games.board import CHOOSE, KEEP, SHOULD_ROLL
 from simulator.games.dice import fine_bits, roll_bits, turn_address
-from simulator.games.race import BANKED, BUST, WIPED, RaceRules, handicapped
-from simulator.games.throws import WIPES, Throws
+from simulator.games.race import BANKED, BUST, WIPED, RaceRules
+from simulator.games.throws import WIPES
 
-# What a turn has besides: while it rolls, and once it has ended.
-LOW, HIGH, ROLL_ROW, KEEP_ROW, CHOOSE_ROW, EFFECT = range(FOUND + 1, FOUND + 7)
-GAIN, END, GAME = range(FOUND + 1, FOUND + 4)
-LARGEST_TOTAL = 2 ** (30 - TOTAL_SHIFT)
-_NO_TURN = _NOT_IN_YET = -(2**31)  # as a `WORD`; and in a `STATE`, for a score of 0 or less
-_DICE, _FIXED_SHIFT = DICE_LEFT | HOT_DICE, 5
-
-
-def _effects(throws: Throws) -> NDArray[Any]:
-    """By option, after one each for a bust and a wipe.
-
-    That is its points, placed as in a `WORD`; what follows if the bot is not asked; and its dice.
-    """
-    left = throws.dice_left[throws.node]
-    fixed = np.select([left == 0, throws.must_roll != 0], [BANKS, ROLLS_ON], UNKNOWN)
-    dice = (left if throws.is_classic else left > 0) | throws.hot_dice * HOT_DICE
-    options = throws.points // throws.step << TOTAL_SHIFT | fixed << _FIXED_SHIFT | dice
-    return np.array([BUSTS_OUT << _FIXED_SHIFT, WIPES_OUT << _FIXED_SHIFT, *options], np.int32)
-
-
-def _roll_tables(throws: Throws, effects: NDArray[Any], numbers: NDArray[Any]) -> tuple[Any, Any]:
-    """By roll: its alias, and a row with all that a bot with no `keep` needs, in one cache line.
-
-    That is its threshold, its own and its alias's effect, and their two nodes at 16 bits each.
-    """
-    dice, rolls = throws.dice, np.arange(len(numbers))
-    source = np.searchsorted(dice.starts[1 : len(throws.states)], rolls, "right")
-    alias = dice.starts[source] + dice.aliases if dice.is_by_throw else rolls
-    node = np.where(numbers > WIPES, np.append([0, 0], throws.node)[numbers], source)
-    effect, threshold = effects[numbers], np.resize(dice.thresholds, len(rolls))
-    rows = np.column_stack([threshold, effect, effect[alias], node | node[alias] << 16])
-    return alias.astype(np.int32), rows.astype(np.int32)
-
-
-def small_effect(table: tuple[Any, Any], roll: Any) -> Any:
-    """Where all effects fit two vectors, at a byte each, they need no look-up in memory."""
-    words = where(roll << 26, pick(table[1], roll >> 2), pick(table[0], roll >> 2))
-    byte = words >> (roll << 3 & 24)
-    return (byte & 248) << TOTAL_SHIFT - 3 | (byte & 7) << _FIXED_SHIFT
+NO_ROOM = -1
+_FIRST_CHOICE = 1  # as an answer is found, and the cell that always holds it
 
 
 class Turns:
-    def __init__(self, batch: Batch, rules: RaceRules) -> None:
+    def __init__(self, asker: Asker, rules: RaceRules, limits: Limits | None) -> None:
         throws, answers = rules._throws, rules._throws.answers.values()
-        self.batch, self.host, self.dice = batch, batch.host, throws.dice
-        self.throws, self.has_handicap = throws, bool(rules._handicap)
+        self.asker, self.batch, self.host = asker, asker.batch, asker.host
+        self.throws, self.dice, self.effects = throws, throws.dice, Effects(throws)
+        self.limits: Any = limits
+        self.rooms = np.zeros(SLOTS, np.int64)  # among the limits, by slot
+        self.largest_total = min(LARGEST_TOTAL // 2, LARGEST_SCORE // self.batch.ratio)
+        # These are compiled in, so what a game lacks costs nothing.
+        self.has_nodes, self.has_handicap = has_nodes(throws), bool(rules._handicap)
+        self.has_least = self.batch.least_at_first > int(throws.is_classic)
         self.has_choices = throws.choices > WIPES + 1 + sum(len(one) > 1 for one in answers)
-        self.question = int(throws.question[throws.start])
-        self.has_question = bool(self.question)
+        self.has_question = bool(throws.question[throws.start])
         self.goes_on = not throws.is_end[throws.node[throws.question[throws.source] == 0]].all()
-        # Whether the dice in a `STATE` are ever read.
-        self.follows_dice = throws.sets_aside or (self.has_handicap and not throws.is_classic)
-        self.first_state = throws.start if throws.is_classic else 1
-        self.choices, self.is_shuffled = throws.choices, batch.host.deals.rotations > 2
-        self.least = -(-rules.least_bank // throws.step)
-        self.least_at_first = max(self.least, -(-rules.entry // throws.step))
-        self.has_least = self.least_at_first > int(throws.is_classic)
-        self.largest_total = min(LARGEST_TOTAL, LARGEST_SCORE // 2 // batch.ratio)
-        self.offers, self.effects = throws.offers, _effects(throws)
-        self.nodes = np.array([throws.start, throws.start, *throws.node], np.int32)  # by effect
-        self.first_effects = np.array([0, 1, *throws.first_option[2:] + 2], np.int32)
-        self.answer_nodes = self.nodes[self.first_effects[self.question] - 1 :]  # by `FOUND`
-        self.usual_effects = self.effects[usual := self.first_effects[self.offers]]
-        self.has_rows = self.dice.is_by_throw or not throws.is_classic
-        self.aliases, self.rows = _roll_tables(throws, self.effects, usual)
-        self.hands = np.column_stack([self.dice.outcomes, self.dice.starts] * 2)
-        small = self.usual_effects >> TOTAL_SHIFT << 3 | self.usual_effects >> _FIXED_SHIFT & 7
-        self.is_small = bool(len(small) <= 8 * WIDTH + 1 and small.max() < 256)
-        self.is_small &= not (batch.has_nodes or self.has_choices or self.has_rows)
-        self.effect_bytes = np.resize(small.astype(np.uint8), 8 * WIDTH).view(np.int32)
-        self.decisions, self.listed = np.zeros(ROOM, np.uint8), np.zeros(ROOM, np.int32)
-        self.rolling, self.ended = np.zeros((2, EFFECT + 1, ROOM), np.int32)
 
-    def play(self, slot: int) -> None:
-        """In the games in which this slot has the turn."""
-        keeps = self.host.calls[slot, KEEP, 0] != 0
-        (count, turns), ended, rolls = self.begin(slot, keeps), 0, 0
-        if self.has_question and turns:
-            self.put_question(slot, count)
-        while turns:
-            rolls += 1
-            store(self.rolling[WORD], count, _NO_TURN)
-            self.throw(count, rolls)
-            if self.has_rows:
-                self.follow(slot, count, self.has_choices and keeps)
-            if self.has_choices and keeps:
-                self.choose(slot, count, rolls)
-            self.score(slot, count, rolls, keeps)
-            self.decide(slot, count, rolls)
-            count, ended = self.move_on(slot, count, turns, ended, rolls, keeps)
-            turns = count
-        self.map_banks(slot, ended)
-        self.flush(ended)
+        self.so_far, self.key_low, self.key_high, self.score, self.rival, self.busts = columns(6)
+        self.gap, self.least, self.node, self.hot_dice = columns(4)  # the gap to the lead
+        self.roll, self.rest, self.offer, self.option, self.ended = columns(5)
+        self.questions = [Question(asker, number, self) for number in (SHOULD_ROLL, KEEP, CHOOSE)]
+        self.should_roll, self.keep, self.choose = self.questions
+        self.count = self.slot = self.room = self.rolls = self.keeps = 0
 
-    def begin(self, slot: int, keeps: bool) -> tuple[int, int]:
-        """Line the turns up. Returns how many lanes they take, and how many they are."""
-        batch, games, count, turns = self.batch, self.batch.games, 0, 0
-        axes = (
-            batch.row_axes(slot, SHOULD_ROLL),
-            batch.row_axes(slot, KEEP),
-            batch.row_axes(slot, CHOOSE),
-        )
-        columns = games[SCORES + batch.seat], games[batch.best_rivals], games[BUSTS + batch.seat]
-        if self.is_shuffled:
-            return self.begin_scattered(slot, keeps, axes, columns)
-        for game in range(0, batch.count, WIDTH):
-            is_on = ~load(games[NUMBER], game)
-            bits = as_bits((slot_at(load(games[ORDER], game), batch.seat) == slot) & is_on)
-            if not bits:
+    def join(self, games: Any, bits: int) -> None:
+        """Line up the turns of those of these games whose bits are set."""
+        batch, lanes = self.batch, lanes_from(self.count)
+        self.so_far[lanes] = only(bits, games)
+        self.score[lanes] = only(bits, batch.score(games))
+        self.rival[lanes] = only(bits, batch.rival(games))
+        self.key_low[lanes] = only(bits, batch.key_low[games])
+        self.key_high[lanes] = only(bits, batch.key_high[games])
+        if batch.board.counts_busts:
+            self.busts[lanes] = only(bits, batch.busts[batch.seat][games])
+        self.count += count_bits(bits)
+
+    def play(self, slot: int, tells_busts: bool) -> None:
+        """Play all that have joined. The batch gets each `ending`, but a bust's only if asked."""
+        if not self.count:
+            return
+        self.slot, self.room, self.rolls = slot, self.rooms[slot], 0
+        self.should_roll.turn_to(slot)
+        self.keeps = self.has_choices and self.keep.turn_to(slot)
+        self.begin()
+        if self.has_question:
+            self.put_question()
+        while self.count:
+            self.rolls += 1
+            if self.rolls > LONGEST_TURN:
+                self.batch.give_up()
+            self.throw()
+            if self.has_choices and self.keeps:
+                self.set_aside()
+            if self.has_limits():
+                self.follow_limits()
+            else:
+                self.take_effect()
+            if self.goes_on:
+                self.should_roll.ask_the_rest(self.count)
+            self.move_on(tells_busts)
+
+    def has_limits(self) -> Any:
+        """Whether the player has. If so, `should_roll.row` holds them."""
+        return self.room != NO_ROOM if self.limits else False
+
+    def begin(self) -> None:
+        batch = self.batch
+        for lanes in vectors(self.count):
+            score, rival, busts = self.score[lanes], self.rival[lanes], self.busts[lanes]
+            if self.has_limits():
+                limits = self.limits.cells[self.limits.cell_of(self.room, score, rival)]
+                self.should_roll.row[lanes] = limits
                 continue
-            score, rival = load(columns[0], game), load(columns[1], game)
-            scores = score, rival, load(games[NEED], game), load(columns[2], game)
-            key = load(games[KEY_LOW], game), load(games[KEY_HIGH], game)
-            word = where(is_on, lane_numbers() + game, _NO_TURN)
-            self.line_up(count, word, scores, key, axes, keeps)
-            turns += count_bits(bits)
-            if bits == as_bits(is_on):
-                count += WIDTH
-            else:
-                count += self.pack(count, count, bits, keeps)
-        return count, turns
-
-    def begin_scattered(self, slot: int, keeps: bool, axes: Any, columns: Any) -> tuple[int, int]:
-        """Where seats are shuffled, a slot has the turn in only a few games of each vector."""
-        batch, games, listed, turns = self.batch, self.batch.games, self.listed, 0
-        for game in range(0, batch.count, WIDTH):
-            is_on = ~load(games[NUMBER], game)
-            bits = as_bits((slot_at(load(games[ORDER], game), batch.seat) == slot) & is_on)
-            store(listed, turns, to_the_front(bits) + game)
-            turns += count_bits(bits)
-        store(listed, turns, 0)
-        for lane in range(0, turns, WIDTH):
-            score, rival = gather(columns[0], listed, lane), gather(columns[1], listed, lane)
-            busts = gather(columns[2], listed, lane) if batch.board.counts_busts else score
-            scores = score, rival, batch.need_of(rival), busts
-            key = gather(games[KEY_LOW], listed, lane), gather(games[KEY_HIGH], listed, lane)
-            self.line_up(lane, load(listed, lane), scores, key, axes, keeps)
-        return turns, turns
-
-    def line_up(self, lane: int, word: Any, scores: Any, key: Any, axes: Any, keeps: bool) -> None:
-        (score, _, need, _), rolling = scores, self.rolling
-        state = min(max(need - score, 0), LARGEST_GAP) << GAP_SHIFT | self.first_state
-        if self.has_least:
-            state |= (score <= 0) & _NOT_IN_YET
-        store(rolling[WORD], lane, word)
-        store(rolling[STATE], lane, state)
-        store(rolling[LOW], lane, key[0])
-        store(rolling[HIGH], lane, key[1])
-        if self.goes_on:
-            store(rolling[ROLL_ROW], lane, self.batch.row(axes[0], scores))
-        if self.has_choices and keeps:
-            store(rolling[KEEP_ROW], lane, self.batch.row(axes[1], scores))
-        if not self.batch.is_classic:
-            store(rolling[NODE], lane, self.throws.start)
-        if self.has_question:
-            store(rolling[CHOOSE_ROW], lane, self.batch.row(axes[2], scores))
-
-    def pack(self, lane: int, to: int, bits: int, keeps: bool) -> Any:
-        rolling, order = self.rolling, to_the_front(bits)
-        for column in (WORD, STATE, LOW, HIGH, ROLL_ROW):
-            store(rolling[column], to, pick(load(rolling[column], lane), order))
-        if self.has_choices and keeps:
-            store(rolling[KEEP_ROW], to, pick(load(rolling[KEEP_ROW], lane), order))
-        if not self.batch.is_classic:
-            store(rolling[NODE], to, pick(load(rolling[NODE], lane), order))
-        if self.has_question:
-            store(rolling[CHOOSE_ROW], to, pick(load(rolling[CHOOSE_ROW], lane), order))
-        return count_bits(bits)
-
-    def put_question(self, slot: int, count: int) -> None:
-        """The one that opens every turn. Its answer only picks the node."""
-        batch, rolling, offer = self.batch, self.rolling, self.question
-        if (self.host.calls[slot, CHOOSE, 0] == 0) | (offer >= self.choices):
-            for lane in range(0, count, WIDTH):
-                store(rolling[NODE], lane, self.answer_nodes[1])
-            return
-        axes, start = batch.cell_axes(slot, CHOOSE, spread(0)), spread(self.throws.start)
-        shift = offer * batch.axes[slot, CHOOSE, grids.OFFER, STRIDE]
-        store(rolling[WORD], count, _NO_TURN)
-        for lane in range(0, count, WIDTH):
-            row, state = load(rolling[CHOOSE_ROW], lane) + shift, load(rolling[STATE], lane)
-            cell = batch.cell(axes, row, spread(0), state, start)
-            store(rolling[CELL], lane, where(load(rolling[WORD], lane), 1, cell))
-            store(rolling[OFFER], lane, offer)
-        batch.look_up(slot, CHOOSE, rolling, 0, count, 0)
-        for lane in range(0, count, WIDTH):
-            store(rolling[NODE], lane, gather(self.answer_nodes, rolling[FOUND], lane))
-
-    def throw(self, count: int, rolls: int) -> None:
-        rolling, dice = self.rolling, self.dice
-        turn = turn_address(self.batch.seat, self.batch.turn_number)
-        first = self.throws.start
-        outcomes, start = spread(dice.outcomes[first]), spread(dice.starts[first])
-        by_dice = load(dice.outcomes, 1), load(dice.starts, 1)
-        for lane in range(0, count, WIDTH):
-            low, high = load(rolling[LOW], lane), load(rolling[HIGH], lane)
-            bits = roll_bits(low, high, turn, rolls)
-            if not self.batch.is_classic:
-                if self.has_question or rolls > 1:
-                    outcomes, start, _, _ = gather_rows(self.hands, rolling[NODE], lane)
-            elif self.batch.has_nodes:
-                thrown = load(rolling[STATE], lane) - 1
-                outcomes, start = pick(by_dice[0], thrown), pick(by_dice[1], thrown)
-            store(rolling[ROLL], lane, start + high_product(bits, outcomes))
-            if self.has_rows:
-                rest = fine_bits(low, high, turn, rolls) if dice.is_fine else bits * outcomes
-                store(rolling[FOUND], lane, rest >> 1)
-
-    def follow(self, slot: int, count: int, keeps: bool) -> None:
-        """Take each roll or its alias, and unless the bot keeps, its `EFFECT` and its `NODE`."""
-        rolling, needs_roll = self.rolling, (self.batch.reads_all[slot] != 0) | keeps
-        for lane in range(0, count, WIDTH):
-            threshold, effect, other, nodes = gather_rows(self.rows, rolling[ROLL], lane)
-            stands = load(rolling[FOUND], lane) < threshold
-            if needs_roll:
-                alias = gather(self.aliases, rolling[ROLL], lane)
-                store(rolling[ROLL], lane, where(stands, load(rolling[ROLL], lane), alias))
-            if not keeps:
-                store(rolling[EFFECT], lane, where(stands, effect, other))
-                store(rolling[NODE], lane, where(stands, nodes & 0xFFFF, nodes >> 16))
-
-    def choose(self, slot: int, count: int, rolls: int) -> None:
-        """Find the number of each turn's `EFFECT`."""
-        batch, rolling = self.batch, self.rolling
-        axes = batch.cell_axes(slot, KEEP, spread(rolls))
-        stride = batch.axes[slot, KEEP, grids.OFFER, STRIDE]
-        for lane in range(0, count, WIDTH):
-            offer, word = gather(self.offers, rolling[ROLL], lane), load(rolling[WORD], lane)
-            state = load(rolling[STATE], lane) & ~((offer > WIPES) & HOT_DICE)
-            row = load(rolling[KEEP_ROW], lane) + offer * stride
-            node = batch.node_of(rolling, lane, state)
-            cell = batch.cell(axes, row, word >> TOTAL_SHIFT, state, node)
-            has_choice = (offer > WIPES) & (offer < self.choices) & ~word
-            store(rolling[CELL], lane, where(has_choice, cell, 1))  # that cell holds choice 0
-            store(rolling[STATE], lane, state)
-            store(rolling[OFFER], lane, offer)
-        batch.look_up(slot, KEEP, rolling, 0, count, rolls)
-        for lane in range(0, count, WIDTH):
-            first = gather(self.first_effects, rolling[OFFER], lane)
-            store(rolling[EFFECT], lane, first + load(rolling[FOUND], lane) - 1)
-
-    def score(self, slot: int, count: int, rolls: int, keeps: bool) -> None:
-        """Take each roll's effect, and find the cell that says what follows."""
-        batch, rolling, largest = self.batch, self.rolling, spread(0)
-        axes, effects = batch.cell_axes(slot, SHOULD_ROLL, spread(rolls)), self.effects
-        numbers, is_usual = rolling[EFFECT], not (self.has_choices and keeps)
-        if is_usual:
-            effects, numbers = self.usual_effects, rolling[ROLL]
-        in_bytes = load(self.effect_bytes, 0), load(self.effect_bytes, WIDTH)
-        for lane in range(0, count, WIDTH):
-            if self.is_small:
-                effect = small_effect(in_bytes, load(rolling[ROLL], lane))
-            elif self.has_rows and is_usual:
-                effect = load(rolling[EFFECT], lane)
-            else:
-                effect = gather(effects, numbers, lane)
-            state = load(rolling[STATE], lane)
-            word = load(rolling[WORD], lane) + (effect & ~GAME_BITS)
-            total, fixed = word >> TOTAL_SHIFT, effect >> _FIXED_SHIFT & 7
-            if self.follows_dice:
-                state = where(fixed < BUSTS_OUT, state & ~_DICE | effect & _DICE, state)
-                store(rolling[STATE], lane, state)
-            if not (batch.is_classic or is_usual):
-                node, before = gather(self.nodes, numbers, lane), load(rolling[NODE], lane)
-                store(rolling[NODE], lane, where(fixed < BUSTS_OUT, node, before))
+            self.gap[lanes] = batch.need(rival) - score
             if self.has_least:
-                least = where(state, self.least_at_first, self.least)
-                too_little = (total < least) & (fixed < ROLLS_ON)
-                fixed = where(too_little, where(fixed == BANKS, BUSTS_OUT, ROLLS_ON), fixed)
-            cell = fixed
+                self.least[lanes] = where(score > 0, batch.least, batch.least_at_first)
+            if self.has_nodes:
+                self.node[lanes], self.hot_dice[lanes] = self.throws.start, 0
             if self.goes_on:
-                row, node = load(rolling[ROLL_ROW], lane), batch.node_of(rolling, lane, state)
-                cell = where(fixed == UNKNOWN, batch.cell(axes, row, total, state, node), fixed)
-            store(rolling[CELL], lane, where(word, BUSTS_OUT, cell))
-            store(rolling[WORD], lane, word)
-            largest = max(largest, word)
-        if as_bits(largest >> TOTAL_SHIFT >= self.largest_total):
-            batch.give_up()
+                self.should_roll.row[lanes] = self.should_roll.row_of(score, rival, busts)
+            if self.has_choices and self.keeps:
+                self.keep.row[lanes] = self.keep.row_of(score, rival, busts)
 
-    def decide(self, slot: int, count: int, rolls: int) -> None:
-        """Find what follows in each turn, and note it in `decisions`."""
-        batch, rolling, listed, unsure = self.batch, self.rolling, self.listed, 0
-        cells = batch.cells(slot, SHOULD_ROLL)
-        if not self.goes_on:
-            for lane in range(0, count, WIDTH):
-                self.note(lane, load(rolling[CELL], lane))
-            return
-        if not batch.grids[slot, SHOULD_ROLL, COVERS]:
-            batch.look_up(slot, SHOULD_ROLL, rolling, 0, count, rolls)
-            for lane in range(0, count, WIDTH):
-                self.note(lane, load(rolling[FOUND], lane))
-            return
-        is_packed = batch.grids[slot, SHOULD_ROLL, IS_PACKED] != 0
-        for lane in range(0, count, WIDTH):
-            found = batch.held(cells, is_packed, rolling, lane)
-            self.note(lane, found)
-            listed[unsure] = lane
-            unsure += as_bits(found == UNKNOWN) != 0
-        for index in range(unsure):
-            lane = listed[index]
-            batch.look_up(slot, SHOULD_ROLL, rolling, lane, lane + WIDTH, rolls)
-            self.note(lane, load(rolling[FOUND], lane))
+    def put_question(self) -> None:
+        """Ask the question that opens every turn. Its answer only picks the node."""
+        choose, start = self.choose, self.throws.start
+        offer = self.throws.question[start]
+        is_asked = choose.turn_to(self.slot) & (offer < self.throws.choices)
+        for lanes in vectors(self.count):
+            row = choose.row_of(self.score[lanes], self.rival[lanes], self.busts[lanes])
+            cell = choose.cell_of(
+                row + choose.offer.at(offer), spread(0), self.gap[lanes] <= 0, start, 0
+            )
+            choose.cell[lanes], self.offer[lanes] = where(-is_asked, cell, _FIRST_CHOICE), offer
+        self.find_choices(choose)
+        before = self.throws.first_option[offer] - _FIRST_CHOICE
+        for lanes in vectors(self.count):
+            self.node[lanes] = self.throws.node[choose.found[lanes] + before]
 
-    def note(self, lane: int, found: Any) -> None:
-        store(self.rolling[FOUND], lane, found)
-        self.decisions[lane], self.decisions[lane + 1] = as_bits(found << 30), as_bits(found << 31)
+    def find_choices(self, question: Question) -> None:
+        for lanes in vectors(self.count):
+            question.look_up(lanes)
+        question.ask_the_rest(self.count)
+        question.found[lanes_from(self.count)] = _FIRST_CHOICE
 
-    def move_on(
-        self, slot: int, count: int, turns: int, ended: int, rolls: int, keeps: bool
-    ) -> tuple[int, int]:
-        """Pack the turns that go on, and list those that may change a score. Counts both."""
-        rolling, left, before, banks, wipes = self.rolling, 0, ended, 0, 0
-        hears_busts = self.has_handicap and self.host.has_ruling(HANDICAP, ON_BUST)
-        for lane in range(0, count, WIDTH):
-            found, word = load(rolling[FOUND], lane), load(rolling[WORD], lane)
-            bits = self.decisions[lane + 1]
-            wiped = found == WIPES_OUT
-            if self.has_handicap:
-                banks += count_bits(as_bits(found == BANKS))
-                bits = as_bits(~(found << 30 | word)) if hears_busts else bits
-            order = to_the_front(bits)
-            store(self.ended[WORD], ended, pick(word | wiped << 31, order))
-            if self.has_handicap:
-                store(self.ended[STATE], ended, pick(load(rolling[STATE], lane), order))
-                store(self.ended[NODE], ended, pick(load(rolling[NODE], lane), order))
-                store(self.ended[END], ended, pick(found, order))
-                store(self.ended[ROLLS], ended, rolls)
-            ended, wipes = ended + count_bits(bits), wipes + count_bits(as_bits(wiped))
+    def throw(self) -> None:
+        dice, start, few = self.dice, self.throws.start, lanes_from(1)
+        address = turn_address(self.batch.seat, self.batch.turn_number)
+        outcomes, first = spread(dice.outcomes[start]), spread(dice.starts[start])
+        for lanes in vectors(self.count):
+            low, high = self.key_low[lanes], self.key_high[lanes]
+            if self.has_nodes and self.throws.is_classic:  # its nodes fit a vector
+                node = self.node[lanes] - 1
+                outcomes, first = pick(dice.outcomes[few], node), pick(dice.starts[few], node)
+            elif self.has_nodes and (self.has_question or self.rolls > 1):
+                outcomes, first, _, _ = self.effects.hands[self.node[lanes]]
+            bits = roll_bits(low, high, address, self.rolls)
+            self.roll[lanes] = first + high_product(bits, outcomes)
+            if dice.is_by_throw:
+                rest = bits * outcomes
+                if dice.is_fine:
+                    rest = fine_bits(low, high, address, self.rolls)
+                self.rest[lanes] = rest >> 1
+        if dice.is_by_throw:
+            self.take_aliases()
+
+    def take_aliases(self) -> None:
+        for lanes in vectors(self.count):
+            threshold, alias, option, other = self.effects.aliases[self.roll[lanes]]
+            stands = self.rest[lanes] < threshold
+            self.roll[lanes] = where(stands, self.roll[lanes], alias)
+            self.option[lanes] = where(stands, option, other)
+
+    def set_aside(self) -> None:
+        keep, after = self.keep, self.keep.after(spread(self.rolls))
+        for lanes in vectors(self.count):
+            offer, self.option[lanes], _, _ = self.effects.offers[self.roll[lanes]]
+            total, row = banked(self.so_far[lanes]), keep.row[lanes] + after + keep.offer.at(offer)
+            cell = keep.cell_of(row, total, self.would_lead(lanes, total), self.node[lanes], 0)
+            has_choice = (offer > WIPES) & (offer < self.throws.choices)
+            keep.cell[lanes], self.offer[lanes] = where(has_choice, cell, _FIRST_CHOICE), offer
+        self.find_choices(keep)
+        for lanes in vectors(self.count):
+            self.option[lanes] += keep.found[lanes] - _FIRST_CHOICE
+
+    def take_effect(self) -> None:
+        """Add what each roll gives, and find what follows."""
+        should_roll, largest = self.should_roll, spread(0)
+        after = should_roll.after(spread(self.rolls))
+        effects, numbers = self.effects.usual, self.roll
+        if self.dice.is_by_throw or (self.has_choices and self.keeps):
+            effects, numbers = self.effects.by_option, self.option
+        for lanes in vectors(self.count):
+            points, node, follows, hot_dice = effects[numbers[lanes]]
+            self.so_far[lanes] = so_far = self.so_far[lanes] + ending_of(0, points, 0)
+            total = banked(so_far)
+            largest = max(largest, total)
+            if self.has_nodes and self.has_handicap:  # it sees the position before a bust
+                node = where(follows < BUSTS_OUT, node, self.node[lanes])
+                hot_dice = where(follows < BUSTS_OUT, hot_dice, self.hot_dice[lanes])
+            if self.has_nodes:
+                self.node[lanes], self.hot_dice[lanes] = node, hot_dice
+            if self.has_least:  # too little: a choice becomes a roll, and a bank a bust
+                follows += (total < self.least[lanes]) & (follows < ROLLS_ON) & ROLLS_ON
             if self.goes_on:
-                left += self.pack(lane, left, self.decisions[lane], keeps)
-        banks = banks if self.has_handicap else ended - before - wipes
-        counter, entrant = self.host.counter, self.host.entrants[slot]
-        counter.count_turns(entrant, BANKED, rolls, banks)
-        counter.count_turns(entrant, WIPED, rolls, wipes)
-        counter.count_turns(entrant, BUST, rolls, turns - left - banks - wipes)
-        return left, ended
+                row, would_lead = should_roll.row[lanes] + after, self.would_lead(lanes, total)
+                cell = should_roll.cell_of(row, total, would_lead, node, hot_dice)
+                should_roll.cell[lanes] = where(follows == UNKNOWN, cell, follows)
+            else:
+                should_roll.found[lanes] = follows
+        if as_bits(largest > self.largest_total):
+            self.batch.give_up()
+        for lanes in vectors(self.count if self.goes_on else 0):
+            should_roll.look_up(lanes)
 
-    def map_banks(self, slot: int, count: int) -> None:
-        batch, games = self.batch, self.batch.games
-        mapped = self.host.mapped_games - batch.first
-        for lane in range(count if mapped > 0 else 0):
-            word, game = self.ended[WORD, lane], self.ended[WORD, lane] & GAME_BITS
-            is_bank = self.ended[END, lane] == BANKS if self.has_handicap else word >= 0
-            if is_bank and games[NUMBER, game] < mapped:
-                score, rival = games[SCORES + batch.seat, game], games[batch.best_rivals, game]
-                total = (word >> TOTAL_SHIFT) * batch.step
-                self.host.counter.count_bank(
-                    self.host.entrants[slot], score * batch.unit, rival * batch.unit, total
-                )
+    def follow_limits(self) -> None:
+        """As `take_effect`, with nothing to look up but the roll."""
+        for lanes in vectors(self.count):
+            effect = self.effects.brief[self.roll[lanes]]
+            follows, limits = rolls_of(effect), self.should_roll.row[lanes]
+            self.so_far[lanes] = so_far = self.so_far[lanes] + effect - follows
+            total = banked(so_far)
+            known = where(total < banks_from(limits), ROLLS_ON, (total < known_to(limits)) & BANKS)
+            self.should_roll.note(lanes, where(follows == UNKNOWN, known, follows))
 
-    def flush(self, count: int) -> None:
-        """Leave in each game's `ENDED` what `gain_of` reads."""
-        ended, games = self.ended, self.batch.games
-        if self.has_handicap:
-            self.find_gains(count)
-        for lane in range(count):
-            word = ended[WORD, lane]
-            # Without a handicap only a bust leaves 0, even if a bank is of no points.
-            games[ENDED, word & GAME_BITS] = ended[GAIN, lane] if self.has_handicap else word | 1
+    def would_lead(self, lanes: Any, total: Any) -> Any:
+        return self.batch.in_units(total) >= self.gap[lanes]
 
-    def gain_of(self, ended: Any) -> Any:
-        return ended if self.has_handicap else self.plain_gain(ended)
+    def ask(self, lane: int) -> Any:
+        turn, question = self.host.turn, self.asker.question
+        turn.rolls, game, total = self.rolls, game_of(self.so_far[lane]), banked(self.so_far[lane])
+        if self.has_nodes:
+            self.asker.show_dice(self.node[lane], self.hot_dice[lane] * (question == SHOULD_ROLL))
+        if self.has_choices or self.has_question:
+            turn._offer = self.offer[lane]
+        if self.asker.reads_all:
+            turn._throw = 0 if question == CHOOSE else self.throws.thrown[self.roll[lane]]
+        if self.has_limits():
+            return self.limits.ask(self.room, game, total)
+        return self.asker.ask(game, total)
 
-    def plain_gain(self, word: Any) -> Any:
-        """The `WORD` of a turn that has ended is negative for a wipe."""
-        return where(word, -LARGEST_SCORE, self.batch.in_units(word >> TOTAL_SHIFT))
+    def move_on(self, tells_busts: bool) -> None:
+        """Count the turns that end, and pack the others."""
+        found, ended, banks, wipes, left = self.should_roll.found, 0, 0, 0, 0
+        found[lanes_from(self.count)] = UNKNOWN
+        for lane in range(self.count if self.has_nodes and self.has_handicap else 0):
+            game = game_of(self.so_far[lane])
+            self.batch.node[game], self.batch.hot_dice[game] = self.node[lane], self.hot_dice[lane]
+        for lanes in vectors(self.count):
+            follows = found[lanes]
+            bank, wipe = as_bits(follows == BANKS), as_bits(follows == WIPES_OUT)
+            ends = bank | as_bits(follows >= WIPES_OUT - tells_busts)
+            ending = self.so_far[lanes] + ending_of(outcome_after(follows), 0, 0)
+            self.ended[lanes_from(ended)] = only(ends, ending)
+            ended += count_bits(ends)
+            banks, wipes = banks + count_bits(bank), wipes + count_bits(wipe)
+            if self.goes_on:
+                left += self.pack(lanes, lanes_from(left), as_bits(follows == ROLLS_ON))
+        for index in range(ended):
+            game = game_of(self.ended[index])
+            self.batch.ending[game] = self.ended[index] - game + self.rolls
+        counter, entrant = self.host.counter, self.host.entrants[self.slot]
+        counter.count_turns(entrant, BANKED, self.rolls, banks)
+        counter.count_turns(entrant, WIPED, self.rolls, wipes)
+        counter.count_turns(entrant, BUST, self.rolls, self.count - left - banks - wipes)
+        self.count = left
 
-    def find_gains(self, count: int) -> None:
-        ended = self.ended
-        store(ended[WORD], count, _NO_TURN)
-        for lane in range(0, count, WIDTH):
-            word = load(ended[WORD], lane)
-            store(ended[GAIN], lane, self.plain_gain(word) & (load(ended[END], lane) != BUSTS_OUT))
-            store(ended[GAME], lane, word & GAME_BITS)
-        for question in (ON_BANK, ON_BUST):
-            if self.host.has_ruling(HANDICAP, question):
-                self.apply_handicap(question, count)
-
-    def apply_handicap(self, question: int, count: int) -> None:
-        batch, games, ended = self.batch, self.batch.games, self.ended
-        axes = batch.row_axes(HANDICAP_SLOT, question)
-        for lane in range(0, count, WIDTH):
-            word, state = load(ended[WORD], lane), load(ended[STATE], lane)
-            score = gather(games[SCORES + batch.seat], ended[GAME], lane)
-            rival = gather(games[batch.best_rivals], ended[GAME], lane)
-            need = batch.need_of(rival)
-            rolls, end = load(ended[ROLLS], lane), load(ended[END], lane)
-            asked = (end == BANKS) & (score + load(ended[GAIN], lane) < need)
-            if question == ON_BUST:  # it sees the position before the throw that busts
-                asked, rolls = end == BUSTS_OUT, rolls - min(state & DICE_LEFT, 1)
-                store(ended[ROLLS], lane, rolls)
-            row, node = batch.row(axes, (score, rival, need, 0)), batch.node_of(ended, lane, state)
-            cell_axes = batch.cell_axes(HANDICAP_SLOT, question, rolls)
-            cell = batch.cell(cell_axes, row, word >> TOTAL_SHIFT, state, node)
-            store(ended[CELL], lane, where(asked & ~word, cell, BANKS))
-            store(self.rolling[LOW], lane, score)
-            store(self.rolling[HIGH], lane, need)
-        batch.look_up(HANDICAP_SLOT, question, ended, 0, count, OWN_ROLLS)
-        for lane in range(0, count, WIDTH):
-            score, need = load(self.rolling[LOW], lane), load(self.rolling[HIGH], lane)
-            gain = handicapped(score, load(ended[FOUND], lane) - ZERO_POINTS, need, 0) - score
-            is_left = load(ended[CELL], lane) == BANKS
-            store(ended[GAIN], lane, where(is_left, load(ended[GAIN], lane), gain))
+    def pack(self, lanes: Any, to: Any, bits: int) -> Any:
+        for column in (self.so_far, self.key_low, self.key_high, self.should_roll.row):
+            column[to] = only(bits, column[lanes])
+        if not self.has_limits():
+            self.gap[to] = only(bits, self.gap[lanes])
+        if self.has_nodes:
+            self.node[to] = only(bits, self.node[lanes])
+        if self.has_nodes and self.has_handicap:
+            self.hot_dice[to] = only(bits, self.hot_dice[lanes])
+        if self.has_least:
+            self.least[to] = only(bits, self.least[lanes])
+        if self.has_choices and self.keeps:
+            self.keep.row[to] = only(bits, self.keep.row[lanes])
+        return count_bits(bits)

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import array_at
+from simulator.compiler.layout import aligned
 from simulator.compiler.program import CompiledMethod
 from simulator.exact.guard import mostly_low, require_equal
 from simulator.exact.links import POINT_BITS, Links
 from simulator.exact.race_model import RaceModel
-from simulator.exact.vectors import LANES, aligned, if_equal, larger, load, plus, store, times
+from simulator.exact.vectors import LANES, if_equal, larger, load, plus, store, times
 from simulator.games.race import BANKED, BUST, WIPED
 from simulator.games.race_turn import OUTCOMES
 from simulator.games.states import changes

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.compiler.intrinsics import array_at
+from simulator.compiler.layout import aligned
 from simulator.exact.best_turn import FORBIDDEN, BestTurn
 from simulator.exact.keys import FIRST_KEY
 from simulator.exact.links import Links
@@ -20,7 +21,6 @@ from simulator.exact.progress import Progress
 from simulator.exact.race_model import RaceModel
 from simulator.exact.vectors import (
     LANES,
-    aligned,
     as_single,
     if_equal,
     if_larger,

@@ -2,20 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from simulator.compiler.ir import FLOAT, Word
 from simulator.compiler.trusted import Trusted, intrinsic
 
 LANES = 16
 _VECTOR, _MASK = f"<{LANES} x {FLOAT}>", f"<{LANES} x i1>"
-
-
-def aligned(size: int) -> NDArray[np.float64]:
-    """Zeros that begin on a line of the cache, so that no load spans two."""
-    room = np.zeros(size + LANES)
-    return room[-room.ctypes.data // 8 % LANES :][:size]
 
 
 def _spread(t: Trusted, value: Any) -> Word:

@@ -49,8 +49,9 @@ def seed_words(seed: int) -> list[int]:
     return list(struct.unpack("<10I", hashlib.blake2b(b"%d" % seed, digest_size=40).digest()))
 
 
-def deal_word(seed: Any, deal: int, use: int) -> int:
-    return bits(int(seed[2 * use]), int(seed[2 * use + 1]) + (deal >> 32) * GOLDEN, deal)
+def deal_word(seed: Any, deal: int, use: int, later: Any = 0) -> int:
+    """Or for deals that are a little `later`, in a vector, if they have the same upper bits."""
+    return bits(int(seed[2 * use]), int(seed[2 * use + 1]) + (deal >> 32) * GOLDEN, deal + later)
 
 
 def turn_address(seat: int, turn_number: int) -> int:

@@ -10,6 +10,7 @@ from simulator.engine.counts import R_SCORES, TURN_COLUMNS
 from simulator.planning.plan import Plan
 from simulator.storage.files_read import keep_up
 from simulator.storage.relative import with_relative_paths
+from simulator.tournament.spans import Span
 from simulator.tournament.state import State
 from simulator.workers.jobs import Played
 
@@ -63,7 +64,8 @@ class Checkpoints:
             reached = max(reached, last) if first <= reached else reached
         return not state.plan.config.record_turns or reached == state.schedule.games
 
-    def record(self, state: State, first: int, played: Played) -> None:
+    def record(self, state: State, spans: list[Span], played: Played) -> None:
+        first = spans[0][0]
         if played.turns is not None:
             import polars as pl  # not at the start, while the first worker could be starting
 
@@ -77,8 +79,11 @@ class Checkpoints:
             self.folder.mkdir(exist_ok=True)
             self.records_file(number).touch()
             with self.records_file(number).open("rb+") as file:
-                file.seek((first - state.schedule.heats[number].first) * played.records[0].nbytes)
-                file.write(played.records.data)
+                rows = played.records
+                for start, end in spans:
+                    file.seek((start - state.schedule.heats[number].first) * rows[0].nbytes)
+                    file.write(rows[: end - start].data)
+                    rows = rows[end - start :]
 
     def checkpoint(self, state: State) -> None:
         keep_up(self.folder.parent, state.plan)

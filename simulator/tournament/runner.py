@@ -19,6 +19,7 @@ from simulator.games.board import REFEREES
 from simulator.planning.plan import Plan
 from simulator.tournament.dispatch import dispatch
 from simulator.tournament.idle import idle_handicaps
+from simulator.tournament.spans import Span
 from simulator.tournament.state import EntrantStatus, GameId, State
 from simulator.workers.jobs import Failed, Played, Prepare
 from simulator.workers.pool import Pool
@@ -30,7 +31,7 @@ _FROM_MEMORY = PlayMode(REMEMBERED).slowness
 
 
 class Checkpointer(Protocol):
-    def record(self, state: State, first: int, played: Played) -> None: ...
+    def record(self, state: State, spans: list[Span], played: Played) -> None: ...
 
     def checkpoint(self, state: State) -> None: ...
 
@@ -145,11 +146,11 @@ def _play(
         for event in dispatch(state, pool):
             if isinstance(event, Failed):
                 return event
-            first, played = event
+            spans, played = event
             is_whole = False
             if checkpointer:
-                checkpointer.record(state, first, played)
-            state.add(first, played)
+                checkpointer.record(state, spans, played)
+            state.add(spans, played)
             is_whole = True
             modes = {state.field[e]: mode for e, mode in played.modes.items() if e not in REFEREES}
             news = {n: mode for n, mode in modes.items() if state.status.learn(n, mode)}

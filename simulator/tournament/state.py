@@ -15,6 +15,7 @@ from simulator.engine.counts import Counts
 from simulator.engine.pace import Pace
 from simulator.planning.plan import Plan
 from simulator.planning.schedule import Schedule
+from simulator.tournament.spans import Span, without
 from simulator.workers.jobs import Played
 
 
@@ -67,16 +68,11 @@ class State:
     def done(self) -> int:
         return self.schedule.games - sum(last - first for first, last in self.left)
 
-    def add(self, first: int, played: Played) -> None:
-        self.counts[self.schedule.heat_number(first)].add(played.increase)
+    def add(self, spans: list[Span], played: Played) -> None:
+        self.counts[self.schedule.heat_number(spans[0][0])].add(played.increase)
         self.audit.games += played.audited
         self.audit.processors = sorted({*self.audit.processors, played.processor})
-        pieces = (
-            piece
-            for start, end in self.left
-            for piece in ((start, min(end, first)), (max(start, first + played.games), end))
-        )
-        self.left = [(start, end) for start, end in pieces if start < end]
+        self.left = without(self.left, spans)
 
     def to_bytes(self) -> bytes:
         faults = [

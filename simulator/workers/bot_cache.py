@@ -21,8 +21,8 @@ from simulator.bots.players.slowness import not_compiled, not_remembered, requir
 from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.writes import writes_beyond_self
 from simulator.compiler.values import Uncompilable
-from simulator.engine.engine import Seated
 from simulator.engine.heartbeat import PREPARING, Heartbeat, watching
+from simulator.engine.seated import Seated
 from simulator.engine.setting import Setting
 from simulator.games import GAMES
 from simulator.games.strategy import Strategy
@@ -99,7 +99,7 @@ class BotCache:
                 )
             else:
                 player = PythonPlayer(bot, rules, position)
-            entry.seats[key] = Seated(player, family_for(bot).is_referee)
+            entry.seats[key] = Seated(player)
         return entry.seats[key]
 
     def reaches_state(self, setting: Setting, recipe: Recipe) -> bool:

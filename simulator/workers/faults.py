@@ -105,39 +105,43 @@ def _with_many_suspects(job: Play, result: Any, do: Do) -> Any:
     """Games ran out of memory. The bot that met the shortage need not be the one that made it."""
     hoarder = _hoarder(job, do)
     if memory_fault(result) and (not hoarder or hoarder.entrant == result.entrant):
-        one_game = _with_room(dataclasses.replace(job, first=result.game, last=result.game + 1), do)
+        one_game = _with_room(job.part([result.table], result.game, result.game + 1), do)
         if isinstance(one_game, OutOfMemory) and memory_fault(one_game.result):
             return one_game.result  # which a replay of that game shows
     if hoarder:
         return hoarder
     while isinstance(again := _with_room(job, do), OutOfMemory):
-        if job.last - job.first == 1:
-            raise RunError(_NO_MEMORY)
         # Whoever handed the job out will hand out the rest.
-        job = dataclasses.replace(job, last=(job.first + job.last) // 2)
+        if half := list(job.tables)[: len(job.tables) // 2]:
+            job = dataclasses.replace(job, tables={table: job.tables[table] for table in half})
+        elif job.last - job.first > 1:
+            job = dataclasses.replace(job, last=(job.first + job.last) // 2)
+        else:
+            raise RunError(_NO_MEMORY)
     return again
 
 
 def _hoarder(job: Play, do: Do) -> Failed | None:
     """The first bot that runs out of memory at a table with every seat to itself."""
-    unexplained = []
+    unexplained, table = [], min(job.tables)
     for entrant, recipe in job.recipes.items():
         may_keep_things = job.modes.get(entrant, PlayMode()).way == PYTHON
         alone = dataclasses.replace(
             job,
             recipes={entrant: recipe},
             modes=job.modes | {entrant: PlayMode(PYTHON)},
-            tables=[[entrant] * job.setting.players],
+            tables={table: [entrant] * job.setting.players},
             first=0,
-            last=job.table_games if may_keep_things else 1,
+            last=job.last * len(job.tables) if may_keep_things else 1,
             seconds=_TRIAL_SECONDS,
-            sample=(),
+            sample={},
         )
         if isinstance(outcome := _with_room(alone, do), OutOfMemory):
             if memory_fault(outcome.result):
                 failed: Failed = outcome.result
                 return dataclasses.replace(failed, game=job.first, in_play=False)
-            unexplained.append(Failed(job.first, entrant, _hoarding(recipe.file), in_play=False))
+            fault = _hoarding(recipe.file)
+            unexplained.append(Failed(job.first, entrant, fault, in_play=False, table=table))
     # If nobody can play, it is the machine that is short.
     return unexplained[0] if 0 < len(unexplained) < len(job.recipes) else None
 
@@ -161,12 +165,10 @@ def _blamed(job: Job, incident: Incident) -> Any:
             fault = _fault(incident, job.everyone[incident.entrant].file)
             return Failed(job.game, incident.entrant, fault, in_play)
     fault = _fault(incident, job.everyone[incident.entrant].file)
-    failed = Failed(
-        incident.table * job.table_games + incident.game, incident.entrant, fault, in_play
-    )
+    failed = Failed(incident.game, incident.entrant, fault, in_play, table=incident.table)
     mode = job.modes.get(incident.entrant, PlayMode())
     if not in_play:
-        return dataclasses.replace(failed, game=job.first)
+        return dataclasses.replace(failed, game=job.first, table=min(job.tables))
     if mode.way == PYTHON:
         return failed
     return dataclasses.replace(failed, span=incident.span, slower=after_failure(mode, fault))
@@ -202,8 +204,8 @@ def _confirmed(job: Play, failed: Failed, slower: PlayMode, do: Do) -> Played | 
     If not, the job goes on with that bot at a slower mode, which can happen only twice.
     """
     in_python = job.modes | {failed.entrant: PlayMode(PYTHON)}
-    games = {"first": failed.game, "last": failed.game + failed.span, "seconds": float("inf")}
-    again: Played | Failed = result_or_fault(dataclasses.replace(job, modes=in_python, **games), do)  # type: ignore[arg-type]
+    games = job.part([failed.table], failed.game, failed.game + failed.span, modes=in_python)
+    again: Played | Failed = result_or_fault(games, do)
     if isinstance(again, Played):
         again = result_or_fault(
             dataclasses.replace(job, modes=job.modes | {failed.entrant: slower}), do

@@ -3,8 +3,8 @@
 import bisect
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -83,7 +83,7 @@ def part_of(sample: Sequence[Stretch], first: int, last: int, start: int) -> lis
 
 @dataclass(frozen=True)
 class Play:
-    """Play games, counted on from table to table.
+    """Play the games from `first` to `last` at each table.
 
     Gives a `Played` or a `Failed`, or raises a `Disagreement`.
     """
@@ -92,43 +92,50 @@ class Play:
     entrants: int
     recipes: dict[int, Recipe]
     modes: dict[int, PlayMode]  # at best; compiled for whoever is left out
-    tables: Sequence[Sequence[int]]
-    table_games: int
+    tables: dict[int, Sequence[int]]  # by number
     first: int
     last: int
     seconds: float = math.inf  # after which the worker hands in what it has
     pace: Pace = Pace.FASTEST
-    sample: Sequence[Stretch] = ()  # in order
-    is_bout: bool = (
-        False  # one of the many in a duel, so its sample is audited only if there is time
-    )
+    sample: dict[int, list[Stretch]] = field(default_factory=dict)  # by table, in order
+    is_bout: bool = False  # one of the many in a duel, so it is audited only if there is time
 
     @cached_property
     def everyone(self) -> dict[int, Recipe]:
         return self.recipes | self.setting.referees
 
+    def part(self, tables: Iterable[int], first: int, last: int, **changes: Any) -> "Play":
+        """Some of its games, which are played to their end."""
+        kept = {number: self.tables[number] for number in tables}
+        return replace(self, tables=kept, first=first, last=last, seconds=math.inf, **changes)
+
 
 @dataclass(frozen=True)
 class Played:
-    games: int
+    each: dict[int, int]  # the games at each table
     increase: Increase
-    records: NDArray[Any] | None
+    records: NDArray[Any] | None  # table after table
     seconds: float
     modes: dict[int, PlayMode] = field(default_factory=dict)  # at which they were played
     turns: NDArray[Any] | None = None  # a row for each, if they are recorded
     audited: int = 0  # games of its sample
     processor: str = ""
 
+    @property
+    def games(self) -> int:
+        return sum(self.each.values())
+
 
 @dataclass(frozen=True)
 class Failed:
-    game: int  # counted as in the job
+    game: int
     entrant: int
     fault: Fault | None
     in_play: bool = True
     # If a fast player failed, in one of `span` games: its mode should Python not fail there too.
     slower: PlayMode | None = None
     span: int = 1
+    table: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """Play a job's games, in such a way that the counts are those of fresh bots in every game."""
 
 import dataclasses
-import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,7 +19,7 @@ from simulator.bots.players.slowness import (
 from simulator.bots.players.warnings import hash_order
 from simulator.bots.purity.reset import drawn_since, random_states
 from simulator.compiler.machine_code import processor
-from simulator.engine.engine import Engine, PlayerFailed, Seated
+from simulator.engine.engine import Engine, PlayerFailed
 from simulator.engine.heartbeat import (
     ENTRANT,
     GAME,
@@ -33,10 +31,11 @@ from simulator.engine.heartbeat import (
 )
 from simulator.engine.pace import Disagreement, Pace
 from simulator.engine.plain import PlainEngine
+from simulator.engine.seated import Seated, Table
 from simulator.engine.setting import Setting
 from simulator.workers.audit import Allowance, Auditor, Differs
 from simulator.workers.bot_cache import BotCache
-from simulator.workers.jobs import Failed, Play, Played, Stretch, part_of
+from simulator.workers.jobs import Failed, Play, Played
 
 _PLAINLY = "plain Python, with no machine code"
 
@@ -49,25 +48,25 @@ class Playing:
         self._engine: tuple[tuple[Setting, int, bool], Engine] | None = None
         self._allowance = Allowance()
         self._seated: dict[tuple[int, int, bool], Seated] = {}  # by entrant, slot and `in_python`
-        self._table: list[tuple[int, Seated]] = []
+        self._tables: dict[int, Table] = {}  # by number
         self._modes: dict[int, PlayMode] = {}
 
     def play(self, job: Play) -> Played | Failed:
         engine = self._engine_for(job)
         self._seated, self._modes = {}, dict(job.modes)
-        engine.begin_job()
+        engine.begin_job(lanes=job.pace == Pace.FASTEST)
         before = random_states()
         auditor = Auditor(job, engine, self._bots, self._heartbeat, self._allowance)
         failure = None
         try:
-            games = self._play_tables(job, engine, auditor)
+            self._play_tables(job, engine, auditor)
         except (PlayerFailed, BotFailed, Differs) as error:
             failure = error
         increase = engine.counts.take()
         table, game, span, entrant = self._heartbeat[[TABLE, GAME, SPAN, ENTRANT]].tolist()
-        failed = Failed(table * job.table_games + game, entrant, None, span=span)
+        failed = Failed(game, entrant, None, span=span, table=table)
         if isinstance(failure, BotFailed):
-            return Failed(job.first, entrant, failure.fault, in_play=False)
+            return Failed(job.first, entrant, failure.fault, in_play=False, table=min(job.tables))
         if isinstance(failure, PlayerFailed) and entrant != NO_ONE:
             failed = self._explained(failed, failure.answer)
 
@@ -77,22 +76,24 @@ class Playing:
         if self._drop_impure(job) | any(leaks):
             return self.play(dataclasses.replace(job, modes=self._modes))
         if isinstance(failure, Differs):
-            return self._after_difference(job, engine, table, failure.stretch)
+            return self._after_difference(job, engine, failure)
         if failure and entrant == NO_ONE:
             return self.play(dataclasses.replace(job, modes=self._modes, pace=Pace.ONE_BY_ONE))
         if failure:
             return failed
         self._note_warnings(job)
-        records = np.concatenate(engine.records) if job.setting.record else None
+        each = {table: reached - job.first for table, reached in auditor.reached.items()}
+        parts = [part for table in job.tables for part in engine.records[table]]
+        records = np.concatenate(parts) if job.setting.record else None
         turns = np.concatenate(engine.turns) if job.setting.record_turns else None
-        audit = (games, _PLAINLY) if job.pace == Pace.PLAIN else (auditor.games, processor())
-        return Played(games, increase, records, engine.seconds, self._modes, turns, *audit)
+        is_plain = job.pace == Pace.PLAIN
+        audit = (sum(each.values()), _PLAINLY) if is_plain else (auditor.games, processor())
+        return Played(each, increase, records, engine.seconds, self._modes, turns, *audit)
 
-    def _after_difference(
-        self, job: Play, engine: Engine, table: int, stretch: Stretch
-    ) -> Played | Failed:
+    def _after_difference(self, job: Play, engine: Engine, found: Differs) -> Played | Failed:
         """Raises `Disagreement`, with the next pace at which those very games agree."""
-        fast = [entrant for entrant, seated in self._table if seated.player.way != PYTHON]
+        seats = (seat for t in found.tables for seat in zip(t.entrants, t.seats, strict=True))
+        fast = {entrant for entrant, seated in seats if seated.player.way != PYTHON}
         # It is no fault of the engine if a bot reads what another keeps changing.
         if moved := [e for e in fast if self._bots.reaches_state(job.setting, job.everyone[e])]:
             modes = {e: sharing_state(self._modes[e], job.everyone[e].file) for e in moved}
@@ -100,11 +101,9 @@ class Playing:
         slower = Pace.BOTS_IN_PYTHON if fast else Pace.PLAIN
         slower = Pace.ONE_BY_ONE if engine.uses_lanes else slower
         if slower != Pace.PLAIN:
-            stretch = stretch.moved(table * job.table_games)
-            games: dict[str, Any] = {"first": stretch.first, "last": stretch.last}
-            self.play(
-                dataclasses.replace(job, **games, seconds=math.inf, pace=slower, sample=[stretch])
-            )
+            sample = {table.number: [found.stretch] for table in found.tables}
+            first, last, _ = found.stretch
+            self.play(job.part(sample, first, last, pace=slower, sample=sample))
         raise Disagreement(processor(), slower)
 
     def _note_warnings(self, job: Play) -> None:
@@ -120,8 +119,9 @@ class Playing:
     def _explained(self, failed: Failed, answer: int) -> Failed:
         """Only in Python is a failure a fault. Any other player goes slower if it was none."""
         mode = self._modes[failed.entrant]
+        _, entrants, seats = self._tables[failed.table]
         for player in (
-            seated.player for entrant, seated in self._table if entrant == failed.entrant
+            s.player for e, s in zip(entrants, seats, strict=True) if e == failed.entrant
         ):
             if isinstance(player, PythonPlayer) and player.error:
                 return dataclasses.replace(failed, fault=player.fault())
@@ -161,45 +161,28 @@ class Playing:
                 self._modes[entrant] = remembered_in_part(self._modes[entrant], reason)
         return any(player.impurity for player in players.values())
 
-    def _play_tables(self, job: Play, engine: Engine, auditor: Auditor) -> int:
+    def _play_tables(self, job: Play, engine: Engine, auditor: Auditor) -> None:
         self._bots.begin_job()
         for entrant, recipe in job.everyone.items():  # all first, since they may share a module
             self._heartbeat[ENTRANT] = entrant
             self._bots.prepared(job.setting, recipe)
-        game = job.first
-        while game < job.last and engine.has_room(job.seconds):
-            table, first = divmod(game, job.table_games)
-            self._heartbeat[TABLE], self._heartbeat[GAME] = table, first
-            entrants = job.tables[table]
-            self._table = self._seat_all(job, entrants)
-            self._table += [(r, self._seat(job, r, 0, False)) for r in job.setting.referees]
-            engine.seat([seated for _, seated in self._table], entrants, job.pace == Pace.FASTEST)
-            last = min(job.table_games, first + job.last - game)
-            if job.pace == Pace.PLAIN:
-                game += engine.play(first, last, job.seconds) - first
-            else:
-                due = next(iter(part_of(job.sample, game, game + last - first, first)), None)
-                game += auditor.play(self._table, first, last, due) - first
-        return game - job.first
+        self._tables = {number: self._table(job, number) for number in job.tables}
+        for stripe in engine.stripes(job.first, job.last):
+            if engine.has_room(job.seconds):
+                for group, is_shared in engine.groups(list(self._tables.values()), stripe):
+                    auditor.play(group, is_shared, stripe.stop)
 
-    def _seat_all(self, job: Play, entrants: Sequence[int]) -> list[tuple[int, Seated]]:
+    def _table(self, job: Play, number: int) -> Table:
         """A bot in Python may change its module, so others from that file are asked afresh too."""
-        table = [(e, self._seat(job, e, slot, False)) for slot, e in enumerate(entrants)]
-        files = [job.recipes[e].source for e, seated in table if seated.player.way == PYTHON]
-        if not any(files):
-            return table
-        return [
-            (
-                e,
-                self._seat(
-                    job,
-                    e,
-                    slot,
-                    job.recipes[e].source in [*filter(None, files)] and seated.player.way != PYTHON,
-                ),
-            )
-            for slot, (e, seated) in enumerate(table)
-        ]
+        entrants, referees = job.tables[number], job.setting.referees
+        seats = [self._seat(job, entrant, slot, False) for slot, entrant in enumerate(entrants)]
+        files = [job.recipes[entrant].source for entrant in entrants]
+        changing = [f for f, s in zip(files, seats, strict=True) if f and s.player.way == PYTHON]
+        for slot, file in enumerate(files):
+            if file in changing and seats[slot].player.way != PYTHON:
+                seats[slot] = self._seat(job, entrants[slot], slot, True)
+        seats += [self._seat(job, referee, 0, False) for referee in referees]
+        return Table(number, (*entrants, *referees), tuple(seats))
 
     def _seat(self, job: Play, entrant: int, slot: int, in_python: bool) -> Seated:
         if (key := (entrant, slot, in_python)) not in self._seated:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.bots.players.player import Callback, address_of
+from simulator.bots.players.player import FAILED, Callback, address_of
 from simulator.compiler.intrinsics import array_at, call
 from simulator.compiler.program import CompiledMethod
 from simulator.games.turn import Turn, words_of
@@ -20,7 +20,8 @@ UNKEPT = MOST_PATTERNS  # in place of a pattern
 KEY_BITS = 64 + 25  # an entry's two words also hold the pattern's number and the answer
 _MOST_FIELDS = 24
 _ADDRESS, _SIZE, _USED, _PATTERNS, _IS_FULL = range(5)
-_READS = words_of(Turn)["_reads"][0]
+_READS, _DRAWS = (words_of(Turn)[name][0] for name in ("_reads", "_draws"))
+ONLY_IF_KNOWN = -1  # in place of the draws: Python is not to be asked
 _FIRST_SIZE = 1 << 8
 _SCATTER = 0x9E3779B97F4A7C15 - 2**64
 
@@ -107,7 +108,7 @@ class Answers:
             if found:
                 words[_READS] = self._masks[pattern]
                 return int(found & 0xFFFFFFFF)
-        answer = call(self._ask)
+        answer = FAILED if words[_DRAWS] == ONLY_IF_KNOWN else call(self._ask)
         if answer < 0:
             return int(answer)
         pattern, answer = answer >> PATTERN_SHIFT, answer & 0xFFFFFFFF

@@ -69,7 +69,7 @@ class Trials:
         recipes = dict(enumerate(bot.recipe for bot in bots))
         table = [0] + [len(bots) - 1] * (players - 1)
         seconds = _SECONDS / 4 if self.terms.is_brief else _SECONDS
-        return Play(setting, 2, recipes, {0: mode or PlayMode()}, [table], games, 0, games, seconds)
+        return Play(setting, 2, recipes, {0: mode or PlayMode()}, {0: table}, 0, games, seconds)
 
     def edge_rules(self) -> Iterator[tuple[str, Any]]:
         """Those that can be played."""
@@ -98,7 +98,7 @@ def played_whole(job: Play, pool: Pool, seconds_each: float = 0) -> tuple[Play, 
     games, is_least = job.last, job.last < 2 * FEWER
     if is_least or games * seconds_each < _PATIENCE:
         seconds = math.inf if is_least else _PATIENCE
-        job = replace(job, table_games=games, seconds=seconds, sample=sample_of_tables(1, games))
+        job = replace(job, seconds=seconds, sample={0: sample_of_tables(1, games)})
         result = pool.submit(job).result()
         if isinstance(result, Failed) or result.games == games:
             return job, result

@@ -17,10 +17,11 @@ from simulator.engine.setting import Setting
 from simulator.errors import RunError
 from simulator.games.board import REFEREES
 from simulator.planning.entrants import Entrant
-from simulator.tournament.dispatch import JOB_SECONDS, share_out
+from simulator.tournament.dispatch import JOB_SECONDS, Done, share_out
 from simulator.tournament.runner import explain_slow_bots, prepare_all
 from simulator.tournament.sample import sample_of_tables
-from simulator.workers.jobs import Failed, Play, Played
+from simulator.tournament.spans import Box
+from simulator.workers.jobs import Failed, Play
 
 SEATS = 2
 T = TypeVar("T")
@@ -51,14 +52,13 @@ class Venue:
         self.games = self.unfinished = 0
         self._next_game = 0  # where no deal is to be played twice
 
-    def _play_tables(
-        self, tables: int, games: int, job_for: Callable[[int, int], Play]
-    ) -> Iterator[tuple[int, Played] | Failed]:
-        spans = [(table * games, (table + 1) * games) for table in range(tables)]
+    def _play_boxes(
+        self, boxes: Sequence[Box], job_for: Callable[[Box], Play]
+    ) -> Iterator[Done | Failed]:
         return share_out(
-            spans,
-            sample_of_tables(tables, games),
-            lambda first, stop: replace(job_for(first, stop), pace=self._pace, is_bout=True),
+            boxes,
+            sample_of_tables(sum(box.tables for box in boxes), boxes[0].each),
+            lambda box: replace(job_for(box), pace=self._pace, is_bout=True),
             self._match.pool,
         )
 
@@ -104,35 +104,40 @@ class Arena(Venue):
     ) -> None:
         super().__init__(match, observer, show)
         self._setting = replace(self._setting, rotate=True, record=True)
-        self.rival = rival
+        self.rival, self._entrants = rival, SEATS
 
     def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
         """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
         self._ready([*bots, self.rival])
         outcomes, each = np.zeros((len(bots), SEATS * deals), np.int8), SEATS * deals
 
-        def job_for(first: int, stop: int) -> Play:
-            bot, game = divmod(first, each)
-            return self._job(bots[bot], self._next_game + game, stop - first)
+        entrants = [self.rival, *bots]
+        self._entrants = max(self._entrants, len(entrants))  # so that workers keep their engines
 
-        for event in self._play_tables(len(bots), each, job_for):
+        def job_for(box: Box) -> Play:
+            numbers = [1 + start // each for start in box.starts]
+            recipes = {number: entrants[number].recipe for number in (0, *numbers)}
+            modes = {number: self._mode(entrants[number]) for number in recipes}
+            tables: Any = dict(enumerate((number, 0) for number in numbers))
+            first = self._next_game + box.first % each
+            games = first, first + box.each
+            return Play(self._setting, self._entrants, recipes, modes, tables, *games, JOB_SECONDS)
+
+        for event in self._play_boxes([Box(0, each, len(bots), each)], job_for):
             if isinstance(event, Failed):
-                names = {0: bots[event.game // each].name, 1: self.rival.name} | REFEREES
-                raise RunError(f"{names[event.entrant]} failed: {event.fault}")
-            first, played = event
+                name = REFEREES.get(event.entrant) or entrants[event.entrant].name
+                raise RunError(f"{name} failed: {event.fault}")
+            spans, played = event
             assert played.records is not None
-            outcomes.ravel()[first : first + played.games] = _outcomes(played.records)
-            for number, entrant in enumerate((bots[first // each], self.rival)):
-                self._learn(entrant, played.modes[number])
+            found = _outcomes(played.records)
+            for first, last in spans:
+                outcomes.ravel()[first:last], found = found[: last - first], found[last - first :]
+            for number in played.modes.keys() - REFEREES.keys():
+                self._learn(entrants[number], played.modes[number])
             self._count(played.games, status)
         self._next_game += each
         self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
         return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
-
-    def _job(self, bot: Entrant, first: int, games: int) -> Play:
-        recipes, last = {0: bot.recipe, 1: self.rival.recipe}, first + games
-        modes = {0: self._mode(bot), 1: self._mode(self.rival)}
-        return Play(self._setting, SEATS, recipes, modes, [(0, 1)], last, first, last, JOB_SECONDS)
 
 
 def _outcomes(records: NDArray[Any]) -> NDArray[Any]:

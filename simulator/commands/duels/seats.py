@@ -19,6 +19,7 @@ from simulator.errors import RunError
 from simulator.games.board import REFEREES
 from simulator.planning.entrants import Entrant
 from simulator.tournament.dispatch import JOB_SECONDS
+from simulator.tournament.spans import Box
 from simulator.workers.jobs import Failed, Play
 
 Starts = tuple[int, ...]  # a score for each seat
@@ -49,19 +50,20 @@ class Seats(Venue):
         setting, each = replace(self._setting, players=players), len(deals)
         counts = [Counts(1, setting.max_turns) for _ in variants]
 
-        def job_for(first: int, stop: int) -> Play:
-            variant, game = divmod(first, each)
-            begin, end = deals[game], deals[game] + stop - first
+        def job_for(box: Box) -> Play:
+            variant, game = divmod(box.first, each)
+            begin, end = deals[game], deals[game] + box.each
             under = replace(setting, rules=variants[variant])
             recipes, modes = {0: self.bot.recipe}, {0: self._mode(self.bot)}
-            return Play(under, 1, recipes, modes, [(0,) * players], end, begin, end, JOB_SECONDS)
+            return Play(under, 1, recipes, modes, {0: (0,) * players}, begin, end, JOB_SECONDS)
 
-        for event in self._play_tables(len(variants), each, job_for):
+        boxes = [Box(variant * each, each, 1, each) for variant in range(len(variants))]
+        for event in self._play_boxes(boxes, job_for):
             if isinstance(event, Failed):
                 name = REFEREES.get(event.entrant, self.bot.name)
                 starts = list(variants[event.game // each]._starts(players))
                 raise RunError(f"{name} failed, from the starting scores {starts}: {event.fault}")
-            first, played = event
+            [(first, _)], played = event
             counts[first // each].add(played.increase)
             self._learn(self.bot, played.modes[0])
             if self._mode(self.bot).way == PYTHON:
