@@ -12,6 +12,7 @@ from simulator.engine import lanes, shared, tally, turns
 from simulator.engine.batch import ROOM_AT
 from simulator.engine.endings import NO_CHANGE
 from simulator.engine.engine import Engine
+from simulator.engine.fitting import Fitting
 from simulator.engine.grids import BANKS, FIRST_CELL, ROLLS_ON
 from simulator.engine.plain import PlainEngine
 from simulator.engine.scalar import slot_of
@@ -106,12 +107,12 @@ def late_shared_deals(patch):
 def shared_seats(patch):
     """Only where several tables share a batch: the last has the first one's bots."""
 
-    def spoil(engine, first):
-        if len(engine._tables) > 1:
-            guests = engine._fitting.lanes.batch.guests
-            guests[len(engine._tables) - 1, :, ROOM_AT] = guests[0, :, ROOM_AT]
+    def share(fitting, tables, games, share=Fitting._share_among):
+        share(fitting, tables, games)
+        guests = fitting.lanes.batch.guests
+        guests[len(tables) - 1, :, ROOM_AT] = guests[0, :, ROOM_AT]
 
-    _before_play(patch, spoil)
+    patch(Fitting, "_share_among", share)
 
 
 def repeated_turns(patch):
@@ -144,7 +145,7 @@ def limits_of_one_entrant_late_in_one_variant(patch):
         for slot, seated in engine._seated.items() if is_late and engine.uses_lanes else ():
             if engine._host.entrants[slot] == 2:
                 limits = engine._fitting.lanes.limits
-                room = limits.rooms_of([seated.player])[seated.player]
+                room = limits.rooms_of([seated.player], 0)[seated.player]
                 limits.cells[room:][: limits.side**2] &= 0xFF00  # so it banks at once
 
     _before_play(patch, spoil)

@@ -120,7 +120,8 @@ class Batch:
             circle = deals.circle_of(self.first_deal + deal)
             for lanes in vectors(self.width):
                 games = lanes_from(deal * self.width + lanes.first)
-                table = spread(0) if self.is_shuffled else lanes >> self.rotations - 1
+                # Vectors cannot divide, but only tables for two share a batch.
+                table = spread(0) if self.is_shuffled else lanes >> (self.rotations == 2)
                 self.rotation[games] = min(lanes - table * self.rotations, self.rotations - 1)
                 self.deal[games], self.table[games] = deal, table
                 self.order[games] = deals.rotated(circle, self.rotation[games])

@@ -25,11 +25,11 @@ class Deals:
         self.players = players
         self.rotations = players if rotate else 1
         self.key_low = self.key_high = self.luck_low = self.luck_high = 0
-        self.deal = -1
+        self.game = self.deal = -1
         self.block = self.circle = self.order = 0
 
     def open(self, game: int) -> None:
-        deal = game // self.rotations
+        self.game, deal = game, game // self.rotations
         self.block = deal % BLOCKS
         if deal != self.deal:
             self.draw(deal)

@@ -19,9 +19,9 @@ from simulator.engine.counting import Counter
 from simulator.engine.counts import R_SCORES, TURN_COLUMNS, Counts
 from simulator.engine.fitting import Fitting
 from simulator.engine.heartbeat import PLAYING, TABLE, Heartbeat, watching
-from simulator.engine.lanes import suits_lanes
+from simulator.engine.lanes import can_restate
 from simulator.engine.scalar import Host, Scalar, slot_of
-from simulator.engine.seated import Table
+from simulator.engine.seated import Table, Way
 from simulator.engine.setting import Setting
 from simulator.games.turn import Turn
 
@@ -68,7 +68,7 @@ class Engine:
         seats = Constant(players) if players == 2 else players  # by far the most usual
         self._board = setting.game.board(rules, seats, setting.max_turns, position, self._host)
         self._has_lanes = (
-            setting.game.is_race and not setting.record_turns and suits_lanes(rules, players)
+            setting.game.is_race and not setting.record_turns and can_restate(rules, players)
         )
         room = (_JOB_TURNS + setting.max_turns) * setting.record_turns
         self._scalar = Scalar(self._board, np.zeros((room, len(TURN_COLUMNS)), np.int64))
@@ -116,11 +116,9 @@ class Engine:
             self._host.calls[slot] = seated.player.calls
         self._host.entrants[:players] = table.entrants[:players]
         self._heartbeat[TABLE] = table.number
-        self.uses_lanes, self._is_shared = self.suits_lanes(table), is_shared
+        self.uses_lanes = self.suits_lanes(table)
         self.everyone = {seated for table in tables for seated in table.seats}
-        self.way = self.uses_lanes, is_shared, len(tables) > 1
-        if is_shared:
-            self._fitting.share(tables)
+        self.way = Way(self.uses_lanes, is_shared, len(tables) > 1)
 
     def play(self, first: int, last: int, until: float) -> int:
         """Play games of a stripe at each table while it has room. Returns the first not played."""
@@ -130,8 +128,8 @@ class Engine:
             size = min(max(size, 1), last - first)
             kernel, more = self._in_lanes if self.uses_lanes else self._one_by_one, []
             if self.uses_lanes:
-                batch = self._fitting.fit(tables[0], self._is_shared)
-                more = [batch, len(tables) if self._is_shared else 0]
+                batch = self._fitting.fit(tables, self.way.is_shared, size)
+                more = [batch, len(tables) if self.way.is_shared else 0]
             began = time.perf_counter()
             if (size := self._call(kernel, first, first + size, *more)) < 0:
                 if self.uses_lanes:  # they were broken off, with sums and turns still in them

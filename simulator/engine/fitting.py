@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simulator.bots.players.answers import Budget
-from simulator.bots.players.player import COMPILED, Player
+from simulator.bots.players.player import COMPILED
 from simulator.bots.players.remembered import LUCK
 from simulator.compiler.trusted import WIDTH
 from simulator.engine.asking import Question
@@ -41,34 +41,32 @@ class Fitting:
         suited = [seated for seated in repeating if self.lanes.repeats.suit(seated.player)]
         self._notes = dict(zip(suited, self.lanes.repeats.clear(len(suited), deals), strict=True))
 
-    def share(self, tables: Sequence[Table]) -> None:
-        """These tables are about to play in one batch."""
-        guests = [(t.number, t.entrants[n], t.seats[n].player) for t in tables for n in range(2)]
-        rooms = self.lanes.shared.limits.rooms_of([player for _, _, player in guests])
-        self.lanes.batch.guests[: len(tables)].reshape(len(guests), -1)[:] = [
-            (table, entrant, *player.calls[SHOULD_ROLL].tolist(), rooms[player])
-            for table, entrant, player in guests
-        ]
-
-    def fit(self, table: Table, is_shared: bool) -> int:
+    def fit(self, tables: Sequence[Table], is_shared: bool, games: int) -> int:
         """Before each call, since players may have read more. Returns the lanes of a batch."""
-        lanes, turns, batch = self.lanes, self.lanes.turns, self.lanes.batch
-        bots = () if is_shared else table.seats[: self._players]
-        batch.reads_all[: self._players] = True
-        rooms = self._rooms_of([seated.player for seated in bots])
+        lanes, turns = self.lanes, self.lanes.turns
+        lanes.batch.reads_all[: self._players] = True
+        if is_shared:
+            self._share_among(tables, games)
+        bots = () if is_shared else tables[0].seats[: self._players]
+        limited = [one.player for one in bots if lanes.limits and lanes.limits.suit(one.player)]
+        rooms = lanes.limits.rooms_of(limited, games) if lanes.limits and limited else {}
         for slot, seated in enumerate(bots):
             turns.rooms[slot] = room = rooms.get(seated.player, NO_ROOM)
             self._point(slot, seated, turns.questions, uses_grids=room == NO_ROOM)
             # A remembered bot may have looked at a rival since its notes were begun.
             has_notes = seated in self._notes and lanes.repeats.suit(seated.player)
             lanes.repeats.notes[slot] = self._notes[seated] if has_notes else (0, 0)
-        for handicap in table.seats[self._players :]:
+        for handicap in tables[0].seats[self._players :]:
             self._point(slot_of(HANDICAP), handicap, lanes.rulings.questions, uses_grids=True)
         return self._give_states([seated.player.first_state for seated in bots])
 
-    def _rooms_of(self, players: list[Player]) -> dict[Player, int]:
-        limits = self.lanes.limits
-        return limits.rooms_of(list(filter(limits.suit, players))) if limits else {}
+    def _share_among(self, tables: Sequence[Table], games: int) -> None:
+        guests = [(t.number, t.entrants[n], t.seats[n].player) for t in tables for n in range(2)]
+        rooms = self.lanes.shared.limits.rooms_of([player for _, _, player in guests], games)
+        self.lanes.batch.guests[: len(tables)].reshape(len(guests), -1)[:] = [
+            (table, entrant, *player.calls[SHOULD_ROLL].tolist(), rooms[player])
+            for table, entrant, player in guests
+        ]
 
     def _point(
         self, slot: int, seated: Seated, questions: Sequence[Question], uses_grids: bool

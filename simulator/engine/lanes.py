@@ -29,7 +29,7 @@ from simulator.games.board import QUESTIONS
 from simulator.games.race import BUSTS_IN_A_ROW, NOBODY, RaceRules, closing_seat, penalized
 
 
-def suits_lanes(rules: RaceRules, players: int) -> bool:
+def can_restate(rules: RaceRules, players: int) -> bool:
     """What lanes do not restate is left to the scalar kernel, which runs the rules themselves."""
     throws, race = rules._throws, rules._race
     if rules._goes_beyond("bust_limit", "bust_penalty", "lowest_score", "ties"):
@@ -76,7 +76,8 @@ class Lanes:
         self.has_records = bool(len(self.host.counter.records))
         self.halfway, unit = -(-board.halfway // batch.unit), batch.unit
         self.bust_penalty, self.lowest = board.bust_penalty // unit, board.lowest_score // unit
-        self.listed, self.bits, self.crossing, self.leads, self.goes_on = columns(5)
+        self.leads, self.goes_on = columns(2)  # by vector going: a bit for each game
+        self.listed, self.crossing, self.is_usual = columns(3)
         self.bot_states = np.zeros((WIDTH, QUESTIONS), np.int64)
 
     def play(self, first: int, last: int, size: int, tables: int) -> int:
@@ -154,7 +155,10 @@ class Lanes:
                 )
 
     def settle(self) -> None:
-        """Change the scores, and see who has crossed."""
+        """Change the scores, and see who has crossed.
+
+        The lists are made afterwards: a store whose place depends on a score holds up later loads.
+        """
         batch, count = self.batch, 0
         for games in vectors(batch.vectors_going, batch.going):
             ending, score = batch.ending[games], batch.score(games)
@@ -175,11 +179,11 @@ class Lanes:
 
     def take_leads(self, vectors_going: int) -> None:
         news, count = _sift(self.batch.going, self.leads, vectors_going, self.listed), 0
-        _sift(self.leads, self.leads, vectors_going, self.bits)
+        _sift(self.leads, self.leads, vectors_going, self.leads)
         for index in range(news):
             games = lanes_from(self.listed[index])
-            self.crossing[lanes_from(count)] = only(self.bits[index], games)
-            count += count_bits(self.bits[index])
+            self.crossing[lanes_from(count)] = only(self.leads[index], games)
+            count += count_bits(self.leads[index])
         for index in range(count):
             self.take_lead(self.crossing[index])
 
@@ -216,12 +220,12 @@ class Lanes:
             is_usual = (batch.last_turn[games] > 0) & (batch.last_turn[games] <= board.max_turns)
             if board.plays_off:
                 is_usual &= batch.compare_scores(games)[1]
-            self.bits[games] = is_usual
+            self.is_usual[games] = is_usual
             self.tally.add(games, is_usual)
         for game in range(batch.count):
-            if self.bits[game]:
+            if self.is_usual[game]:
                 counter.game_lengths[batch.last_turn[game]] += 1
-            if batch.last_turn[game] and (self.has_records or not self.bits[game]):
+            if batch.last_turn[game] and (self.has_records or not self.is_usual[game]):
                 row = batch.table[game] * (last - first) + batch.number_of(game) - first
                 self.count_game(game, row)
 
@@ -231,7 +235,7 @@ class Lanes:
         board.leader, board.first_across = batch.leader[game], batch.first_across[game]
         for seat in range(self.players):
             board.scores[seat] = batch.scores[seat, game] * batch.unit
-        if self.bits[game]:
+        if self.is_usual[game]:
             board.place_players()
             self.host.counter.record(board, row, True)
             return
@@ -246,7 +250,6 @@ class Lanes:
     def play_off(self, game: int) -> bool:
         """The rules themselves play the rest of this game. Returns whether it is finished."""
         batch, board, host = self.batch, self.board, self.host
-        host.heartbeat[GAME], host.heartbeat[SPAN] = batch.number_of(game), 1
         host.deals.open(batch.number_of(game))
         board.turn._luck_low, board.turn._luck_high = host.deals.luck_low, host.deals.luck_high
         board.contenders, board.last_ahead = 0, batch.last_ahead[game]

@@ -20,6 +20,8 @@ from simulator.games.throws import WIPES, Throws
 _MOST = 255  # as a total
 _MOST_CELLS = 32_000_000
 _WIDEST = 600  # scores
+# A bot gives way to a grid once it has been asked in vain so often, and once for so many games.
+_PATIENCE, _GAMES_TO_AN_ASK = 2_000, 8
 # What follows from the total and the scores, or never changes in such a game.
 _SEEN = {"total", "score", "best_rival", "need", "chasing", "would_lead", "players"}
 _SEEN |= {"_node", "dice_left", "hot_dice", "_memory", "_table", "_play_off"}
@@ -67,20 +69,26 @@ class Limits:
     def __init__(self, asker: Asker, rules: RaceRules, entrants: int) -> None:
         self.asker, self.batch, players = asker, asker.batch, asker.batch.players
         self.side, self._rooms = _side(rules, players), dict[Player, int]()
-        self.cells = np.zeros(entrants * self.side**2, np.uint16)
+        self.size = self.side**2
+        self.cells = np.zeros(entrants * self.size, np.uint16)
+        self.patience = np.full(entrants, _PATIENCE, np.int64)  # by room
         self._seen = _SEEN | (set() if rules._race.bust_limit else OF_BUSTS)
         self._seen |= {"_rivals"} if players == 2 else set()
         self.unseen = ~mask_of(RaceTurn, self._seen)
         self.is_asked = _totals_asked_about(rules._throws)
 
     def suit(self, player: Player) -> bool:
+        if player in self._rooms and self.patience[self._rooms[player]] < 0:
+            return False
         return player.first_state is None and player.reads[SHOULD_ROLL] <= self._seen
 
-    def rooms_of(self, players: list[Player]) -> dict[Player, int]:
-        size = self.side**2
-        if len(self._rooms.keys() | players) * size > len(self.cells):
-            self._rooms, self.cells[:] = {}, 0
-        return {one: self._rooms.setdefault(one, len(self._rooms) * size) for one in players}
+    def rooms_of(self, players: list[Player], games: int) -> dict[Player, int]:
+        """Where each one's cells begin. It is to play so many games, each time it is listed."""
+        if len(self._rooms.keys() | players) > len(self.patience):
+            self._rooms, self.cells[:], self.patience[:] = {}, 0, _PATIENCE
+        rooms = [self._rooms.setdefault(player, len(self._rooms)) for player in players]
+        np.add.at(self.patience, rooms, games // _GAMES_TO_AN_ASK)
+        return {player: room * self.size for player, room in zip(players, rooms, strict=True)}
 
     # The rest is compiled. Scores beyond the edges count as the edges, where nothing is known.
 
@@ -93,23 +101,29 @@ class Limits:
         """Find whether the turn goes on, at a total that the limits leave open."""
         is_too_little = total < self.batch.least_for(self.batch.score(game))
         rolls_on = is_too_little or self.asker.ask(game, total)
-        self.learn(room, game, total)
+        self.patience[room // self.size] -= not self.learn(room, game, total)
         return rolls_on
 
-    def learn(self, room: int, game: int, reached: int) -> None:
-        """Follow the answers up to a total that the bot has just been asked about."""
+    def learn(self, room: int, game: int, reached: int) -> Any:
+        """Follow the answers up to a total that the bot has just been asked about.
+
+        Returns whether limits can hold them, if only once more is known.
+        """
         batch, turn = self.batch, self.batch.host.turn
         score, rival = batch.score(game), batch.rival(game)
         is_low = batch.has_debts and min(score, rival) + batch.debt <= 0
         if is_low or max(score, rival) + batch.debt >= self.side - 1:
-            return
+            return False
         cell = self.cell_of(room, score, rival)
         start = banks_from(self.cells[cell])
         for total in range(known_to(self.cells[cell]), min(reached + 1, _MOST)):
             rolls_on = total == start
             if self.is_asked[total] and total >= batch.least_for(score):
                 rolls_on = self.asker.peek(game, total)
-                if rolls_on < 0 or turn._reads & self.unseen or (rolls_on and total > start):
-                    return
+                if rolls_on < 0:
+                    return True
+                if turn._reads & self.unseen or (rolls_on and total > start):
+                    return False
             start += rolls_on
             self.cells[cell] = _limits_of(start, total + 1)
+        return reached < _MOST

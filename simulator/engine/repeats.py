@@ -12,6 +12,7 @@ from simulator.bots.players.player import Player
 from simulator.compiler.intrinsics import array_at, as_bits, count_bits, lanes_from, only, where
 from simulator.compiler.trusted import WIDTH, vectors
 from simulator.engine.batch import columns
+from simulator.engine.counts import LONGEST_TURN
 from simulator.engine.endings import NO_CHANGE, outcome_of, rolls_of
 from simulator.engine.grids import OF_BUSTS
 from simulator.engine.scalar import SLOTS
@@ -75,5 +76,5 @@ class Repeats:
         turns.play(slot, True)
         for index in range(count):
             game = self.played[index]
-            if batch.rival(game) < batch.line:
+            if (batch.rival(game) < batch.line) & (rolls_of(batch.ending[game]) <= LONGEST_TURN):
                 scores[game], endings[game] = batch.score(game), batch.ending[game]

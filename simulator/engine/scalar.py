@@ -73,7 +73,7 @@ class Host:
         self.counter.count_turns(self.entrant(seat), outcome, rolls, 1)
 
     def count_bank(self, seat: int, score: int, best_rival: int, total: int) -> None:
-        if self.heartbeat[GAME] < self.mapped_games:
+        if self.deals.game < self.mapped_games:
             self.counter.count_bank(self.entrant(seat), score, best_rival, total)
 
     def tell(self, event: str, *values: int) -> None:

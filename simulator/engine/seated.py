@@ -6,6 +6,14 @@ from simulator.bots.players.player import Player, PythonPlayer
 from simulator.engine.grids import Grid
 
 
+class Way(NamedTuple):
+    """How the engine plays the tables that it has seated."""
+
+    uses_lanes: bool
+    is_shared: bool
+    has_many_tables: bool
+
+
 class Seated:
     """A player, with what the engine has learnt of it."""
 
@@ -13,7 +21,7 @@ class Seated:
         self.player, self.grids = player, [Grid() for _ in player.reads]
         self.slice = 1  # games that it is known to play in a moment
         self.twin: PythonPlayer | None = None  # the same bot, to audit a faster player by
-        self.audited: set[tuple[bool, ...]] = set()  # the engine's ways in which that was done
+        self.audited: set[Way] = set()  # the ways in which that was done
 
 
 class Table(NamedTuple):

@@ -26,7 +26,8 @@ class SharedTurns:
         self.batch, self.asker, self.limits = limits.batch, limits.asker, limits
         self.throws, self.effects = limits.asker.throws, effects
         self.room = columns(2)  # by seat: its bot's, among the limits
-        self.cell, self.banks_from, self.known_to, self.listed = columns(4)
+        self.cell, self.banks_from, self.known_to = columns(3)
+        self.deals_going, self.vectors_unsure = columns(2)
         self.thrown = zeros(BATCH // WIDTH, LONGEST_TURN + 1 + WIDTH)  # by deal
         # Turns, by seat, outcome, rolls, and lane of a deal.
         self.lengths = zeros(2, WIPED + 1, LONGEST_TURN + 1, 2 * MOST_TABLES)
@@ -46,16 +47,16 @@ class SharedTurns:
             room = self.room[batch.seat][games]
             self.cell[games] = self.limits.cell_of(room, batch.score(games), batch.rival(games))
             if batch.deal[games.first] != last:
-                self.listed[deals] = last = batch.deal[games.first]
+                self.deals_going[deals] = last = batch.deal[games.first]
                 deals += 1
         for games in vectors(batch.vectors_going, batch.going):
             limits = self.limits.cells[self.cell[games]]
             self.banks_from[games] = banks_from(limits) | ~batch.is_going(games) & _OVER
             self.known_to[games] = known_to(limits)
         for index in range(deals):
-            self.throw(self.listed[index], 0)
+            self.throw(self.deals_going[index], 0)
         for index in range(deals):
-            self.roll(self.listed[index], 0, batch.width)
+            self.roll(self.deals_going[index], 0, batch.width)
         self.make_sure()
 
     def throw(self, deal: int, rolls: int) -> None:
@@ -74,9 +75,9 @@ class SharedTurns:
         while is_anyone_rolling:
             effect = self.effects.usual[self.thrown[deal, rolls]]
             total, rolls = total + effect[POINTS], rolls + 1
+            if rolls > LONGEST_TURN:
+                batch.give_up()
             if rolls % WIDTH == 0:
-                if rolls > LONGEST_TURN:
-                    batch.give_up()
                 self.throw(deal, rolls)
             if effect[FOLLOWS] == ROLLS_ON:
                 continue
@@ -99,9 +100,9 @@ class SharedTurns:
         batch, count = self.batch, 0
         for games in vectors(batch.vectors_going, batch.going):
             if as_bits(self.is_unsure(games)):
-                self.listed[count] = games.first
+                self.vectors_unsure[count] = games.first
                 count += 1
-        for games in vectors(count, self.listed):
+        for games in vectors(count, self.vectors_unsure):
             deal = batch.deal[games.first]
             lane = games.first - deal * batch.width
             while as_bits(self.is_unsure(games)):

@@ -23,7 +23,7 @@ from simulator.engine.asking import Asker, Question
 from simulator.engine.batch import LARGEST_SCORE, columns
 from simulator.engine.counts import LONGEST_TURN
 from simulator.engine.effects import Effects, outcome_after
-from simulator.engine.endings import LARGEST_TOTAL, banked, ending_of, game_of, rolls_of
+from simulator.engine.endings import LARGEST_TOTAL, MOST_ROLLS, banked, ending_of, game_of, rolls_of
 from simulator.engine.grids import BANKS, BUSTS_OUT, ROLLS_ON, UNKNOWN, WIPES_OUT, has_nodes
 from simulator.engine.limits import Limits, banks_from, known_to
 from simulator.engine.scalar import SLOTS
@@ -82,7 +82,7 @@ class Turns:
             self.put_question()
         while self.count:
             self.rolls += 1
-            if self.rolls > LONGEST_TURN:
+            if self.rolls > (LONGEST_TURN if self.has_limits() else MOST_ROLLS):
                 self.batch.give_up()
             self.throw()
             if self.has_choices and self.keeps:

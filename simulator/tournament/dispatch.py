@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
+from simulator.bots.players.player import PYTHON
 from simulator.games.board import REFEREES
 from simulator.tournament.sample import sample_of_run
 from simulator.tournament.spans import Box, Span, boxes_of, without
@@ -44,6 +45,7 @@ def share_out(
 ) -> Iterator[Done | Failed]:
     """Yields results in any order. `is_in_order`: each is of games that follow one another.
 
+    They are so anyway once a bot plays as Python, since it may keep state between games.
     A failure comes last, and is the one in the earliest game, whatever the pool's size.
     Raises `Disagreement`.
     """
@@ -59,7 +61,8 @@ def share_out(
             waiting = sorted(waiting[1:] + rest)
             job = job_for(box)
             parts = (part_of(sample, start, start + box.each, job.first) for start in box.starts)
-            job = dataclasses.replace(job, sample={n: part for n, part in enumerate(parts) if part})
+            due = {table: part for table, part in enumerate(parts) if part}
+            job = dataclasses.replace(job, sample=due, has_gaps=box.each < box.step)
             handed_out[pool.submit(job)] = box, job
         if not waiting and all(box.first >= limit for box, _ in handed_out.values()):
             break
@@ -71,6 +74,7 @@ def share_out(
                     failure, limit = dataclasses.replace(result, game=game), game
                 waiting.append(box._replace(tables=result.table))  # an earlier table may fail too
                 continue
+            is_in_order |= any(mode.way == PYTHON for mode in result.modes.values())
             spans = [
                 (box.starts[n], box.starts[n] + each) for n, each in result.each.items() if each
             ]

@@ -1,8 +1,7 @@
 """Sets of a run's games, by their numbers in it."""
 
 import bisect
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Span = tuple[int, int]  # the first game, and the first after it
@@ -44,7 +43,7 @@ class Box(NamedTuple):
         return self._replace(tables=tables) if tables else None
 
 
-def boxes_of(spans: Iterable[Span], origin: int, step: int) -> Iterator[Box]:
+def boxes_of(spans: Iterable[Span], origin: int, step: int) -> list[Box]:
     """Where tables of `step` games follow one another from `origin` on."""
     pieces = sorted(
         (max(first - start, 0), min(last - start, step), start)
@@ -52,10 +51,13 @@ def boxes_of(spans: Iterable[Span], origin: int, step: int) -> Iterator[Box]:
         if first < last
         for start in range(first - (first - origin) % step, last, step)
     )
-    rows = groupby(enumerate(pieces), lambda at: (*at[1][:2], at[1][2] - at[0] * step))
-    for (first, last, _), row in rows:
-        starts = [start for _, (_, _, start) in row]
-        yield Box(starts[0] + first, last - first, len(starts), step)
+    boxes: list[Box] = []
+    for first, last, start in pieces:
+        if boxes and (boxes[-1].starts.stop, boxes[-1].each) == (start + first, last - first):
+            boxes[-1] = boxes[-1]._replace(tables=boxes[-1].tables + 1)
+        else:
+            boxes.append(Box(start + first, last - first, 1, step))
+    return boxes
 
 
 def without(spans: Sequence[Span], parts: Sequence[Span]) -> list[Span]:

@@ -59,22 +59,21 @@ class Auditor:
 
     def play(self, group: Sequence[Table], is_shared: bool, last: int) -> None:
         """While there is room. A table plays a stretch of the sample without the others."""
-        reached, sample = self.reached, self._job.sample
+        reached = self.reached
         while self._engine.has_room(self._job.seconds):
             if (first := min(reached[table.number] for table in group)) == last:
                 return
-            tables, due = [table for table in group if reached[table.number] == first], None
-            stop = min(
-                (reached[t.number] for t in group if reached[t.number] > first), default=last
-            )
-            for table in (table for table in tables if table.number in sample):
-                for stretch in part_of(sample[table.number], first, last, first)[:1]:
-                    if stretch.first == first and not due:
-                        tables, due = [table], stretch
-                    stop = min(stop, stretch.first)
-            self._engine.seat(tables, is_shared)
+            behind = [table for table in group if reached[table.number] == first]
+            coming = [(part, table) for table in behind for part in self._due(table, first, last)]
+            due, alone = next((one for one in coming if one[0].first == first), (None, None))
+            stops = [reached[table.number] for table in group] + [part.first for part, _ in coming]
+            stop = min((game for game in stops if first < game < last), default=last)
+            self._engine.seat(tables := [alone] if alone else behind, is_shared)
             played_to = self._play_on(tables, first, stop, due)
             reached.update({table.number: played_to for table in tables})
+
+    def _due(self, table: Table, first: int, last: int) -> list[Stretch]:
+        return part_of(self._job.sample.get(table.number, ()), first, last, first)
 
     def _play_on(self, tables: Sequence[Table], first: int, stop: int, due: Stretch | None) -> int:
         """Through the stretch that is due, or else to `stop`. Returns the first not played."""
@@ -90,7 +89,8 @@ class Auditor:
             self.games += agreed
             return first
         if is_new:  # whatever the sample, this worker's code and tables are its own
-            look = Stretch(first, min(first + max(1, _FIRST_LOOK // len(tables)), stop))
+            games = _FIRST_LOOK if len(tables) == 1 else self._rotations + 1  # into a second deal
+            look = Stretch(first, min(first + games, stop))
             return self._play_audited(tables, look)[0]
         if self._owes_batch and len(tables) > 1:
             self._owes_batch = False

@@ -99,6 +99,7 @@ class Play:
     pace: Pace = Pace.FASTEST
     sample: dict[int, list[Stretch]] = field(default_factory=dict)  # by table, in order
     is_bout: bool = False  # one of the many in a duel, so it is audited only if there is time
+    has_gaps: bool = False  # other games of the run lie between those at its tables
 
     @cached_property
     def everyone(self) -> dict[int, Recipe]:
@@ -107,7 +108,8 @@ class Play:
     def part(self, tables: Iterable[int], first: int, last: int, **changes: Any) -> "Play":
         """Some of its games, which are played to their end."""
         kept = {number: self.tables[number] for number in tables}
-        return replace(self, tables=kept, first=first, last=last, seconds=math.inf, **changes)
+        changes |= {"seconds": math.inf, "has_gaps": False}
+        return replace(self, tables=kept, first=first, last=last, **changes)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Play a job's games, in such a way that the counts are those of fresh bots in every game."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -167,9 +168,13 @@ class Playing:
             self._heartbeat[ENTRANT] = entrant
             self._bots.prepared(job.setting, recipe)
         self._tables = {number: self._table(job, number) for number in job.tables}
-        for stripe in engine.stripes(job.first, job.last):
+        together = [list(self._tables.values())]
+        if any(seated.player.way == PYTHON for seated in self._seated.values()):
+            # It may keep state, so it meets the run's games in their order.
+            together = [[table] for table in together[0][: 1 if job.has_gaps else None]]
+        for tables, stripe in itertools.product(together, engine.stripes(job.first, job.last)):
             if engine.has_room(job.seconds):
-                for group, is_shared in engine.groups(list(self._tables.values()), stripe):
+                for group, is_shared in engine.groups(tables, stripe):
                     auditor.play(group, is_shared, stripe.stop)
 
     def _table(self, job: Play, number: int) -> Table:
