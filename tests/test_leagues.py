@@ -180,6 +180,63 @@ def test_a_batch_that_is_broken_off_leaves_nothing_behind(rivals, write):
     assert table_bytes(fast) == table_bytes(slow)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [8, 9])
+def test_a_fault_in_a_play_off_hides_no_earlier_one(seed, write):
+    in_a_play_off = "if turn.score == turn.best_rival >= 30: raise ValueError"
+    before = "if turn.seat == 2 and turn.score == 13 and turn.best_rival == 27: raise KeyError"
+    write("strategies/frail.py", deciding("Frail", in_a_play_off, before, "return turn.total < 12"))
+    write("strategies/plain.py", deciding("Plain", "return turn.total < 14"))
+    rules = {"target": 30, "catch_up": "equal_turns", "catch": "beat", "ties": "play_off"}
+    keys = {"rules": rules, "games": 3000, "seed": seed, "on_fault": "disqualify"}
+    field = ["frail", "plain", "hold_at"]
+    fast, slow = (play("pig", field, **keys, no_compile=way) for way in (False, True))
+    assert fast.faults.equals(slow.faults)
+    assert len(fast.faults) == 1
+
+
+def test_a_bot_in_python_meets_its_games_in_order_whatever_the_jobs(write, monkeypatch):
+    lines = "ASKED[0] += 1", "return turn.total < 10 + ASKED[0] % 17"
+    field, found = ["hold_at(15)", "hold_at(25)", "learner"], []
+    for first_job in (700, 20_000):
+        top = f"ASKED = [0]  # a new module for jobs of {first_job}"
+        write("strategies/learner.py", deciding("Learner", *lines, top=top))
+        monkeypatch.setattr("simulator.tournament.dispatch._FIRST_JOB", first_job)
+        found.append(table_bytes(play(strategies=field, games=1200)))
+    assert found[0] == found[1]
+
+
+class Evens(RaceStrategy):
+    def should_roll(self, turn):
+        return turn.total < 16 or turn.total % 2 == 1
+
+
+def test_a_bot_that_its_limits_do_not_describe_stops_sharing(monkeypatch):
+    shared, seat = [], Engine.seat
+
+    def noting(engine, tables, is_shared=False):
+        shared.append({entrant for table in tables for entrant in table.entrants if is_shared})
+        seat(engine, tables, is_shared)
+
+    monkeypatch.setattr(Engine, "seat", noting)
+    play(strategies=[Evens, *(f"hold_at({n})" for n in range(20, 24))], games=40_000)
+    assert 0 in shared[0]
+    assert 0 not in set().union(*shared[-20:]) >= {1, 2, 3, 4}
+
+
+class Gentle(RaceGame):
+    dice, faces, target = 1, tuple(range(100)), 3000
+
+    def score(self, throw):
+        return throw[0] and 1 + throw[0] % 3
+
+
+@pytest.mark.slow
+def test_turns_of_hundreds_of_rolls_are_repeated_too(tmp_path):
+    field = [f"hold_at({n})" for n in (100, 300, 600, 900)]
+    assert "repeated" in as_one_by_one(Gentle, field, tmp_path, games=100)
+
+
 def test_a_league_resumes_from_a_part_of_every_table(folder, monkeypatch):
     keys = {"strategies": LEAGUE[:4], "games": 9000, "record_games": True}
     whole = play(**keys, out="whole")
