@@ -20,6 +20,7 @@ from simulator.games.board import HANDICAP, SHOULD_ROLL
 from simulator.games.race import RaceRules
 
 _STATE_WORDS = 1 << 13  # of one slot, in all the games of a batch
+_SHARED_BATCH = 1024  # lanes: none are packed, so more would only crowd the cache
 _RARELY_READ = {*LUCK, *OF_BUSTS, "_rivals", "_throw"}
 _NO_GRID = Grid()
 
@@ -58,7 +59,8 @@ class Fitting:
             lanes.repeats.notes[slot] = self._notes[seated] if has_notes else (0, 0)
         for handicap in tables[0].seats[self._players :]:
             self._point(slot_of(HANDICAP), handicap, lanes.rulings.questions, uses_grids=True)
-        return self._give_states([seated.player.first_state for seated in bots])
+        size = self._give_states([seated.player.first_state for seated in bots])
+        return _SHARED_BATCH if is_shared else size
 
     def _share_among(self, tables: Sequence[Table], games: int) -> None:
         guests = [(t.number, t.entrants[n], t.seats[n].player) for t in tables for n in range(2)]
