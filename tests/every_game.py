@@ -164,6 +164,16 @@ def check(case, out):
         assert results.drama.equals(recorded.drama), keys
 
 
+def check_league():
+    """Its tables share their dice, but for those of the last bot, whose turns are repeated."""
+    field = [RememberedPig, "keep_pace", "hold_at(9)", "hold_at(14)", "fixed_rolls"]
+    keys = {"rules": {"target": 30}, "games": GAMES_EACH, "max_turns": MAX_TURNS}
+    fast, slow = (play("pig", field, **keys, no_compile=way) for way in (False, True))
+    assert fast._stored.run["audit"]["agreed"]
+    assert table_bytes(fast) == table_bytes(slow)
+    assert fast.drama.equals(slow.drama)
+
+
 def main(expected, tables="all"):
     assert instruction_set().name == expected, f"{instruction_set().name} plays here"
     sizes = {"two": [2], "more": range(3, 9), "all": range(2, 9)}[tables]
@@ -175,6 +185,8 @@ def main(expected, tables="all"):
         for number, case in enumerate(cases):
             print(f"{expected}: {case.game} for {len(case.bots)}", flush=True)
             check(case, Path(folder, f"run {number}"))
+        if 2 in sizes:
+            check_league()
 
 
 if __name__ == "__main__":

@@ -166,6 +166,7 @@ def test_a_second_run_on_one_folder_is_refused(start, simulate):
 def interrupted(start):
     run = start()
     wait_for_play()
+    time.sleep(0.2)  # the first games are counted just after their records are written
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
 
