@@ -150,6 +150,8 @@ class Played:
             **{"chasing": chasing, "would_lead": scores[seat] >= need, "total": 0, "rolls": 0},
             **{"seat": seat + 1, "players": len(scores), "turn_number": self.own_turns[seat]},
             **{"dice_left": game.dice, "hot_dice": False, "busts": self.busts[seat]},
+            # So `optimal` works out what to keep, and does not look up its stored decision.
+            **{"_offer": 0, "_is_compiled": False},
         )
 
         def throw(hand):
