@@ -77,7 +77,7 @@ def named(bots):
     return [{"use": bot, "name": f"bot {number}"} for number, bot in enumerate(bots)]
 
 
-LEAGUE = named([*map(Steady, (3, 16, 37)), *map(Forgetful, (10, 13)), Blind(9), WithState(1)])
+LEAGUE = named([*map(Steady, (8, 16, 22, 30, 37)), Forgetful(13), Blind(9), WithState(1)])
 DEBTS = {"bust_limit": 2, "bust_penalty": 7, "lowest_score": -60}
 
 
@@ -212,16 +212,17 @@ class Evens(RaceStrategy):
 
 
 def test_a_bot_that_its_limits_do_not_describe_stops_sharing(monkeypatch):
-    shared, seat = [], Engine.seat
+    sharing, groups = [], Engine.groups
 
-    def noting(engine, tables, is_shared=False):
-        shared.append({entrant for table in tables for entrant in table.entrants if is_shared})
-        seat(engine, tables, is_shared)
+    def noting(engine, tables, stripe):
+        found = groups(engine, tables, stripe)
+        if len(tables) == 10:
+            sharing.append({e for its, shares in found for t in its for e in t.entrants if shares})
+        return found
 
-    monkeypatch.setattr(Engine, "seat", noting)
+    monkeypatch.setattr(Engine, "groups", noting)
     play(strategies=[Evens, *(f"hold_at({n})" for n in range(20, 24))], games=40_000)
-    assert 0 in shared[0]
-    assert 0 not in set().union(*shared[-20:]) >= {1, 2, 3, 4}
+    assert (sharing[0], sharing[-1]) == ({0, 1, 2, 3, 4}, {1, 2, 3, 4})
 
 
 class Gentle(RaceGame):
