@@ -119,7 +119,7 @@ def repeated_turns(patch):
     """Every turn that has been noted is made a bust."""
 
     def spoil(engine, first):
-        if engine.uses_lanes:
+        if engine.way.uses_lanes:
             notes = engine._fitting.lanes.repeats._memory[:100_000]
             notes[(notes > 4096) & (notes < NO_CHANGE)] |= NO_CHANGE
 
@@ -142,7 +142,7 @@ def grid(patch):
 def limits_of_one_entrant_late_in_one_variant(patch):
     def spoil(engine, first):
         is_late = engine._setting.rules.catch_up == "none" and first > 5_000
-        for slot, seated in engine._seated.items() if is_late and engine.uses_lanes else ():
+        for slot, seated in engine._seated.items() if is_late and engine.way.uses_lanes else ():
             if engine._host.entrants[slot] == 2:
                 limits = engine._fitting.lanes.limits
                 room = limits.rooms_of([seated.player], 0)[seated.player]
@@ -164,7 +164,7 @@ def alias(patch):
     """A roll that stands for its alias has its own effect."""
 
     def spoil(engine, first):
-        if engine.uses_lanes:
+        if engine.way.uses_lanes:
             aliases = engine._fitting.lanes.turns.effects.aliases
             aliases[:, -1] = aliases[:, -2]
 
@@ -189,7 +189,7 @@ def compiled_bot(patch):
 def record(patch):
     def play(engine, first, last, until, play=Engine.play):
         reached = play(engine, first, last, until)
-        if engine.uses_lanes:
+        if engine.way.uses_lanes:
             engine.records[engine._tables[0].number][-1][:, -1] += 1
         return reached
 

@@ -57,7 +57,7 @@ def as_one_by_one(game, field, out, **keys):
 
     def noting(engine, tables, is_shared=False):
         seat(engine, tables, is_shared)
-        if engine.uses_lanes:
+        if engine.way.uses_lanes:
             ways.add("shared" if len(tables) > 1 else "alone")
             ways.update(["repeated"] * bool(engine._fitting._notes))
 

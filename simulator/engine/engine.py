@@ -116,9 +116,8 @@ class Engine:
             self._host.calls[slot] = seated.player.calls
         self._host.entrants[:players] = table.entrants[:players]
         self._heartbeat[TABLE] = table.number
-        self.uses_lanes = self.suits_lanes(table)
         self.everyone = {seated for table in tables for seated in table.seats}
-        self.way = Way(self.uses_lanes, is_shared, len(tables) > 1)
+        self.way = Way(self.suits_lanes(table), is_shared, len(tables) > 1)
 
     def play(self, first: int, last: int, until: float) -> int:
         """Play games of a stripe at each table while it has room. Returns the first not played."""
@@ -126,13 +125,13 @@ class Engine:
         while first < last and self.has_room(until):
             size = min(seated.slice for seated in self.everyone) // len(tables)
             size = min(max(size, 1), last - first)
-            kernel, more = self._in_lanes if self.uses_lanes else self._one_by_one, []
-            if self.uses_lanes:
+            kernel, more = self._in_lanes if self.way.uses_lanes else self._one_by_one, []
+            if self.way.uses_lanes:
                 batch = self._fitting.fit(tables, self.way.is_shared, size)
                 more = [batch, len(tables) if self.way.is_shared else 0]
             began = time.perf_counter()
             if (size := self._call(kernel, first, first + size, *more)) < 0:
-                if self.uses_lanes:  # they were broken off, with sums and turns still in them
+                if self.way.uses_lanes:  # they were broken off, with sums and turns still in them
                     del self._fitting, self._in_lanes
                 raise PlayerFailed(int(self._host.last_failure[0]))
             took = time.perf_counter() - began

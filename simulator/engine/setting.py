@@ -20,6 +20,11 @@ class Setting:
     drama: bool = False  # whether to count it, in a race
 
     @property
+    def rotations(self) -> int:
+        """The games of a deal, at one table."""
+        return self.players if self.rotate else 1
+
+    @property
     def referees(self) -> dict[int, Any]:
         """The recipes of the handicap and of the game, if they are asked between turns."""
         return self.rules._referees if self.game.is_race else {}

@@ -37,7 +37,7 @@ class Heat:
 
     @property
     def deals(self) -> int:
-        return self.table_games // (self.setting.players if self.setting.rotate else 1)
+        return self.table_games // self.setting.rotations
 
 
 class Schedule:

@@ -53,7 +53,6 @@ class Auditor:
         self._heartbeat, self._allowance = heartbeat, allowance
         self._plain: PlainEngine | None = None
         self.games = 0  # of the job's sample, that have agreed
-        self._rotations = job.setting.players if job.setting.rotate else 1
         self._owes_batch = False  # of tables together, since one table's was audited alone
         self.reached = dict.fromkeys(job.tables, job.first)  # by table
 
@@ -89,22 +88,24 @@ class Auditor:
             self.games += agreed
             return first
         if is_new:  # whatever the sample, this worker's code and tables are its own
-            games = _FIRST_LOOK if len(tables) == 1 else self._rotations + 1  # into a second deal
+            games = (
+                _FIRST_LOOK if len(tables) == 1 else job.setting.rotations + 1
+            )  # to a second deal
             look = Stretch(first, min(first + games, stop))
             return self._play_audited(tables, look)[0]
         if self._owes_batch and len(tables) > 1:
             self._owes_batch = False
-            look = Stretch(first, min(first + BLOCKS * self._rotations, stop), is_thin=True)
+            look = Stretch(first, min(first + BLOCKS * job.setting.rotations, stop), is_thin=True)
             return self._play_audited(tables, look)[0]
         return engine.play(first, stop, job.seconds)
 
     def _play_audited(self, tables: Sequence[Table], stretch: Stretch) -> tuple[int, int]:
         """Returns the first game not played, and how many were compared."""
-        allowance = self._allowance
+        allowance, rotations = self._allowance, self._job.setting.rotations
         games = [
             game
             for game in range(stretch.first, stretch.last)
-            if not stretch.is_thin or game // self._rotations % BLOCKS == _THIN_BLOCK
+            if not stretch.is_thin or game // rotations % BLOCKS == _THIN_BLOCK
         ]
         for table in tables:
             self._find_twins(table)

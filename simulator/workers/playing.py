@@ -100,7 +100,7 @@ class Playing:
             modes = {e: sharing_state(self._modes[e], job.everyone[e].file) for e in moved}
             return self.play(dataclasses.replace(job, modes=self._modes | modes))
         slower = Pace.BOTS_IN_PYTHON if fast else Pace.PLAIN
-        slower = Pace.ONE_BY_ONE if engine.uses_lanes else slower
+        slower = Pace.ONE_BY_ONE if engine.way.uses_lanes else slower
         if slower != Pace.PLAIN:
             sample = {table.number: [found.stretch] for table in found.tables}
             first, last, _ = found.stretch
