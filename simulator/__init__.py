@@ -7,7 +7,7 @@ from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
 if TYPE_CHECKING:
-    from simulator.api.questions import advise, balance, duel, odds, solve, tune
+    from simulator.api.questions import advise, balance, duel, odds, solve, tune, turn
     from simulator.api.results import Results
     from simulator.api.tournaments import load, run
     from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
@@ -51,6 +51,7 @@ __all__ = [
     "run",
     "solve",
     "tune",
+    "turn",
 ]
 # No module may share a name with one of these, since importing it would hide that name.
 _HOMES = (

@@ -7,6 +7,7 @@ from dataclasses import InitVar, asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.exact.habits import Habit
     from simulator.exact.mistakes import Mistake
 
 
@@ -96,6 +97,19 @@ class Chances(Answer):
     as_first: float
     as_second: float
     mistakes: "list[Mistake]"
+    habits: "list[Habit]"
+
+
+@dataclass(frozen=True)
+class Result:
+    points: int
+    chance: float
+
+
+@dataclass(frozen=True, repr=False)
+class TurnPoints(Answer):
+    points: list[Result]
+    mean: float
 
 
 def printed(answer: Shown, as_json: bool) -> str:

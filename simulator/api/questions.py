@@ -17,8 +17,10 @@ from simulator.api.answers import (
     Choice,
     HeadStart,
     HeadStarts,
+    Result,
     Solution,
     Tuning,
+    TurnPoints,
     Verdict,
 )
 from simulator.commands import solve as calculations
@@ -41,6 +43,7 @@ from simulator.commands.solve_text import (
     solution_text,
     typed_fields,
 )
+from simulator.commands.turn_text import turn_text
 from simulator.config.values import shown
 from simulator.errors import InputError
 
@@ -165,12 +168,14 @@ def odds(
     workers: Whole = 1,
     quiet: bool = False,
 ) -> Chances:
-    """Calculate the chance that `a` beats `b`, and against `optimal` its costliest choices."""
+    """Calculate the chance that `a` beats `b`, and against `optimal` its habits and mistakes."""
     with match_of(game, rules, load, observer_for(quiet), workers=workers) as match:
         bot, rival = (calculations.contender(match, given) for given in (a, b))
         found = calculations.odds_between(match, bot, rival, _bar(quiet))
     text = odds_text(match.game, bot.name, rival.name, found)
-    return Chances(text, found.win_rate, found.as_first, found.as_second, found.mistakes)
+    return Chances(
+        text, found.win_rate, found.as_first, found.as_second, found.mistakes, found.habits
+    )
 
 
 def advise(
@@ -187,13 +192,45 @@ def advise(
 
     Give the position's fields as keywords, as in `score=41, best_rival=49, total=22`, or as a dict.
     """
-    if not isinstance(position, Mapping | None):
-        raise InputError(f"give the position as fields, such as `score=41`, not {shown(position)}.")
-    typed = typed_fields({**(position or {}), **fields})
+    typed = _typed(position, fields)
     with match_of(game, rules, load, observer_for(quiet), workers=workers) as match:
         choices = calculations.choices_in(match, typed, _bar(quiet))
     listed = [Choice(choice.move, choice.win_rate) for choice in choices]
     return Advice(advice_text(choices), choices[0].move, listed)
+
+
+def turn(
+    game: Any,
+    bot: Any,
+    position: Mapping[str, Any] | None = None,
+    *,
+    rules: Rules = None,
+    load: Paths = None,
+    workers: Whole = 1,
+    quiet: bool = False,
+    **fields: Any,
+) -> TurnPoints:
+    """The chance of each number of points that one turn of `bot` adds to its score.
+
+    The turn is the game's first, unless a position is given as for `advise`.
+    """
+    typed = _typed(position, fields)
+    with match_of(game, rules, load, observer_for(quiet), workers=workers) as match:
+        if not match.game.is_race:
+            raise InputError(
+                f"a turn of {match.game.title} ends in a hand, not in points. "
+                "`simulate advise` shows what each move in it is worth."
+            )
+        player = calculations.contender(match, bot)
+        found = calculations.turn_of(match, player, typed, _bar(quiet))
+    results = [Result(*result) for result in found.chances.items()]
+    return TurnPoints(turn_text(player.name, typed, found), results, found.mean)
+
+
+def _typed(position: Any, fields: Mapping[str, Any]) -> dict[str, str]:
+    if not isinstance(position, Mapping | None):
+        raise InputError(f"give the position as fields, such as `score=41`, not {shown(position)}.")
+    return typed_fields({**(position or {}), **fields})
 
 
 def _bar(quiet: bool) -> calculations.Bar:

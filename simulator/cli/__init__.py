@@ -10,7 +10,7 @@ from simulator.errors import InputError, RunError
 from simulator.workers.spawning import start_early, stop_unused
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_WITH_WORKERS = {"run", "duel", "tune", "balance", "solve", "exact", "advise"}
+_WITH_WORKERS = {"run", "duel", "tune", "balance", "solve", "exact", "advise", "turn"}
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ def solve(
 def exact(
     name: GameName,
     a: Annotated[str, Argument(metavar="A", help="A bot, such as `hold_at(20)`.")],
-    b: Annotated[str, Argument(metavar="B", help="Its rival. `optimal` also lists A's mistakes.")],
+    b: Annotated[str, Argument(metavar="B", help="Its rival. `optimal` also names A's habits.")],
     rule: Rules = None,
     load: Load = None,
     as_json: AsJson = False,
@@ -54,4 +54,24 @@ def advise(
 
     position = assignments(fields, "score=41")
     answer = questions.advise(name, position, rules=assignments(rule), load=load)
+    print(printed(answer, as_json))
+
+
+def turn(
+    name: GameName,
+    bot: Annotated[str, Argument(metavar="BOT", help="A bot, such as `hold_at(20)`.")],
+    fields: Annotated[
+        list[str] | None,
+        Argument(metavar="[FIELD=VALUE...]", help="As for `advise`. By default, the first turn."),
+    ] = None,
+    rule: Rules = None,
+    load: Load = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one turn of a bot: the chance of each result, and what one more roll is worth."""
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
+
+    position = assignments(fields, "score=41")
+    answer = questions.turn(name, bot, position, rules=assignments(rule), load=load)
     print(printed(answer, as_json))

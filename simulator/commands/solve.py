@@ -1,4 +1,4 @@
-"""What `solve`, `exact` and `advise` answer. A worker does the work, since users' code is asked."""
+"""What the exact commands answer. A worker does the work, since users' code is asked."""
 
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -14,12 +14,13 @@ from simulator.common.places import SHIPPED_BOTS
 from simulator.errors import RunError
 from simulator.exact.progress import WHOLE, Progress, unwatched
 from simulator.planning.entrants import Entrant
-from simulator.workers.jobs import Advise, Calculation, Compare, Solve
+from simulator.workers.jobs import Advise, Calculation, Compare, OneTurn, Solve
 from simulator.workers.pool import Pool
 
 if TYPE_CHECKING:
     from simulator.exact.advice import Choice
     from simulator.exact.odds import Odds
+    from simulator.exact.one_turn import TurnResults
 
 Bar = Callable[[str], AbstractContextManager[Progress]]  # takes a title
 
@@ -45,6 +46,14 @@ def odds_between(match: Match, bot: Entrant, rival: Entrant, bar: Bar = no_bar) 
     job = Compare(match.rules, bots, are_optimal)
     odds: Odds = result_of(match.pool, job, bar("Calculating"))
     return odds
+
+
+def turn_of(match: Match, bot: Entrant, fields: dict[str, str], bar: Bar) -> "TurnResults":
+    if _is_optimal(match, bot):
+        first_player_wins(match, bar)
+    job = OneTurn(match.rules, [(bot.name, bot.recipe)], fields)
+    results: TurnResults = result_of(match.pool, job, bar("Calculating"))
+    return results
 
 
 def contender(match: Match, given: Any) -> Entrant:

@@ -1,6 +1,8 @@
 """What `solve`, `exact` and `advise` show."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
-from simulator.exact.phrases import typed
+from simulator.exact.phrases import games_in
 from simulator.exact.progress import Progress
 from simulator.games.game import Game
 from simulator.report.columns import columns
@@ -40,6 +42,22 @@ def share_bar(title: str) -> Iterator[Progress]:
             bar.close()
 
 
+def width() -> int:
+    return min(max(shutil.get_terminal_size().columns - 1, 30), 100)
+
+
+def wrapped(text: str, mark: str = "") -> list[str]:
+    indents: dict[str, Any] = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
+    return textwrap.wrap(text, width(), break_on_hyphens=False, **indents)
+
+
+def percent(chance: float) -> str:
+    """Only what is impossible or certain is shown so."""
+    if 1e-12 < min(chance, 1 - chance) < 0.0005:
+        return "under 0.1%" if chance < 0.5 else "over 99.9%"
+    return f"{chance:.1%}"
+
+
 def solution_text(game: Game, first_player_wins: float) -> str:
     return f"{game.title} for two, under best play: {game.first_seat} wins {first_player_wins:.6f}."
 
@@ -49,16 +67,16 @@ def odds_text(game: Game, bot: str, rival: str, odds: "Odds") -> str:
     chances = zip(
         (*seats, "on average"), (odds.as_first, odds.as_second, odds.win_rate), strict=True
     )
-    lines = [f"The chance that {bot} beats {rival}:"]
+    lines = wrapped(f"{bot} wins {percent(odds.win_rate)} of its games against {rival}.")
+    lines += ["", f"The chance that {bot} beats {rival}:"]
     lines += columns([(seat, f"{chance:.6f}") for seat, chance in chances], "<>")
-    if odds.mistakes:
-        rows = [
-            (typed(typed_fields(m.position)), m.played, m.best, f"{m.loss:.6f}", f"{m.cost:.8f}")
-            for m in odds.mistakes
-        ]
-        lines += ["", f"The choices that cost {bot} most:"]
-        lines += columns([("position", "played", "best", "loss", "cost"), *rows], "<<<>>")
-        lines += ["", "loss: the chance given away each time. cost: the win rate lost to it."]
+    if odds.habits:
+        lost = games_in(0.5 - odds.win_rate)
+        lines += ["", *wrapped(f"Best play would win half. These habits lose it {lost}:")]
+        for habit in odds.habits:
+            lines += wrapped(habit.text, "  - ")
+        if odds.is_sampled:
+            lines += ["", *wrapped("Their sum is exact. Its split is from a sample of turns.")]
     return "\n".join(lines)
 
 

@@ -40,7 +40,7 @@ def _in_a_race(
     rules: Any, fields: Mapping[str, str], heartbeat: Heartbeat
 ) -> Iterator[tuple[str, float]]:
     model, throws = RaceModel(rules), rules._throws
-    start, total, node, offer, throw = race_position(model, fields)
+    start, total, node, offer, throw, *_ = race_position(model, fields)
     points = model.points_of(total, node)
     chances = BestPlay(rules, heartbeat, is_strict=True).chances(start, points, points)
 

@@ -7,7 +7,7 @@ choices add up to what the bot's win rate lacks of one half.
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from simulator.exact.basic_dice_model import hands_for
 from simulator.exact.basic_dice_odds import Decision
 from simulator.exact.basic_dice_solver import BasicDiceSolution
 from simulator.exact.keys import Start
-from simulator.exact.race_model import BANK, ROLL
+from simulator.exact.race_model import BANK
 from simulator.exact.race_odds import RaceOdds
 from simulator.exact.turn_chances import BestPlay
 from simulator.exact.turn_walk import UNLIKELY, TurnWalker
@@ -36,51 +36,84 @@ class Mistake:
     cost: float  # of the win rate
 
 
-def race_mistakes(walker: TurnWalker, seatings: list[RaceOdds], count: int) -> list[Mistake]:
-    """`seatings` have the bot in each seat."""
-    steps, worst = walker.steps, list[Mistake]()
-    best_play, plain = BestPlay(steps.model.rules, steps.heartbeat), steps.in_python()
-    own = [seating.starts[:, 0] == seat for seat, seating in enumerate(seatings)]
-    starts = np.concatenate([one.starts[rows] for one, rows in zip(seatings, own, strict=True)])
-    visits = np.concatenate([one.visits[rows] for one, rows in zip(seatings, own, strict=True)]) / 2
-    for number in np.argsort(-visits, kind="stable"):
-        least, often = worst[-1].cost if len(worst) == count else LEAST_COST, visits[number]
+class Judged(NamedTuple):
+    """A turn's choices, as arrays."""
+
+    points: Any
+    node: Any
+    rolls: Any
+    played: Any  # `BANK`, `ROLL` or an option
+    kind: Any
+    best: Any
+    loss: Any
+    chance: Any  # that the turn comes to it
+
+
+class Turns:
+    """All of a bot's turns in a race against best play. `seatings` have it in each seat."""
+
+    def __init__(self, walker: TurnWalker, seatings: list[RaceOdds]) -> None:
+        self.walker, steps = walker, walker.steps
+        self._best_play, self._plain = (
+            BestPlay(steps.model.rules, steps.heartbeat),
+            steps.in_python(),
+        )
+        own = [(one, one.starts[:, 0] == seat) for seat, one in enumerate(seatings)]
+        self.starts = np.concatenate([one.starts[rows] for one, rows in own])
+        self.visits = np.concatenate([one.visits[rows] for one, rows in own]) / 2
+
+    def open(self, number: int) -> Start:
+        self._plain.open(start := Start(*self.starts[number].tolist()))
+        return start
+
+    def most_lost(self, number: int) -> float:
+        start = self.open(number)
+        return self._best_play.most_lost(start, self.walker.ends(UNLIKELY / self.visits[number]))
+
+    def judged(self, start: Start, choices: Any) -> Judged:
+        """Of the open turn."""
+        firsts = self.walker.steps.model.throws.first_option
+        points, nodes, rolls, played, kinds = choices[:, :5].astype(int).T
+        chances = self._best_play.chances(start, 0, int(points.max(initial=0)))
+        offers = np.searchsorted(firsts, played.clip(0), "right") - 1
+        first = np.where(played < 0, BANK, firsts[offers])
+        counts = np.where(played < 0, 2, firsts[offers + 1] - first)
+        # All that was open at each choice, one choice after another.
+        rows, begins = np.repeat(np.arange(len(played)), counts), counts.cumsum() - counts
+        offered = np.arange(len(rows)) + (first - begins)[rows]
+        worth = chances.of(points[rows], nodes[rows], offered)
+        most = np.maximum.reduceat(worth, begins)
+        best = np.minimum.reduceat(np.where(worth == most[rows], offered, firsts[-1]), begins)
+        losses = most - worth[begins + played - first]
+        return Judged(points, nodes, rolls, played, kinds, best, losses, choices[:, 5])
+
+
+def race_mistakes(turns: Turns, count: int) -> list[Mistake]:
+    worst = list[Mistake]()
+    for number in np.argsort(-turns.visits, kind="stable"):
+        least, often = worst[-1].cost if len(worst) == count else LEAST_COST, turns.visits[number]
         if often <= least:
             break
-        plain.open(start := Start(*starts[number].tolist()))
-        if often * best_play.most_lost(start, walker.ends(UNLIKELY / often)) > least:
-            found = _mistakes_in(walker, best_play, start, often, least)
+        if often * turns.most_lost(number) > least:
+            found = _mistakes_in(turns, turns.open(number), often, least)
             worst = heapq.nlargest(count, [*worst, *found], key=lambda mistake: mistake.cost)
     return worst
 
 
-def _mistakes_in(
-    walker: TurnWalker, best_play: BestPlay, start: Start, visits: float, least: float
-) -> Iterator[Mistake]:
-    model, throws, turn = walker.steps.model, walker.steps.model.throws, walker.steps.turn
-    choices = walker.choices(least / visits)
-    if not len(choices):
+def _mistakes_in(turns: Turns, start: Start, visits: float, least: float) -> Iterator[Mistake]:
+    steps, throws = turns.walker.steps, turns.walker.steps.model.throws
+    if not len(rows := turns.walker.choices(least / visits)):
         return
-    points, nodes, made, played, kinds = choices[:, :5].astype(int).T
-    chances = best_play.chances(start, 0, int(points.max()))
-    # Each row holds the choices that were open, the last repeated to fill it.
-    offers = np.searchsorted(throws.first_option, played.clip(0), "right") - 1
-    first = np.where(played < 0, BANK, throws.first_option[offers])[:, None]
-    last = np.where(played < 0, ROLL, throws.first_option[offers + 1] - 1)[:, None]
-    offered = np.minimum(first + np.arange((last - first).max() + 1), last)
-    worth = chances.of(points[:, None], nodes[:, None], offered)
-    losses = worth.max(axis=1) - worth[range(len(worth)), played - first[:, 0]]
-    costs = visits * choices[:, 5] * losses
+    places, merged = np.unique(rows[:, :5], return_inverse=True, axis=0)
+    judged = turns.judged(start, np.column_stack([places, np.bincount(merged.ravel(), rows[:, 5])]))
+    costs = visits * judged.chance * judged.loss
     for n in np.flatnonzero(costs > least):
-        moves, throw = ["bank", "roll"], 0
-        if played[n] >= 0:  # the highest throw of its kind stands for all
-            throw = np.flatnonzero(throws.throw_offer == throws.kind_offer[kinds[n]]).max(initial=0)
-            moves = phrases.race_moves(throws, offers[n], throw)
-        walker.steps.board.come_to(nodes[n], model.total_of(points[n], nodes[n]), False)
-        position = phrases.position_of(turn, start, throws.throw(throw))
-        position |= {"rolls": int(made[n])} if "rolls" in walker.bot.reads else {}
-        own, best = moves[played[n] - first[n, 0]], moves[worth[n].argmax()]
-        yield Mistake(position, own, best, float(losses[n]), float(costs[n]))
+        points, node, rolls, played, kind, best, loss, _ = (column[n] for column in judged)
+        dice, *moves = phrases.race_choice(throws, kind, played, best)
+        steps.board.come_to(node, steps.model.total_of(points, node), False)
+        position = phrases.position_of(steps.turn, start, dice)
+        position |= {"rolls": int(rolls)} if "rolls" in turns.walker.bot.reads else {}
+        yield Mistake(position, moves[0], moves[1], float(loss), float(costs[n]))
 
 
 def basic_dice_mistakes(
@@ -88,9 +121,8 @@ def basic_dice_mistakes(
     solution: BasicDiceSolution,
     decisions: list[Decision],
     rounds: float,
-    count: int,
 ) -> list[Mistake]:
-    """`rounds` is how often a game has a round with these decisions."""
+    """All, the costliest first. `rounds` is how often a game has a round with these decisions."""
     turns = {(decision.best, decision.rolls) for decision in decisions}
     chances = {turn: solution.choices(hands_for(rules), *turn) for turn in turns}
     found = []
@@ -102,4 +134,4 @@ def basic_dice_mistakes(
             found.append(
                 Mistake(phrases.basic_dice_position(dice, rolls, best), *moves, loss, cost)
             )
-    return heapq.nlargest(count, found, key=lambda mistake: mistake.cost)
+    return sorted(found, key=lambda mistake: -mistake.cost)

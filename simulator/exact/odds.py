@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from simulator.bots.loading.recipe import Recipe
@@ -10,10 +10,12 @@ from simulator.engine.heartbeat import Heartbeat
 from simulator.exact import basic_dice_odds, turn_walk
 from simulator.exact.basic_dice_odds import Contender, play_round
 from simulator.exact.cut_offs import refuse_if_large
+from simulator.exact.habits import Habit, basic_dice_habits
 from simulator.exact.links import StartOver
-from simulator.exact.mistakes import Mistake, basic_dice_mistakes, race_mistakes
+from simulator.exact.mistakes import Mistake, Turns, basic_dice_mistakes, race_mistakes
 from simulator.exact.player import ExactPlayer
 from simulator.exact.progress import told_to
+from simulator.exact.race_habits import race_habits
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_odds import race_odds
 from simulator.exact.solutions import basic_dice_solution
@@ -30,6 +32,8 @@ class Odds:
     as_first: float
     as_second: float
     mistakes: list[Mistake]
+    habits: list[Habit]
+    is_sampled: bool = False  # how the cost is shared among the habits
     mean_turns: tuple[float, ...] = ()  # in a race: going first, and going second
 
     @property
@@ -46,7 +50,7 @@ def exact_odds(
 ) -> Odds:
     """Of the first of two named bots.
 
-    `mistakes` is how many to list. They are listed only against best play, where their costs hold.
+    `mistakes` is how many to list. They and the habits are found only against best play.
     """
     mistakes *= are_optimal == [False, True]
     # All are prepared before any is seated, since they may share a module.
@@ -80,9 +84,13 @@ def _in_a_race(
             first = race_odds(steps, [own, other], told_to(steps.heartbeat, 0, 2))
             second = race_odds(steps, [other, own], told_to(steps.heartbeat, 1, 2))
             break
-    worst = race_mistakes(own, [first, second], mistakes) if mistakes else []
     mean_turns = float(first.visits.sum()), float(second.visits.sum())
-    return Odds(first.wins[0], second.wins[1], worst, mean_turns)
+    odds = Odds(first.wins[0], second.wins[1], [], [], mean_turns=mean_turns)
+    if not mistakes:
+        return odds
+    worst = race_mistakes(turns := Turns(own, [first, second]), mistakes)
+    habits, is_sampled = race_habits(turns, 0.5 - odds.win_rate)
+    return replace(odds, mistakes=worst, habits=habits, is_sampled=is_sampled)
 
 
 def _in_basic_dice(
@@ -96,10 +104,12 @@ def _in_basic_dice(
     decided = 2 - led.ties - followed.ties
     # A roll-off is the same game again, from its piddle.
     win_rate = (led.lead_wins + followed.follower_wins) / decided
-    worst = []
+    every = []
     if mistakes:
         decisions = led.lead_decisions + followed.follower_decisions
         solution = basic_dice_solution(rules)
-        worst = basic_dice_mistakes(rules, solution, decisions, 1 / decided, mistakes)
+        every = basic_dice_mistakes(rules, solution, decisions, 1 / decided)
     as_first = led.lead_wins + led.ties * win_rate
-    return Odds(float(as_first), float(followed.follower_wins + followed.ties * win_rate), worst)
+    as_second = followed.follower_wins + followed.ties * win_rate
+    habits = basic_dice_habits(rules, every, float(0.5 - win_rate)) if mistakes else []
+    return Odds(float(as_first), float(as_second), every[:mistakes], habits)

@@ -3,9 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from simulator.bots.faults import Fault
+from simulator.common.words import counted
 from simulator.exact.basic_dice_model import LEADING, Best
 from simulator.exact.keys import PLAY_OFF, Start
+from simulator.exact.race_model import BANK
 from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.board import BEGIN, HANDICAP, REMEMBER
 from simulator.games.dice import Throw
@@ -15,6 +19,9 @@ from simulator.games.states import as_text, changes
 from simulator.games.throws import Throws
 
 COACH = "    coach: "  # how a story marks a verdict
+ROLLS_ON = "rolls on too often"
+_FEW_VALUES = 10
+_NUMBERS = "no", "one", "two", "three", "four", "five", "six"
 
 
 def key_fields(rules: Any) -> tuple[str, ...]:
@@ -88,8 +95,32 @@ def race_moves(throws: Throws, offer: int, throw: int) -> list[str]:
     ]
 
 
+def race_choice(throws: Throws, kind: int, played: int, best: int) -> tuple[Throw, str, str]:
+    """The throw, if there is one, and both moves. The highest throw of its kind stands for all."""
+    if played < 0:
+        return (), *(("bank", "roll") if played == BANK else ("roll", "bank"))
+    offer = int(np.searchsorted(throws.first_option, played, "right")) - 1
+    throw = np.flatnonzero(throws.throw_offer == throws.kind_offer[kind]).max(initial=0)
+    moves, first = race_moves(throws, offer, throw), throws.first_option[offer]
+    return throws.throw(throw), moves[played - first], moves[best - first]
+
+
+def traits(throws: Throws) -> dict[str, list[Any]]:
+    """By node: `dice_left` and each field of the state, if it takes a few values at choices."""
+    choosing = throws.source[: throws.first_option[throws.choices]].tolist()
+    may_bank = throws.node[(throws.must_roll | throws.is_end[throws.node]) == 0].tolist()
+    nodes = {*choosing, *may_bank} & {*throws.in_play}
+    found = {"dice_left": throws.dice_left.tolist()}
+    for name in throws.state_fields:
+        values = [getattr(state, name) for state in throws.states]
+        is_new = any(values[node] != throws.dice_left[node] for node in nodes)
+        if is_new and all(isinstance(values[node], int | str) for node in nodes):
+            found[f"state.{name}"] = values
+    return {n: v for n, v in found.items() if 1 < len({v[node] for node in nodes}) <= _FEW_VALUES}
+
+
 def keeping(dice: Throw, points: int) -> str:
-    return f"keep {_listed(dice)} for {points}" if dice else f"take {points}"
+    return f"keep {listed(dice)} for {points}" if dice else f"take {points}"
 
 
 def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[str, Any]:
@@ -97,16 +128,32 @@ def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[s
     return {"dice": dice, "rolls": rolls, **({} if best == LEADING else dict(to_beat))}
 
 
+def hand_in_words(position: Mapping[str, Any]) -> str:
+    """A position in Basic Dice."""
+    hand = f"{listed(position['dice'])} after roll {position['rolls']}"
+    if "best_count" not in position:
+        return f"{hand}, leading"
+    rolls = counted(position["best_rolls"], "roll")
+    return f"{hand}, to beat {position['best_count']} {position['best_face']}s in {rolls}"
+
+
 def basic_dice_move(dice: tuple[int, ...], keep: int) -> str:
     if keep == KEEP_ALL:
         return "stand"
     kept = tuple(die for place, die in enumerate(dice) if keep >> place & 1)
-    return f"keep {_listed(kept)} and roll" if kept else "roll all five"
+    return f"keep {listed(kept)} and roll" if kept else "roll all five"
 
 
 def share(loss: float) -> str:
     """A chance that is given away, which is never nothing."""
     return f"{loss:.2%}" if loss >= 0.00005 else "under 0.01%"
+
+
+def games_in(cost: float) -> str:
+    """A share of all games, to two digits at most."""
+    if cost >= 0.095:
+        return f"{100 * cost:.0f} games in 100"
+    return f"one game in {float(f'{1 / cost:.2g}'):,.0f}"
 
 
 def tally_of(losses: Sequence[float]) -> str:
@@ -115,5 +162,9 @@ def tally_of(losses: Sequence[float]) -> str:
     return f"{best}, and {share(sum(losses))} given away in all" if any(losses) else best
 
 
-def _listed(dice: Throw) -> str:
+def spelled(count: int) -> str:
+    return _NUMBERS[count] if count < len(_NUMBERS) else str(count)
+
+
+def listed(dice: Throw) -> str:
     return ("," if any("-" in str(face) for face in dice) else "-").join(map(str, dice))

@@ -44,7 +44,7 @@ def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tupl
 def known_fields(typed: Mapping[str, str], turn: Turn, more: list[str]) -> dict[str, Any]:
     given = values.keyed("field of the position", typed, public_fields(turn) + more)
     if number(given, "players", 2, LARGEST, 2) != 2:
-        raise InputError("best play is solved for two. Give the strongest rival as `best_rival`.")
+        raise InputError("exact answers are for two. Give the strongest rival as `best_rival`.")
     return given
 
 

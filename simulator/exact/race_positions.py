@@ -35,6 +35,8 @@ class RacePosition(NamedTuple):
     node: int
     offer: int  # if one of its options is still to be taken
     throw: int
+    hot_dice: bool
+    counts: dict[str, str]  # `rolls` and `turn_number`, if they are given
 
 
 def race_position(model: RaceModel, fields: Mapping[str, str]) -> RacePosition:
@@ -69,7 +71,8 @@ def race_position(model: RaceModel, fields: Mapping[str, str]) -> RacePosition:
         offer = int(within(throws, offer, turn.need - turn.score - total))
     if (dice or throws.question[node]) and offer <= WIPES:
         raise InputError("none of these dice scores, so the turn is over.")
-    return RacePosition(start, total, node, offer, throw)
+    counts = {name: given[name] for name in _NO_BEARING if name in given}
+    return RacePosition(start, total, node, offer, throw, is_hot, counts)
 
 
 def _start(steps: Steps, given: Mapping[str, str], records: Mapping[str, Any]) -> Start:

@@ -81,9 +81,9 @@ class _Referees:
 
 
 class Steps:
-    """The referees are prepared first, and then seated."""
+    """The referees are prepared first, and then seated. With `scores`, even a loser's are right."""
 
-    def __init__(self, model: RaceModel, heartbeat: Heartbeat) -> None:
+    def __init__(self, model: RaceModel, heartbeat: Heartbeat, scores: bool = False) -> None:
         self.model, self.heartbeat, rules = model, heartbeat, model.rules
         self.turn = new_position(RaceTurn, rules)
         self._referees = {
@@ -95,7 +95,7 @@ class Steps:
             self._referees.get(referee, _Absent()) for referee in (HANDICAP, THE_GAME)
         )
         may_save = rules._plays_off or SETTLE in model.throws.rulings or not model.is_known
-        host: Any = _Referees(handicap, game, self.turn, may_save)
+        host: Any = _Referees(handicap, game, self.turn, may_save or scores)
         self.board = Race(rules, Constant(2), MAX_TURNS, self.turn, host)
         self._kept = np.zeros((KEPT_ROWS, 2), np.int64)
         self._leader = self._closing = 0
@@ -178,8 +178,8 @@ class Steps:
         self._leader, self._closing = board.leader, board.closing
         board.open_turn(seat)
 
-    def after(self, keys: Keys, outcome: int, total: int, node: int, hot_dice: Any) -> Any:
-        """The key of what follows the open turn, if it ends so."""
+    def land(self, outcome: int, total: int, node: int, hot_dice: Any) -> None:
+        """End the open turn so. It can then be ended in another way."""
         board, turn, seat = self.board, self.turn, self.board.seat
         board.scores[seat], board.scores[1 - seat] = turn.score, turn.best_rival
         for row in range(KEPT_ROWS):
@@ -189,6 +189,11 @@ class Steps:
         board.closing = self._closing
         board.come_to(node, total, hot_dice)
         board.settle(outcome)
+
+    def after(self, keys: Keys, outcome: int, total: int, node: int, hot_dice: Any) -> Any:
+        """The key of what follows the open turn, if it ends so."""
+        board, seat = self.board, self.board.seat
+        self.land(outcome, total, node, hot_dice)
         mover = board.next_seat()
         if mover == NOBODY:
             return WON if board.leader == seat else LOST

@@ -47,6 +47,18 @@ class Ends(NamedTuple):
     addresses: tuple[int, int, int]  # of both arrays, and their length
 
 
+class Midway(NamedTuple):
+    """Where a walk begins, if not at the start of the turn. The first five may be arrays."""
+
+    points: Any
+    node: Any
+    hot_dice: Any
+    must_roll: Any
+    chance: Any = 1.0
+    rolls: int = 0
+    banks: bool = False  # as soon as it may, whatever the bot would do
+
+
 class TurnWalker:
     """It walks the turn that is open. Those that agree in all that the bot has read are one."""
 
@@ -56,6 +68,7 @@ class TurnWalker:
         self._walk = self._new_walk(8 * steps.model.longest_roll)
         self._known: dict[Any, Ends] = {}
         self._kept = 0
+        self._midway: Midway | None = None
         self._reads: frozenset[str] | None = None
         self._learn()
 
@@ -65,6 +78,10 @@ class TurnWalker:
 
     def forget(self) -> None:
         self._known, self._kept = {}, 0
+
+    def begin_at(self, midway: Midway) -> None:
+        self._midway = midway
+        self.forget()
 
     def ends(self, unlikely: float = UNLIKELY) -> Ends:
         ends = self._known.get(self._key())
@@ -78,13 +95,10 @@ class TurnWalker:
     def choices(self, likelier: float) -> NDArray[Any]:
         """Rows of points, node, rolls, choice, kind, and the chance that the turn comes to it.
 
-        Choices whose chance is below `likelier` are left out.
+        Choices whose chance is below `likelier` are left out. A circle repeats those that it has.
         """
         self._run(max(UNLIKELY, likelier * 1e-6), likelier)
-        rows = self._walk.choices()
-        # A circle comes to the same choice again.
-        places, merged = np.unique(rows[:, :5], return_inverse=True, axis=0)
-        return np.column_stack([places, np.bincount(merged.ravel(), rows[:, 5], len(places))])
+        return self._walk.choices().copy()
 
     def check(self, where: dict[str, Any]) -> None:
         """Walk the likelier part of a turn twice: as machine code, and as plain Python."""
@@ -93,7 +107,7 @@ class TurnWalker:
         self._run(rarest, 0.0)
         self.bot.audit()
         found, plain = self._walk.figures(), self._walk.in_python()
-        plain.run(self._counts_rolls, rarest, 0.0)
+        plain.run(self._counts_rolls, rarest, 0.0, self._midway)
         figures = plain.figures()
         for what in found | figures:
             require_equal(what, where, found.get(what, 0), figures.get(what, 0))
@@ -116,7 +130,7 @@ class TurnWalker:
     def _run(self, unlikely: float, noted: float) -> None:
         def walk() -> int:
             self._learn()
-            return self._walk.run(self._counts_rolls, unlikely, noted)
+            return self._walk.run(self._counts_rolls, unlikely, noted, self._midway)
 
         while self.steps.settled(walk, self.bot) == _TOO_LONG:
             self._walk = self._new_walk(4 * self._walk.rows)
@@ -148,11 +162,20 @@ class Walk:
         self._latest = np.zeros((8 * (self._classes.max() + 1), 2), np.int64)
         self._codes, self._chances = np.zeros(1024 * rows, np.int64), np.zeros(1024 * rows)
         self._limits = np.zeros(2)  # the least chance to follow, and to note
+        self._onset = np.zeros(3, np.int64)  # the most points, the rolls made, and `Midway.banks`
         self._choices, self._counts = np.zeros((1 << 20, 6)), np.zeros(2, np.int64)  # and of ends
         self._compiled: Callable[..., int] = CompiledMethod(self._carry)
 
-    def run(self, counts_rolls: bool, unlikely: float, noted: float) -> int:
+    def run(self, counts_rolls: bool, unlikely: float, noted: float, at: Midway | None) -> int:
         self._limits[0], self._limits[1], node = unlikely, noted, self._turn._node
+        if at is None:
+            self._waiting[2 * self._hots * self._rank[node] + _ROLLING] = 1
+        else:
+            self._onset[:] = np.max(at.points), at.rolls, at.banks
+            if self._onset[0] >= self.rows:
+                return _TOO_LONG
+            hands = self._rank[at.node] * self._hots + at.hot_dice
+            np.add.at(self._waiting, at.points * self._width + 2 * hands + at.must_roll, at.chance)
         result = self._compiled(counts_rolls)
         self._turn._node = node
         if result < 0:
@@ -189,8 +212,8 @@ class Walk:
         for slot in range(len(self._latest)):
             self._latest[slot, 1] = -1
         self._counts[0] = self._counts[1] = 0
-        waiting[2 * self._hots * self._rank[self._turn._node] + _ROLLING] = 1
-        points = highest = made = layer = goes_on = hand = 0
+        highest, made = self._onset[0], self._onset[1]
+        points = layer = goes_on = hand = 0
         while True:
             here, following = (layer * self.rows + points) * self._width, hand + 1
             deciding = waiting[here + 2 * hand + _DECIDING]
@@ -234,7 +257,7 @@ class Walk:
         """Returns the chance that goes on to roll."""
         if self._turn.total < least:
             return chance
-        rolls_on = self._rolls_on()
+        rolls_on = 0 if self._onset[2] else int(self._rolls_on())
         self._note(points, ROLL if rolls_on else BANK, 0, chance)
         if rolls_on:
             return chance

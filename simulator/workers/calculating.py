@@ -7,8 +7,9 @@ from simulator.errors import RunError
 from simulator.exact.advice import advise
 from simulator.exact.mistakes import LISTED_MISTAKES
 from simulator.exact.odds import exact_odds
+from simulator.exact.one_turn import turn_results
 from simulator.exact.solutions import first_player_wins
-from simulator.workers.jobs import Advise, Calculation, Compare, Solve
+from simulator.workers.jobs import Advise, Calculation, Compare, OneTurn, Solve
 
 
 def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
@@ -21,6 +22,8 @@ def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
             case Compare():
                 listed = LISTED_MISTAKES if job.mistakes is None else job.mistakes
                 return exact_odds(job.rules, job.bots, job.are_optimal, listed, heartbeat)
+            case OneTurn():
+                return turn_results(job.rules, *job.bots[0], job.fields, heartbeat)
     except RunError as error:
         return error
     finally:

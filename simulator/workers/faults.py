@@ -28,6 +28,7 @@ from simulator.workers.jobs import (
     Describe,
     Failed,
     Job,
+    OneTurn,
     Play,
     Played,
     Prepare,
@@ -159,7 +160,7 @@ def _blamed(job: Job, incident: Incident) -> Any:
             return arising(_fault(incident, job.recipe.file), where(incident.throw))
         case Prepare() | Describe() | Tabulate():
             return _fault(incident, job.recipe.file)
-        case Solve() | Advise() | Compare():
+        case Solve() | Advise() | Compare() | OneTurn():
             return _failed_calculation(job, incident)
         case Replay():
             fault = _fault(incident, job.everyone[incident.entrant].file)
@@ -175,7 +176,7 @@ def _blamed(job: Job, incident: Incident) -> Any:
 
 
 def _failed_calculation(job: Calculation, incident: Incident) -> RunError:
-    if isinstance(job, Compare) and incident.entrant not in REFEREES:
+    if isinstance(job, Compare | OneTurn) and incident.entrant not in REFEREES:
         name, recipe = job.bots[incident.entrant]
     else:
         referee = incident.entrant if incident.entrant in REFEREES else HANDICAP

@@ -239,5 +239,14 @@ class Compare:
     mistakes: int | None = None  # how many to list against `optimal`, if not the usual number
 
 
-Calculation = Solve | Advise | Compare
+@dataclass(frozen=True)
+class OneTurn:
+    """Follow one bot's turn from a position. Gives its `TurnResults`, or a `RunError`."""
+
+    rules: Any
+    bots: list[tuple[str, Recipe]]  # just the one, with its name
+    fields: dict[str, str]
+
+
+Calculation = Solve | Advise | Compare | OneTurn
 Job = Survey | Describe | Tabulate | Prepare | Play | Replay | Calculation

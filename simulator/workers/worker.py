@@ -26,6 +26,7 @@ from simulator.workers.jobs import (
     Compare,
     Describe,
     Job,
+    OneTurn,
     Play,
     Prepare,
     Replay,
@@ -70,7 +71,7 @@ class Worker:
                 return self._playing.play(job)
             case Replay():
                 return self._teller.tell(job)
-            case Solve() | Advise() | Compare():
+            case Solve() | Advise() | Compare() | OneTurn():
                 from simulator.workers.calculating import calculate  # tournaments start without it
 
                 return calculate(job, self._heartbeat)

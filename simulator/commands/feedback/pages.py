@@ -101,7 +101,7 @@ class _Contest:
         seen, odds = study.seen, study.odds
         described: Row = {"rival": study.rival, "why_unjudged": study.why_unjudged, "odds": odds}
         if isinstance(seen, Habits):
-            remarks = list(remarks_on(seen, self._is_race))
+            remarks = list(remarks_on(seen, self._is_race, odds))
             mistakes = mistake_rows((odds or seen).mistakes)
             return described | {"seen": seen, "remarks": remarks, "mistakes": mistakes}
         if isinstance(seen, Failed) and seen.fault and not study.obstacle:

@@ -5,7 +5,8 @@ from typing import Any
 
 from simulator.common.words import counted
 from simulator.exact.mistakes import Mistake
-from simulator.exact.phrases import share, typed
+from simulator.exact.odds import Odds
+from simulator.exact.phrases import hand_in_words, share, typed
 from simulator.workers.jobs import Habits
 
 _IN_WORDS = "seat", "score", "best_rival", "total", "rolls", "dice_left", "dice"
@@ -36,7 +37,7 @@ _LEANINGS = {
 }
 
 
-def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
+def remarks_on(seen: Habits, is_race: bool, odds: Odds | None) -> Iterator[str]:
     could, did, stops = seen.could, seen.did, "banks" if is_race else "stands"
     if could["stops"] >= _ENOUGH and did["stops"] == 0:
         yield f"It never {stops}: it rolled on all {could['stops']:,} times that it had the choice."
@@ -45,7 +46,8 @@ def remarks_on(seen: Habits, is_race: bool) -> Iterator[str]:
     for kind, remarks in _BLUNDERS.items():
         if did[kind]:
             yield f"{remarks[not is_race]} Seen {_times(seen, kind)}."
-    for kind in sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
+    yield from (habit.text for habit in odds.habits) if odds else ()
+    for kind in () if odds else sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
         # The sample is enough to choose and order these, but too small to put a price on one.
         if seen.games and seen.lost.get(kind, 0) / seen.games >= _WORTH_SAYING:
             yield f"{_LEANINGS[kind].format(stops=stops)}, {_times(seen, kind)}."
@@ -62,11 +64,7 @@ def _times(seen: Habits, kind: str) -> str:
 def position_in_words(position: Mapping[str, Any]) -> str:
     dice = " ".join(map(str, position.get("dice", ())))
     if "score" not in position:
-        hand = f"{dice} after roll {position['rolls']}"
-        if "best_count" not in position:
-            return f"{hand}, leading"
-        rolls = counted(position["best_rolls"], "roll")
-        return f"{hand}, to beat {position['best_count']} {position['best_face']}s in {rolls}"
+        return hand_in_words(position)
     words = "seat {seat}, score {score} against {best_rival}, turn total {total}".format(**position)
     if "rolls" in position:
         words += f" after {counted(position['rolls'], 'roll')}"
