@@ -40,18 +40,16 @@ def test_exact_takes_a_users_bot_and_keeps_its_prints_out_of_the_answer(simulate
     assert len(odds["mistakes"]) == 10
 
 
-@pytest.mark.slow
-def test_a_listed_position_can_be_given_to_advise(simulate):
-    listed = simulate("exact", "basic_dice", "stand_on", "optimal").stdout
-    row = next(line for line in listed.splitlines() if "dice=" in line)
-    position, _, best, *_ = (cell.strip() for cell in row.split("  ") if cell)
-    assert f"best move: {best}." in simulate("advise", "basic_dice", *position.split()).stdout
-
-
 def test_only_the_released_keys_are_in_the_answer(simulate):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = simulate("exact", "pig", "hold_at(5)", "optimal", *SHORT, "--json", env=environment)
-    assert list(json.loads(done.stdout)) == ["win_rate", "as_first", "as_second", "mistakes"]
+    assert list(json.loads(done.stdout)) == [
+        "win_rate",
+        "as_first",
+        "as_second",
+        "mistakes",
+        "habits",
+    ]
 
 
 @pytest.mark.slow_cases

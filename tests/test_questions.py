@@ -54,8 +54,9 @@ def test_no_module_hides_a_public_name():
         ("solve pig", lambda: simulator.solve(simulator.games.Pig, **HERE)),
         ("exact pig hold_at(5) optimal", lambda: simulator.odds("pig", HoldAt(5), Optimal, **HERE)),
         ("advise pig score=3 total=9", lambda: simulator.advise("pig", score=3, total=9, **HERE)),
+        ("turn pig hold_at(9) total=4", lambda: simulator.turn("pig", HoldAt(9), total=4, **HERE)),
     ],
-    ids=["duel", "tune", "solve", "odds", "advise"],
+    ids=["duel", "tune", "solve", "odds", "advise", "turn"],
 )
 def test_a_function_answers_as_its_command_does(simulate, capsys, command, ask):
     answer, rules = ask(), ("--rule", "preset=classic", "--rule", "target=20")

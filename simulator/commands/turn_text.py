@@ -45,12 +45,11 @@ def _groups(chances: Mapping[int, float]) -> list[list[int]]:
     body, tail, rest = list(chances), list[int](), 0.0
     while len(chances) > _MOST_BARS and body[-1] > 0 and (rest := rest + chances[body[-1]]) < _TAIL:
         tail.insert(0, body.pop())
-    step = math.gcd(*body) or 1
-    for size in (
-        1,
-        *(n * 10**power for power in range(15) for n in (1, 2, 5) if n * 10**power > step),
-    ):
-        ranges = itertools.groupby(body, lambda points: (points // size, points == 0))  # noqa: B023
+    step, first = math.gcd(*body), min((points for points in body if points > 0), default=0)
+    sizes = (n * 10**power for power in range(15) for n in (1, 2, 5))
+    for size in (size for size in sizes if size == 1 or size > step):
+        places = {p: ((p - first) // size, p < 0, p == 0) for p in body}
+        ranges = itertools.groupby(body, places.get)
         if len(groups := [list(group) for _, group in ranges]) <= _MOST_BARS:
             break
     return groups + [tail] * bool(tail)
@@ -70,10 +69,11 @@ def _next_rolls(results: "TurnResults") -> list[str]:
     )
     lines = ["", *wrapped("What one more roll gains on average, against banking now:")]
     fit = max((width() - 10) // (max(map(len, [*cells.values(), *map(str, traits)])) + 3), 1)
+    label = results.trait.removeprefix("state.").replace("dice_left", "dice left")
     for some in (traits[first : first + fit] for first in range(0, len(traits), fit)):
         rows = [(f"{total:,}", *(cells.get((total, t), "") for t in some)) for total in totals]
         head = "total", *(f"{as_text(t) if results.trait else 'gain'} " for t in some)
-        lines += ["", *[f"{'':9}{results.trait.replace('dice_', 'dice ')}"] * bool(results.trait)]
+        lines += ["", *[f"{'':9}{label}"] * bool(results.trait)]
         lines += columns([head, *(row for row in rows if any(row[1:]))], ">" * len(head))
     notes = {"*": "* The bot banks here.", "~": "~ It banks in some of these positions."}
     used = [note for mark, note in notes.items() if any(mark in cell for cell in cells.values())]

@@ -16,7 +16,7 @@ _MOST_HABITS = 5
 _SMALL = 0.02  # of all that is lost
 # A habit with one more condition is preferred while it has this share of the cost. Each is tried in
 # turn, until what is left over costs less than any habit.
-_NARROWINGS = 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99
+_NARROWINGS = 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 0.8, 0.9, 0.99
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _sentence(error: str, *conditions: str) -> str:
 
 def instead(played: str, best: str) -> str:
     """Of two moves, as `phrases` puts them."""
-    return f"it should {best}, not {played}."
+    return f"it should {best}, not {played.removeprefix(best.split()[0] + ' ')}."
 
 
 def basic_dice_habits(
@@ -91,6 +91,7 @@ def basic_dice_habits(
 
     def example(slips: list[Slip]) -> str:
         one = max((worst[slip] for slip in slips), key=lambda mistake: mistake.cost)
-        return f" With {phrases.hand_in_words(one.position)}, {instead(one.played, one.best)}"
+        moves = (move.removesuffix(" and roll") for move in (one.played, one.best))
+        return f" With {phrases.hand_in_words(one.position)}, {instead(*moves)}"
 
     return habits_of(costs, lost, example)

@@ -58,7 +58,8 @@ def turn_results(
     results = _Turn(steps, bot, position).results()
     steps.audit()
     bot.audit()
-    if position.total and "rolls" in (bot.reads | steps.heed().fields) - {*position.counts}:
+    has_begun = position.total or position.node not in model.throws.starts
+    if has_begun and "rolls" in (bot.reads | steps.heed().fields) - {*position.counts}:
         raise InputError("the rest of this turn depends on the rolls so far. Add `rolls=2`, say.")
     return results
 
@@ -134,8 +135,6 @@ class _Turn:
     def _next_rolls(self, trait: list[Any] | None) -> list[NextRoll]:
         """At some of the totals at which the bot is asked whether to bank."""
         model, rows = self._steps.model, self._walker.choices(_RARE_CHOICE)
-        if "hot_dice" in self._walker.heed.fields:  # a choice does not record that
-            return []
         rows = rows[rows[:, 3] < 0]
         (points, nodes, rolls, played), chance = rows[:, :4].astype(int).T, rows[:, 5]
         totals = points * model.step + model.throws.payout[nodes]
@@ -162,7 +161,7 @@ class _Turn:
                 gain += (rolled - banked) * chance[some].sum() / weight
             banks = chance[group] @ (played[group] == BANK) / weight
             found.append(NextRoll(total, value, float(gain), float(banks)))
-        return found
+        return [] if "hot_dice" in self._walker.heed.fields else found  # no choice records that
 
     # The rest is compiled.
 

@@ -113,8 +113,8 @@ def traits(throws: Throws) -> dict[str, list[Any]]:
     found = {"dice_left": throws.dice_left.tolist()}
     for name in throws.state_fields:
         values = [getattr(state, name) for state in throws.states]
-        is_new = any(values[node] != throws.dice_left[node] for node in nodes)
-        if is_new and all(isinstance(values[node], int | str) for node in nodes):
+        is_plain = all(isinstance(values[node], int | str) for node in nodes)
+        if is_plain and any(values[node] != found["dice_left"][node] for node in nodes):
             found[f"state.{name}"] = values
     return {n: v for n, v in found.items() if 1 < len({v[node] for node in nodes}) <= _FEW_VALUES}
 
@@ -151,8 +151,8 @@ def share(loss: float) -> str:
 
 def games_in(cost: float) -> str:
     """A share of all games, to two digits at most."""
-    if cost >= 0.095:
-        return f"{100 * cost:.0f} games in 100"
+    if cost >= 0.0105:
+        return f"{100 * cost:.2g} games in 100"
     return f"one game in {float(f'{1 / cost:.2g}'):,.0f}"
 
 

@@ -20,16 +20,18 @@ WEIGHED_TURNS, JUDGED_TURNS = 4000, 400
 _AGREEMENT = 0.02  # between what a sample loses and what the bot is known to
 _STAGES = (
     ("early in the game", "before the last third of the game"),
-    (
-        "in the middle of the game",
-        "before the last third of the game",
-        "once the game is under way",
-    ),
-    ("late in the game", "once the game is under way"),
+    ("in the middle of the game", "before the last third of the game"),
+    ("late in the game",),
     ("when it must catch up or lose",),
     ("in a play-off",),
+    ("when a bank would put it in front at the finish",),
 )
-_STANDINGS = ("when behind",), ("with the scores close",), ("when ahead",), ()
+_CHASING, _PLAY_OFF, _ACROSS = range(3, len(_STAGES))
+_STANDINGS = (
+    ("when behind", "unless it is ahead"),
+    ("with the scores close", "unless it is ahead", "unless it is behind"),
+    ("when ahead", "unless it is behind"),
+)
 
 
 def race_habits(turns: Turns, lost: float) -> tuple[list[Habit], bool]:
@@ -55,9 +57,11 @@ def race_habits(turns: Turns, lost: float) -> tuple[list[Habit], bool]:
         is_wrong = choices.loss > 0
         points, node, _, played, kind, best, loss, chance = (c[is_wrong] for c in choices)
         total = (points * model.step + model.throws.payout[node]) * (played < 0)
-        keys = np.column_stack([node, kind, played, best, total]).tolist()
+        is_across = (played < 0) & (start.score + total >= turns.walker.steps.turn.need)
+        stage = np.where(is_across, _ACROSS, stages[number])
+        keys = np.column_stack([stage, node, kind, played, best, total]).tolist()
         for key, part in zip(keys, (cost * loss * chance / (loss @ chance)).tolist(), strict=True):
-            found[stages[number], standings[number], *key] += part
+            found[standings[number], *key] += part
     is_sampled = len(weighed) < len(order) or bool((shares > 1).any())
     return _named(model.throws, found, lost), is_sampled
 
@@ -80,10 +84,12 @@ def _situations(model: RaceModel, starts: Any) -> tuple[Any, Any]:
     _, score, rival, phase, turns = starts.T[:5]
     rules, rounds = model.rules, model.rules._race.rounds
     done = turns / (2 * rounds) if rounds else np.maximum(score, rival) / rules.finish_line
-    stages = np.select([phase == CHASING, phase >= PLAY_OFF], [3, 4], (3 * done).clip(0, 2))
+    stages = np.select(
+        [phase == CHASING, phase >= PLAY_OFF], [_CHASING, _PLAY_OFF], (3 * done).clip(0, 2)
+    )
     close = model.throws.usual_run[0] / 2 if rounds else rules.finish_line / 10
     standings = 1 + np.sign(score - rival) * (abs(score - rival) > close)
-    return stages.astype(int), np.where(stages > 2, 3, standings)
+    return stages.astype(int), standings
 
 
 def _named(throws: Throws, found: Counter[tuple[int, ...]], lost: float) -> list[Habit]:
@@ -102,9 +108,9 @@ def _named(throws: Throws, found: Counter[tuple[int, ...]], lost: float) -> list
         )
         return _error(throws, node, played, best), tuple(ways)
 
-    for (stage, standing, node, kind, played, best, total), cost in found.items():
+    for (standing, stage, node, kind, played, best, total), cost in found.items():
         error, ways = described(node, played, best)
-        slip = Slip(error, (_STAGES[stage], _STANDINGS[standing], ways))
+        slip = Slip(error, (_STAGES[stage], _STANDINGS[standing] * (stage != _CHASING), ways))
         costs[slip] += scale * cost
         cases[slip][(total,) if played < 0 else (kind, played, best)] += cost
 
@@ -136,4 +142,4 @@ def _error(throws: Throws, node: int, played: int, best: int) -> str:
     )
     if own == other or not throws.sets_aside:
         return "takes the wrong option of a throw"
-    return f"sets aside too {'many' if own < other else 'few'} dice"
+    return f"keeps too {'many' if own < other else 'few'} dice"

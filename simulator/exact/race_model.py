@@ -43,7 +43,7 @@ class RaceModel:
             )
 
     def points_of(self, total: int, node: int) -> int:
-        return int(total - self.throws.payout[node]) // self.step
+        return (int(total) - int(self.throws.payout[node])) // self.step
 
     def total_of(self, points: int, node: int) -> int:
         return int(points * self.step + self.throws.payout[node])
