@@ -57,6 +57,7 @@ def test_each_page_says_what_is_true_of_its_own_hand_in(write):
     for row in results.standings.to_dicts():
         assert f"Rank {row['rank']} of 3 It won {row['win_rate']:.1%}" in pages[row["strategy"]]
     odds = simulator.odds("pig", "bot", "optimal", rules=QUICK, load="class/steady.py", workers=0)
+    assert odds.habits[0].text in pages["steady"]
     assert f"exactly {odds.win_rate:.2%}" in pages["steady"]
     assert f"{odds.mistakes[0].best} {odds.mistakes[0].loss:.2%}" in pages["steady"]
 

@@ -5,9 +5,15 @@ import re
 import pytest
 from exact_support import Pickings, odds
 
+from simulator import PigStrategy
 from simulator.strategies import HoldAt
 
 SHORT = {"preset": "classic", "target": 20}
+
+
+class Insatiable(PigStrategy):
+    def should_roll(self, turn):
+        return turn.total < 25
 
 
 @pytest.mark.slow_cases
@@ -15,8 +21,8 @@ SHORT = {"preset": "classic", "target": 20}
     ("game", "bot", "rules", "words"),
     [
         ("pig", "hold_at(5)", SHORT, "banks too soon"),
-        ("pig", "hold_at(30)", SHORT, "in front at the finish.*rolls on too often"),
-        ("pig", "hold_at(9)", {"rounds": 2, "dice": 1}, "banks too soon"),
+        ("pig", Insatiable(), SHORT, "in front at the finish.*rolls on too often"),
+        ("pig", "hold_at(9)", {"preset": "classic", "rounds": 2}, "banks too soon"),
         ("greedy", "bank_at(300)", {"target": 1000}, "keeps too many dice. From .* should keep"),
         ("hog", "throw_dice(1)", {"target": 20}, "too low a number.*should choose"),
         ("basic_dice", "stand_on", {}, "three of a kind, it rolls on too often"),
@@ -44,6 +50,7 @@ def test_each_error_costs_what_its_mistakes_do(game, bot, rules, turns, within, 
     monkeypatch.setattr("simulator.exact.habits._NARROWINGS", [1.01])
     monkeypatch.setattr("simulator.exact.habits._SMALL", 0)
     monkeypatch.setattr("simulator.exact.race_habits.JUDGED_TURNS", turns)
+    monkeypatch.setattr("simulator.exact.race_habits.WEIGHED_TURNS", 10 * turns)
     found = odds(game, bot, "optimal", mistakes=10**6, **rules)
     assert found.is_sampled == (turns == 400)
     for move, words in ("bank", "banks too soon"), ("roll", "rolls on too often"):

@@ -23,6 +23,8 @@ def turn_text(bot: str, fields: Mapping[str, str], results: "TurnResults") -> st
     lead = f"{when} {verb} {abs(results.mean):,.2f} points on average."
     if 0 in results.chances:
         lead += f" It scores nothing {percent(results.chances[0])} of the time."
+    if lost := sum(chance for points, chance in results.chances.items() if points < 0):
+        lead += f" It loses points {percent(lost)} of the time."
     return "\n".join([*wrapped(lead), "", *_chart(results.chances), *_next_rolls(results)])
 
 
@@ -59,7 +61,7 @@ def _next_rolls(results: "TurnResults") -> list[str]:
     if not results.next_rolls:
         return []
     digits = 2 if max(abs(roll.gain) for roll in results.next_rolls) < 50 else 0
-    marks = {0: " ", 1: "*"}
+    marks = {0.0: " ", 1.0: "*"}
     cells = {
         (total, trait): f"{round(gain, digits) + 0:+,.{digits}f}{marks.get(round(banks, 9), '~')}"
         for total, trait, gain, banks in results.next_rolls
@@ -80,5 +82,5 @@ def _next_rolls(results: "TurnResults") -> list[str]:
     return [
         *lines,
         "",
-        *wrapped(" ".join([*used, "Below zero, banking scores more than one roll."])),
+        *wrapped(" ".join([*used, "A gain below zero is a loss."])),
     ]

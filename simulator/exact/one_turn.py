@@ -25,8 +25,8 @@ from simulator.games.board import KEEP
 from simulator.games.dice import MAX_TURNS
 from simulator.games.race import RaceRules
 
-_MOST_TOTALS = 25
-_RARE_TOTAL, _RARE_CHOICE = 0.002, 1e-9
+_MOST_TOTALS = 30
+_RARE_TOTAL, _RARE_CHOICE = 0.01, 1e-9
 _CHECKED_ENDS = 24
 
 
@@ -140,7 +140,7 @@ class _Turn:
         totals = points * model.step + model.throws.payout[nodes]
         every, places = np.unique(totals, return_inverse=True)
         usual = every[np.bincount(places, chance) >= _RARE_TOTAL]
-        groups, found = defaultdict[Any, list[int]](list), []
+        groups, found = defaultdict[Any, list[Any]](list), []
         for row in np.flatnonzero(
             np.isin(totals, usual[:: (len(usual) - 1) // _MOST_TOTALS + 1 or 1])
         ):

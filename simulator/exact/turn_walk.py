@@ -160,7 +160,8 @@ class Walk:
         self._sees_hot, self._sees_rolls = "hot_dice" in heed.fields, "rolls" in heed.fields
         # By class, hot dice and outcome: the last such end, and what was seen of it.
         self._latest = np.zeros((8 * (self._classes.max() + 1), 2), np.int64)
-        self._codes, self._chances = np.zeros(1024 * rows, np.int64), np.zeros(1024 * rows)
+        ends = min(1024 * rows, 1 << 26)
+        self._codes, self._chances = np.zeros(ends, np.int64), np.zeros(ends)
         self._limits = np.zeros(2)  # the least chance to follow, and to note
         self._onset = np.zeros(3, np.int64)  # the most points, the rolls made, and `Midway.banks`
         self._choices, self._counts = np.zeros((1 << 20, 6)), np.zeros(2, np.int64)  # and of ends

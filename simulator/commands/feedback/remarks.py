@@ -46,7 +46,8 @@ def remarks_on(seen: Habits, is_race: bool, odds: Odds | None) -> Iterator[str]:
     for kind, remarks in _BLUNDERS.items():
         if did[kind]:
             yield f"{remarks[not is_race]} Seen {_times(seen, kind)}."
-    yield from (habit.text for habit in odds.habits) if odds else ()
+    if odds:
+        yield from (habit.text for habit in odds.habits if habit.cost >= _WORTH_SAYING)
     for kind in () if odds else sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
         # The sample is enough to choose and order these, but too small to put a price on one.
         if seen.games and seen.lost.get(kind, 0) / seen.games >= _WORTH_SAYING:
