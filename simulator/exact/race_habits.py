@@ -17,6 +17,7 @@ from simulator.games.states import as_text
 from simulator.games.throws import Throws
 
 WEIGHED_TURNS, JUDGED_TURNS = 4000, 400
+_MANY_OPTIONS = 20_000  # with which a turn is slow to judge
 _AGREEMENT = 0.02  # between what a sample loses and what the bot is known to
 _STAGES = (
     ("early in the game", "before the last third of the game"),
@@ -49,7 +50,8 @@ def race_habits(turns: Turns, lost: float) -> tuple[list[Habit], bool]:
         if abs(costs.sum() - lost) <= _AGREEMENT * lost + UNACCOUNTED or size >= len(order):
             break
         size *= 4
-    judged, shares = _sample(np.arange(len(weighed)), costs, JUDGED_TURNS)
+    is_large = len(model.gains) > _MANY_OPTIONS
+    judged, shares = _sample(np.arange(len(weighed)), costs, JUDGED_TURNS // (1 + is_large))
     found = Counter[tuple[int, ...]]()
     for row, cost in zip(judged, shares * costs[judged], strict=True):
         start = turns.open(number := weighed[row])
