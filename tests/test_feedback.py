@@ -106,7 +106,7 @@ def test_a_run_of_the_first_release_has_a_page_for_each_entrant(folder):
     pages = pages_of(RELEASED / "basic_dice")
     assert set(pages) == {"optimal", "stand_on", "go_high", "weigh_odds"}
     assert "No bad habit was seen" in pages["optimal"]
-    assert "It rolls on where best play stands" in pages["stand_on"]
+    assert "it rolls on too often" in pages["stand_on"]
     assert "It came last" not in pages["stand_on"]  # which that release stored with no interval
 
 
@@ -114,7 +114,7 @@ def test_every_sampled_rate_has_its_interval(write):
     write("class/timid.py", deciding("Bot", "return False", game="BasicDice"))
     contest("basic_dice", rules={}, players=3, against="stand_on")
     sampled = pages_of("out")["timid"].partition("Its costliest choices")[0]
-    assert "It stands where best play rolls on" in sampled
+    assert "stands too soon" in sampled
     assert re.search(r"buys the drinks, in [\d.]+% \[[\d.]+, [\d.]+\]", sampled)
     assert re.findall(r"\d% (?!\[|interval)", sampled) == []
 
