@@ -35,6 +35,8 @@ class Game:
     place: tuple[str, int] = field(default=("", 0), compare=False)  # of a user's class
     read: frozenset[str] = field(default=frozenset(), compare=False)  # names, by a user's code
     own_names: frozenset[str] = field(default=frozenset(), compare=False)
+    text: tuple[str, ...] = field(default=(), compare=False)  # a user's docstrings, by paragraph
+    scores_as: str = field(default="", compare=False)  # the shipped game, if a user's still does
 
     @property
     def admitted(self) -> tuple[str, ...]:
@@ -68,9 +70,13 @@ class Game:
         return dice
 
 
+def paragraphs_of(cls: type) -> list[str]:
+    """Those of its own docstring."""
+    return [part.replace("\n", " ") for part in inspect.cleandoc(cls.__doc__ or "").split("\n\n")]
+
+
 def summary_of(cls: type) -> str:
-    """The first paragraph of its own docstring."""
-    return inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].replace("\n", " ")
+    return paragraphs_of(cls)[0]
 
 
 def describe_race(game: RaceGame, **facts: Any) -> Game:

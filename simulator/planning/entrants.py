@@ -98,7 +98,8 @@ def _from_file(found: Found, call: Call, swept: dict[str, Any]) -> Entrant:
         return Entrant(str(call), Recipe(call, found.source), found.bot)
     call = found.bot.accept(call)
     source = with_arguments(found.source, [*call.args, *call.named.values()])
-    recipe = Recipe(dataclasses.replace(call, name=found.bot.class_name), source)
+    of_class = dataclasses.replace(call, name=found.bot.class_name)
+    recipe = Recipe(of_class, source, about=found.bot.about(call))
     return Entrant(str(call), recipe, swept=swept)
 
 
@@ -109,15 +110,19 @@ def _from_python(use: Any, params: Any, kind: Kind) -> list[Entrant]:
         wanted = f"a name such as `{kind.example}`, or a {kind.bases}"
         subject = "an entrant" if kind.title else "a handicap"
         raise Refusal(f"{subject} must be {wanted}, but found {values.shown(use)}.")
+    bot = describe(cls, family)
     if isinstance(use, Strategy):
         if params:
             raise Refusal(
                 "`params` go with a class or a name, not with a bot that is already made."
             )
-        return [Entrant(str(_as_it_stands(use)), recipe_of(use))]
-    bot = describe(cls, family)
+        call = _as_it_stands(use)
+        return [Entrant(str(call), recipe_of(use, bot.about(call)))]
     calls = [(bot.accept(call), swept) for call, swept in _sweep(Call(bot.name), params, bot)]
-    return [Entrant(str(c), recipe_of(cls(*c.args, **c.named)), swept=swept) for c, swept in calls]
+    return [
+        Entrant(str(c), recipe_of(cls(*c.args, **c.named), bot.about(c)), swept=swept)
+        for c, swept in calls
+    ]
 
 
 def _as_it_stands(bot: Strategy) -> Call:

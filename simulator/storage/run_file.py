@@ -13,6 +13,7 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.player import COMPILED, PlayMode
 from simulator.common.words import shortened
 from simulator.engine.pace import Pace
+from simulator.planning.plan import Plan
 from simulator.storage import copies
 from simulator.storage.files_read import described_files
 from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
@@ -40,6 +41,7 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         },
         "config": plan.resolved(),
         "own_game": plan.game.title if isinstance(plan.game.scorer, Recipe) else None,
+        "rule_words": _rule_words(plan, relative),
         "entrants": [
             {
                 "name": entrant.name,
@@ -61,6 +63,30 @@ def describe_run(state: State, name: str | None, finished: bool) -> dict[str, An
         **described_files(plan),
     }
     return dict(json.loads(as_json(run)))
+
+
+def _rule_words(plan: Plan, relative: Relative) -> dict[str, Any]:
+    """What a rule book needs beyond the config, so that a report runs none of a user's code."""
+    words: dict[str, Any] = {"handicaps": {}}
+    for name, recipe in plan.handicaps.items():
+        given = recipe.about["parameters"].items()
+        values = {key: relative.text(v) if isinstance(v, str) else v for key, v in given}
+        words["handicaps"][name] = recipe.about | {"parameters": values}
+    if isinstance((game := plan.game).scorer, Recipe):
+        # The dice in hand at each point of a turn. Only without a state is there one kind.
+        hands = {
+            name: set(rules._throws.dice_left.tolist()) - {0}
+            for name, rules in plan.variants.items()
+            if not rules._throws.has_state
+        }
+        words["game"] = {
+            "text": game.text,
+            "scores_as": game.scores_as,
+            "own_names": sorted(game.own_names),
+            "dice": {name: max(sizes) for name, sizes in hands.items()},
+            "sets_aside": any(len(sizes) > 1 for sizes in hands.values()),
+        }
+    return words
 
 
 def _source_line(recipe: Recipe, fault: Fault, relative: Relative) -> str:

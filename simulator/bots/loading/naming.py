@@ -22,11 +22,11 @@ class Call:
     named: dict[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        shown = [*map(_shown, self.args), *(f"{k}={_shown(v)}" for k, v in self.named.items())]
+        shown = [*map(written, self.args), *(f"{k}={written(v)}" for k, v in self.named.items())]
         return f"{self.name}({', '.join(shown)})" if shown else self.name
 
 
-def _shown(value: Any) -> str:
+def written(value: Any) -> str:
     value = value.item() if isinstance(value, np.generic) else value
     # An address would make the name, and so the tables, differ from run to run.
     return re.sub(r" at 0x[0-9a-f]+", "", " ".join(repr(value).split()))

@@ -15,11 +15,11 @@ from simulator.bots.purity.reset import own_random_states
 from simulator.compiler.syntax import nested_code
 from simulator.games import GAMES
 from simulator.games.dice import Throw
-from simulator.games.game import Game, describe_race
+from simulator.games.game import Game, describe_race, paragraphs_of
 from simulator.games.house_ruling import under
 from simulator.games.playable import BadCall, BadGame
 from simulator.games.race_game import RaceGame
-from simulator.games.rules import NotARule
+from simulator.games.rules import NotARule, default_of
 from simulator.games.stateful_game import StatefulGame
 from simulator.games.tabulating import tabulate
 from simulator.games.throws import Throws
@@ -37,7 +37,8 @@ def describe_game(recipe: Recipe) -> Game:
         members = {n: v for cls in type(made).__mro__ if is_own(cls) for n, v in vars(cls).items()}
         members |= vars(made)
         read = _names_read(made, members)
-        game = describe_race(made, scorer=recipe, place=place, read=read, **_kin_of(made))
+        facts = {"text": _text_of(made), "scores_as": _scores_as(made, members), **_kin_of(made)}
+        game = describe_race(made, scorer=recipe, place=place, read=read, **facts)
     except NotARule as error:
         raise BotFailed(Fault("import", str(error), *_line_of(error.name, place))) from None
     except BaseException as error:
@@ -53,6 +54,28 @@ def _kin_of(game: RaceGame) -> dict[str, Any]:
     for one in (one for one in kin if isinstance(game, type(one.scorer))):
         return {"families": one.families, "reference_bot": one.reference_bot}
     return {}
+
+
+def _text_of(game: RaceGame) -> tuple[str, ...]:
+    """An ancestor's docstring holds unless `score` has been replaced since."""
+    text: list[str] = []
+    for cls in filter(is_own, type(game).__mro__):
+        text[:0] = filter(None, paragraphs_of(cls))
+        if "score" in vars(cls):
+            break
+    return tuple(text)
+
+
+def _scores_as(game: RaceGame, members: Iterable[str]) -> str:
+    """The nearest shipped game that it builds on, unless it replaces a part of that game's play."""
+    shipped = {type(one.scorer): one for one in GAMES.values()}
+    for cls in filter(shipped.__contains__, type(game).__mro__):
+        names = (name for name in members if name[:2] != "__" and name != "objection")
+        sets = getattr(cls, "scoring", None)
+        has_other_sets = sets and not isinstance(default_of(game, "scoring"), type(sets))
+        is_changed = any(callable(getattr(cls, name, None)) for name in names)
+        return "" if is_changed or has_other_sets else shipped[cls].name
+    return ""
 
 
 def _slips(made: RaceGame, game: Game, members: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -27,6 +27,7 @@ class Recipe:
     call: Call  # its name is that of the class
     source: Source | None = None
     pickled: bytes = field(default=b"", repr=False)
+    about: Any = field(default=None, repr=False, compare=False)  # see `BotClass.about`
 
     @cached_property
     def digest(self) -> str:
@@ -69,5 +70,5 @@ class Recipe:
         return class_in(import_source(self.source), self.call.name)(*args, **named)
 
 
-def recipe_of(bot: object) -> Recipe:
-    return Recipe(Call(type(bot).__name__), pickled=pickled(bot))
+def recipe_of(bot: object, about: Any = None) -> Recipe:
+    return Recipe(Call(type(bot).__name__), pickled=pickled(bot), about=about)

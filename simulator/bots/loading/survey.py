@@ -1,17 +1,19 @@
 """What a file's bots are called and what they take, as plain data that can leave a worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from simulator.bots.faults import BotFailed, fault_from
+from simulator.bots.faults import BotFailed, fault_from, place_of
 from simulator.bots.loading.functions import has_functions
 from simulator.bots.loading.importing import import_source
-from simulator.bots.loading.naming import Call
+from simulator.bots.loading.naming import Call, written
 from simulator.bots.loading.sources import Source
+from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import counted, legible, shortened, snake_case, spelled_as, suggestion
 from simulator.errors import InputError
 from simulator.games.families import HANDICAPS, Family, family_of
-from simulator.games.game import summary_of
+from simulator.games.game import paragraphs_of, summary_of
 from simulator.games.race_game import RaceGame
 from simulator.games.strategy import Strategy, parameters
 from simulator.games.views import HogStrategy
@@ -48,6 +50,7 @@ class BotClass:
     parameters: dict[str, Parameter]
     summary: str
     file_name: str = ""  # of bare functions, which have no other
+    rule: dict[str, Any] = field(default_factory=dict)  # a handicap's `about`, with its defaults
 
     @property
     def name(self) -> str:
@@ -56,6 +59,13 @@ class BotClass:
     @property
     def is_functions(self) -> bool:
         return bool(self.file_name)
+
+    def about(self, call: Call) -> dict[str, Any] | None:
+        """What a rule book needs of a handicap."""
+        if not self.rule:
+            return None
+        given = dict(zip(self.parameters, call.args, strict=False)) | call.named
+        return self.rule | {"parameters": self.rule["parameters"] | _as_data(given)}
 
     def accept(self, call: Call, complete: bool = True) -> Call:
         """The call with its parameters checked and cleanly spelled."""
@@ -90,7 +100,25 @@ def describe(bot: type[Strategy], family: Family) -> BotClass:
             default="" if missing else shortened(repr(parameter.default), 30),
             required=missing and (parameter.kind != parameter.KEYWORD_ONLY or not sets_its_own),
         )
-    return BotClass(bot.__name__, family.name, described, summary_of(bot))
+    rule = _as_a_rule(bot) if family is HANDICAPS else {}
+    return BotClass(bot.__name__, family.name, described, summary_of(bot), rule=rule)
+
+
+def _as_a_rule(handicap: type[Strategy]) -> dict[str, Any]:
+    file = Path(place_of(handicap, "")[0])
+    defaults = {n: p.default for n, p in parameters(handicap).items() if p.default is not p.empty}
+    return {
+        "shipped": file.stem if file.parent == SHIPPED_BOTS else "",
+        "text": list(filter(None, paragraphs_of(handicap))),
+        "parameters": _as_data(defaults),
+    }
+
+
+def _as_data(values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value if type(value) in (bool, int, str) else shortened(written(value), 200)
+        for name, value in values.items()
+    }
 
 
 def survey(source: Source) -> list[BotClass]:
