@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import SHORT_PIG
@@ -8,6 +9,7 @@ from simulator.bots.loading.survey import Parameter
 from simulator.commands.arguments import assignments
 from simulator.commands.duels.axes import axis_of
 from simulator.commands.duels.space import Space
+from simulator.commands.duels.text import tune_text
 from simulator.commands.duels.tune import MOST_LISTED, tune
 from simulator.errors import InputError
 
@@ -27,6 +29,16 @@ def test_the_winner_is_within_the_margin_of_the_best(field):
     rates, _ = calibration.tune_rates(field, sizes, margin, seeds=10)
     assert rates.right >= 0.95
     assert rates.covered >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("values", "beyond"), [("2..6:2", ["higher"]), ("45,16", ["lower"]), ("2,16,45", []), ("9", [])]
+)
+def test_a_best_value_at_the_edge_says_so(field, values, beyond):
+    tuned = tune(next(field.arenas(1)), space_of(field, "hold_at", f"n={values}"), 0.01)
+    assert (
+        re.findall(r"at the edge.* a (\w+) one", tune_text(tuned, "rival", tuned.tried)) == beyond
+    )
 
 
 def test_losers_are_dropped_early_and_the_winner_gets_fresh_dice(field):

@@ -102,7 +102,7 @@ def tune(
         space = Space(match.lookup, bot, params)
         found = arena.audited(lambda: find_best(arena, space, gap))
     arena.warn_of_unfinished("half a win")
-    text = tune_text(found, arena.rival.name, space.size, gap)
+    text = tune_text(found, arena.rival.name, space.size)
     return Tuning(text, found.best, **asdict(found.rate))
 
 

@@ -44,6 +44,14 @@ class Axis:
         typed = values.parameter(self.choices[index], self.parameter.kind)
         return self.parameter.accept(self.name, typed)
 
+    def edge_at(self, index: int) -> str:
+        """For a number at an end of those to try, what lies beyond: `lower` or `higher`."""
+        ends = range(len(self)) if isinstance(self.choices, list) else (0, len(self) - 1)
+        numbers = [self.value(end) for end in ends]
+        if len(self) == 1 or any(type(number) not in (int, float) for number in numbers):
+            return ""
+        return {min(numbers): "lower", max(numbers): "higher"}.get(self.value(index), "")
+
     def near(self, index: int) -> list[int]:
         """The index and others at doubling distances from it. A list has no order, so all of it."""
         if isinstance(self.choices, list):

@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import Any
 
 import yaml
 from tqdm import tqdm
 
+from simulator.analysis.fairness import Bounded
 from simulator.commands.duels.balance import Balanced
 from simulator.commands.duels.duel import Duel
 from simulator.commands.duels.evidence import WinRate
@@ -18,6 +20,9 @@ from simulator.common.words import counted
 from simulator.games import Game
 from simulator.games.rules import Rule
 from simulator.report.columns import columns
+from simulator.report.rule_words import starting_scores
+
+_INTERVAL = "likely range (95%)"
 
 
 @contextmanager
@@ -44,23 +49,31 @@ def status_line(quiet: bool = False) -> Iterator[Callable[[str], None]]:
 
 def duel_text(bot: str, rival: str, duel: Duel, margin: float) -> str:
     if duel.verdict == "even":
-        verdict = f"{bot} and {rival} are even, {_within(margin)}."
+        most = f"Neither wins more than {100 * (0.5 + margin):g}% of their games in the long run."
+        said = [f"{bot} and {rival} are even.", most]
     else:
-        verdict = f"{bot} is {duel.verdict} than {rival}."
-    return f"{verdict}\n{bot} wins {_rate(duel.rate, f'{duel.games:,} games')}."
+        wins = f"It wins about {_in_100(*astuple(duel.rate))}% of their games."
+        said = [f"{bot} is {duel.verdict} than {rival}.", wins]
+    return "\n".join([*said, "", *_rate_table(bot, duel.rate, duel.games)])
 
 
-def tune_text(tuned: Tuned, rival: str, size: int, margin: float) -> str:
+def tune_text(tuned: Tuned, rival: str, size: int) -> str:
     if tuned.tried == size:
-        finding = f"{tuned.name} is the best of {counted(size, 'candidate')}, {_within(margin)}."
+        finding = f"the best of {counted(size, 'candidate')}, or too close to the best to matter"
     else:
-        finding = f"{tuned.name} is the best found, in {tuned.tried:,} of {size:,} candidates."
-    games = f"{tuned.fresh_games:,} fresh games"
-    return f"{finding}\nAgainst {rival} it wins {_rate(tuned.rate, games)}."
+        finding = f"the best found, in {tuned.tried:,} of {size:,} candidates"
+    wins = f"It wins about {_in_100(*astuple(tuned.rate))}% of its games against {rival}."
+    edges = [
+        f"{name}={tuned.best[name]} is at the edge of your range, so a {edge} one may be better."
+        for name, edge in tuned.edges.items()
+        if edge
+    ]
+    table = _rate_table(tuned.name, tuned.rate, tuned.fresh_games)
+    return "\n".join([f"{tuned.name} is {finding}.", wins, *edges, "", *table])
 
 
 def balance_text(game: Game, rules: Any, bot: str, sizes: Sequence[Balanced]) -> str:
-    rows = [["players", "starting scores", "gap before", "gap after", "95% interval", "games"]]
+    rows = [["players", "starting scores", "lead before", "lead after", _INTERVAL, "games"]]
     rows += [
         [
             str(len(size.starts)),
@@ -72,25 +85,34 @@ def balance_text(game: Game, rules: Any, bot: str, sizes: Sequence[Balanced]) ->
         ]
         for size in sizes
     ]
-    lines = [f"The fairest starting scores for {game.title}, with {bot} in every seat:", ""]
-    lines += [*columns(rows, "><>>>>"), ""]
-    lines += ["The gap is the best seat's win rate less the worst's, in points, on fresh deals."]
-    for size in sizes:
-        lines += ["", *_advice(game, rules, size)]
+    lines = [line for size in sizes for line in (*_advice(size), "")]
+    lines += [f"The best seat's lead, in games out of 100, in {game.title} as {bot} plays it:", ""]
+    lines += columns(rows, "><>>>>")
+    for size in filter(_helps, sizes):
+        players, changed = len(size.starts), _changed(game.house_rules, rules)
+        changed["head_start"] = size.starts
+        line = yaml.safe_dump(changed, default_flow_style=True, sort_keys=False, width=math.inf)
+        lines += ["", f"For {players} players, and no other number, put these lines in the config:"]
+        lines += [f"players: {players}", f"rules: {line.strip()}"]
     return "\n".join(lines)
 
 
-def _advice(game: Game, rules: Any, size: Balanced) -> list[str]:
-    players = len(size.starts)
-    if size.starts == size.given and not any(size.starts):
-        return [f"For {players} players, no head start is clearly fairer than none."]
-    if any(size.given) and size.before.value <= size.after.value:
-        return [f"For {players} players, keep the present starting scores, {list(size.given)}."]
-    changed = _changed(game.house_rules, rules)
-    changed["head_start"] = size.starts
-    line = yaml.safe_dump(changed, default_flow_style=True, sort_keys=False, width=math.inf)
-    advice = f"For {players} players, and no other number, put these lines in the config:"
-    return [advice, f"players: {players}", f"rules: {line.strip()}"]
+def _helps(size: Balanced) -> bool:
+    is_no_better = any(size.given) and size.before.value <= size.after.value
+    return size.starts != size.given and not is_no_better
+
+
+def _advice(size: Balanced) -> list[str]:
+    def lead(gap: Bounded) -> str:
+        if gap.low > 0 and float(about := _in_100(*gap)):
+            return f"about {about}"
+        return f"at most {_in_100(*gap, up=True)}"
+
+    now = f"In 100 games, the best seat now wins {lead(size.before)} more than the worst."
+    if _helps(size):
+        return [starting_scores(size.starts), now, f"These scores make it {lead(size.after)}."]
+    kept = f"Keep it so: no {'other ' * any(size.given)}head start is clearly fairer."
+    return [starting_scores(size.given), kept, now]
 
 
 def _changed(house_rules: Mapping[str, Rule], rules: Any) -> dict[str, Any]:
@@ -105,12 +127,15 @@ def _changed(house_rules: Mapping[str, Rule], rules: Any) -> dict[str, Any]:
     return changed
 
 
-def _within(margin: float) -> str:
-    return f"to within {margin:.10f}".rstrip("0") + " in win rate"
+def _in_100(value: float, low: float, high: float, up: bool = False) -> str:
+    """With the digits that its interval supports. `up` gives the most that it may be."""
+    digits = max(0, math.ceil(-math.log10(100 * (high - low) or 1)))
+    shown = math.ceil(100 * high * 10**digits) / 10**digits if up else 100 * value
+    return f"{shown:.{digits}f}"
 
 
-def _rate(rate: WinRate, games: str) -> str:
+def _rate_table(bot: str, rate: WinRate, games: int) -> list[str]:
     """With enough decimals to show the interval's width."""
     share = f".{max(2, -math.floor(math.log10(rate.width)) - 1)}%"
-    interval = f"{rate.low:{share}} to {rate.high:{share}}"
-    return f"{rate.win_rate:{share}} of {games} (95% interval: {interval})"
+    figures = f"{rate.win_rate:{share}}", f"{rate.low:{share}} to {rate.high:{share}}", f"{games:,}"
+    return columns([["bot", "wins", _INTERVAL, "games"], [bot, *figures]], "<>>>")

@@ -25,6 +25,7 @@ class Tuned:
     rate: WinRate
     fresh_games: int
     tried: int
+    edges: dict[str, str]  # see `Axis.edge_at`
 
 
 def tune(arena: Arena, space: Space, margin: float) -> Tuned:
@@ -32,8 +33,9 @@ def tune(arena: Arena, space: Space, margin: float) -> Tuned:
     is_small = space.size <= MOST_LISTED
     best = races.run(space.points(), margin) if is_small else _climb(races, space, margin)
     bot = space.entrant(best)
+    edges = {axis.name: axis.edge_at(n) for axis, n in zip(space.axes, best, strict=True)}
     return next(
-        Tuned(bot.name, space.values(best), rate, games, len(races.tried))
+        Tuned(bot.name, space.values(best), rate, games, len(races.tried), edges)
         for games, rate in looks(arena, bot)
         if rate.width <= _FINAL_WIDTH * margin
     )
