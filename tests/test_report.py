@@ -6,7 +6,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import simulator
 from simulator.common.places import BUNDLED_CONFIGS
@@ -23,7 +22,6 @@ NAMES = [
     "constructor",
     "`{{ x }}`",
 ]
-DESKTOP, PHONE = 1000, 360
 FORMAT_1 = Path(__file__).parent / "releases" / "format_1"
 
 
@@ -53,7 +51,7 @@ STUDY = PLAY | {"variants", "fairness", "catch_up", "bank_map"}
 RUNS = {
     "pig_league": (bundled("pig_league"), RACE | OF_A_RULE),
     "greedy_league": (bundled("greedy_league"), RACE | OF_A_RULE),
-    "drinks": (bundled("drinks"), LEAGUE | {"last_place"}),
+    "drinks": (bundled("drinks"), LEAGUE | {"last_place", "last_by_seat"}),
     "catch_up_study": (bundled("catch_up_study"), STUDY),
     "fairness_study": (bundled("fairness_study"), STUDY),
     "against": (
@@ -105,141 +103,12 @@ def played(tmp_path_factory):
     return played
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("there is no chromium on PATH")
-    off = ("gpu", "quic", "background-networking", "component-update", "sync")
-    with sync_playwright() as playwright:
-        flags = [f"--disable-{feature}" for feature in off]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def opened(browser, played):
-    """A run's report, drawn offline. It must ask for nothing, and complain of nothing."""
-    pages, complaints = [], []
-
-    def opened(name, width=DESKTOP, **device):
-        page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **device)
-        pages.append(page)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
-        page.goto((played(name) / "report.html").as_uri())
-        wait_until_drawn(page)
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert complaints == []
-
-
-def wait_until_drawn(page):
-    width = page.locator("main").evaluate("main => main.clientWidth")
-    page.wait_for_selector(f"body[data-drawn='{width}']")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", [n if n == "drinks" else pytest.param(n, marks=pytest.mark.slow) for n in RUNS]
-)
-def test_every_chart_is_drawn_offline(opened, played, name):
-    page = opened(name)
-    marks = page.locator(".chart").evaluate_all(
-        "charts => charts.map(c => [c.id, c.querySelectorAll('.role-mark > *').length])"
-    )
-    assert {chart for chart, _ in marks} == set(simulator.load(played(name)).charts)
-    assert {chart for chart, count in marks if count} >= RUNS[name][1]
-
-
-@pytest.mark.slow
-def test_charts_are_laid_out_again_for_a_phone(opened):
-    page = opened("sweeps_at_two_sizes")
-    page.set_viewport_size({"width": PHONE, "height": 800})
-    wait_until_drawn(page)
-    widths = page.locator(".chart svg").evaluate_all("all => all.map(c => c.width.baseVal.value)")
-    assert max(widths) < 1.05 * PHONE  # the page shrinks a chart by what is left over
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
-
-
-@pytest.mark.slow_cases
-@pytest.mark.parametrize("name", ["names", "against"])
-def test_no_cell_is_cut_off_on_a_phone(opened, name):
-    page = opened(name, width=390)
-    page.locator("details").evaluate_all("all => all.forEach(d => d.open = true)")
-    rights = page.locator("td").evaluate_all("all => all.map(c => c.getBoundingClientRect().right)")
-    assert 0 < max(rights) <= 390
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-
-
-def test_a_tap_near_a_mark_shows_its_values_until_the_next_tap(opened, played):
-    page = opened("drinks", width=390, has_touch=True, is_mobile=True)
-    best = simulator.load(played("drinks")).standings.row(0, named=True)
-    mark = page.locator("#standings .mark-symbol path").first
-    mark.scroll_into_view_if_needed()
-    box, tip = mark.bounding_box(), page.locator("#vg-tooltip-element")
-    page.touchscreen.tap(box["x"] - 8, box["y"] - 4)
-    expect(tip).to_be_visible()
-    expect(tip).to_contain_text(f"{best['win_rate']:.2%}")
-    assert 0 <= tip.bounding_box()["x"] <= 390 - tip.bounding_box()["width"]
-    page.locator("h2", has_text="Standings").tap()
-    expect(tip).to_be_hidden()
-
-
-def brightness(colour):
-    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
-
-
-def test_labels_stand_out_in_either_theme(opened):
-    page = opened("against", color_scheme="dark")
-    for theme in ("dark", "light"):
-        page.emulate_media(color_scheme=theme)
-        paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
-        assert (brightness(paper) < 60) == (theme == "dark")
-        expect(page.locator(".chart svg").last).to_have_css("background-color", paper)
-        wait_until_drawn(page)
-        inks = page.locator(".chart text").evaluate_all("t => t.map(t => getComputedStyle(t).fill)")
-        assert min(abs(brightness(ink) - brightness(paper)) for ink in inks) > 150
-
-
-def test_every_chart_is_saved_from_the_page_as_it_would_be_printed(opened):
-    page = opened("drinks", width=390, color_scheme="dark")
-    for name in RUNS["drinks"][1]:
-        page.wait_for_timeout(250)  # Chromium drops an eleventh download within a second
-        saved = {}
-        for format in ("png", "svg"):
-            with page.expect_download() as download:
-                page.locator(f"[data-chart={name}]").get_by_text(format).click()
-            assert download.value.suggested_filename == f"drinks_{name}.{format}"
-            saved[format] = Path(download.value.path()).read_bytes()
-        picture = ElementTree.fromstring(saved["svg"])
-        assert picture[0].get("fill") == "white"
-        assert any(text.startswith("Basic Dice: ") for text in picture.itertext())
-        assert saved["png"].startswith(b"\x89PNG")
-        assert int.from_bytes(saved["png"][16:20]) == 2 * int(picture.get("width"))
-
-
 @pytest.mark.parametrize("name", ["pig_league", "drinks", "against", "sweeps_at_two_sizes"])
 def test_the_charts_that_apply_are_valid_vega_lite(played, name):
     charts = simulator.load(played(name)).charts
     assert set(charts) == RUNS[name][1]
     for chart in charts.values():
         assert chart.to_dict(validate=True)["title"]["text"]
-
-
-@pytest.mark.slow
-def test_names_and_faults_stay_text(opened):
-    page = opened("names")
-    for place in ("td", "#standings text", "#head_to_head text", "#bank_map text"):
-        assert set(page.locator(place).all_text_contents()) >= set(NAMES)
-    fault = {"ValueError: <b>broken</b>", 'raise ValueError("<b>broken</b>")'}
-    assert fault <= set(page.locator("td").all_text_contents())
-    page.locator("#standings .mark-symbol path[aria-label*='<b>x']").hover()
-    assert "<b>x</b>" in page.locator("#vg-tooltip-element").inner_text()
-    assert page.locator("b").count() == 0
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """What every chart shares: its words, its colours, its size and its data."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import polars as pl
+
+from simulator.report.charts.labels import LINE, lines_of
 
 Chart: TypeAlias = dict[str, Any]  # in Vega-Lite
 Channel: TypeAlias = Any
@@ -15,20 +18,17 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8
 BLUE = COLOURS[0]
 _WIDTH = 640
 _TIP_KEYS = ("field", "type", "title", "format")
-LONG_NAME = 22
-# A long name breaks before its parameters: cut short, it would look like the rest of its sweep.
-_BREAK = "indexof(datum.label, '(')"
-_IS_BROKEN = f"length(datum.label) > {LONG_NAME} && {_BREAK} > 0"
-_NAME_LINES = (
-    f"{_IS_BROKEN} ? [slice(datum.label, 0, {_BREAK}), slice(datum.label, {_BREAK})] : datum.label"
-)
+RANGES = "Solid lines show the likely range (95%)."
+FAIR_SHARE = "The dashed line is a fair share: what each would get if all were equal."
+_LINE_HEIGHT = 13
 _STYLE = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
     "view": {"stroke": None},
     "axis": {
         "labelFontSize": 12,
-        "labelLimit": 200,
+        "labelLimit": 0,
+        "labelLineHeight": _LINE_HEIGHT,
         "labelSeparation": 6,
         "titleFontSize": 12,
         "gridColor": "#ececec",
@@ -37,11 +37,12 @@ _STYLE = {
     "legend": {
         "orient": "top",
         "columns": 4,
+        "labelLimit": 0,
         "labelFontSize": 12,
         "titleFontSize": 12,
-        "labelLimit": 240,
     },
-    "header": {"labelFontSize": 13, "labelFontWeight": "bold", "labelPadding": 4},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelPadding": 4},
+    "text": {"color": "#000"},  # as for all other labels, which is how a theme finds them
     "title": {"anchor": "start", "fontSize": 16, "subtitleColor": "#555", "offset": 14},
 }
 
@@ -52,6 +53,7 @@ class Figure:
     title: str
     caption: str
     chart: Chart
+    numbers: tuple[list[str], list[list[str]]] | None = None  # a table's header and rows
 
 
 def number(field: str, title: str | None = None, format: str = "", **more: Any) -> Channel:
@@ -69,20 +71,32 @@ def category(field: str, title: str | None = None, **more: Any) -> Channel:
     return {"field": field, "type": "nominal", "title": title, "sort": None, **more}
 
 
-def names(field: str) -> Channel:
+def wrapped(values: Iterable[Any], width: int = LINE, centred: bool = False) -> dict[str, Any]:
+    """The settings of an axis, legend or header that has `values` for labels."""
+    lines = lines_of([value for value in dict.fromkeys(values) if isinstance(value, str)], width)
+    if not lines:
+        return {}
+    # Vega-Lite would rewrite `datum.value` even inside a name.
+    long, short = (json.dumps([*part]).replace(".", r"\u002e") for part in (lines, lines.values()))
+    label = f"({short}[indexof({long}, datum.value)] || [datum.label])"
+    lift = {"labelOffset": {"expr": f"(1 - length({label})) * {_LINE_HEIGHT / 2}"}}
+    return {"labelExpr": label} | (lift if centred else {})
+
+
+def names(field: str, values: Iterable[str]) -> Channel:
     """An upright axis of entrants."""
-    labels = {"labelExpr": _NAME_LINES, "labelOffset": {"expr": f"{_IS_BROKEN} ? -6 : 0"}}
-    return category(field, axis=labels | {"labelLineHeight": 12})
+    return category(field, axis=wrapped(values, centred=True))
 
 
-def height_for(entrants: Sequence[str]) -> int:
-    return len(entrants) * (30 if max(map(len, entrants)) > LONG_NAME else 22) + 10
+def height_for(entrants: Sequence[str], least: int = 22) -> int:
+    lines = max(map(len, lines_of(entrants).values()), default=1)
+    return len(entrants) * max(least, _LINE_HEIGHT * lines + 6) + 10
 
 
 def series(field: str, title: str | None, values: Sequence[str]) -> dict[str, Channel]:
     """A colour and a shape for each of `values`."""
     domain = {"domain": list(values)}
-    legend: Any = {} if len(values) > 1 else None
+    legend = wrapped(values) if len(values) > 1 else None
     return {
         "color": category(field, title, scale=domain | {"range": COLOURS}, legend=legend),
         "shape": category(field, title, scale=domain, legend=legend),
@@ -118,7 +132,7 @@ def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> Chart:
 
 
 def interval_tips(field: str, title: str, format: str = ".2%", known: bool = True) -> list[Channel]:
-    ends = [(field, title)] + [("low", "95% interval from"), ("high", "to")] * known
+    ends = [(field, title)] + [("low", "likely range (95%), from"), ("high", "to")] * known
     return [number(name, said, format) for name, said in ends]
 
 
@@ -143,7 +157,7 @@ def panels(
     if len(titles) == 1 and not titles[0]:
         return single(rows, *layers, height=height)
     order = pl.col("panel").replace_strict(titles, range(len(titles)))
-    header = {"labelLimit": width + 20, "labelExpr": _NAME_LINES}
+    header = wrapped(titles, 34 if width > 200 else LINE)
     facet = category("panel", sort={"field": "panel_order", "op": "min"}, header=header)
     resolve = {"scale": dict.fromkeys(own_scales, "independent"), "axis": {"x": "independent"}}
     return {

@@ -7,16 +7,18 @@ import polars as pl
 
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Figure
-from simulator.report.charts.selection import base_rows, cut_note, leaders, of_leaders
+from simulator.report.charts.labels import lines_of
+from simulator.report.charts.selection import base_rows, cut_note, leaders, of_leaders, wins_of
 from simulator.report.findings import (
     field_bot,
     game_of,
     has_rivals,
     last_rates,
     main_heat,
+    rate_in,
     table_sizes,
 )
-from simulator.report.notation import span
+from simulator.report.notation import PERCENT, span
 from simulator.storage.stored import Stored
 
 _MOST_ROWS = 40
@@ -29,8 +31,8 @@ def standings(stored: Stored) -> Iterator[Figure]:
     rows = base_rows(stored, "standings").with_columns(fair=1 / pl.col("players"))
     rows = of_leaders(stored, rows, _MOST_ROWS, "strategy").sort("players", maintain_order=True)
     shown, forfeit, field = leaders(stored, _MOST_ROWS), game_of(stored).forfeit, field_bot(stored)
-    who, name = draw.category("strategy", "entrant"), draw.names("strategy")
-    rate = draw.axis("win_rate", "excused first" if forfeit else "games won", "~%")
+    who, name = draw.category("strategy", "entrant"), draw.names("strategy", shown)
+    rate = draw.axis("win_rate", wins_of(stored), "~%")
     height, note = draw.height_for(shown), cut_note(stored, _MOST_ROWS, "standings")
     ranks = [_rank(stored, row) for row in rows.to_dicts()] if len(shown) > 1 else [""] * len(rows)
     rows = rows.with_columns(ranks=pl.Series(ranks))
@@ -38,10 +40,10 @@ def standings(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "standings",
         "Standings" + f" against {field}" * bool(field),
-        ("How often each entrant is excused first" if forfeit else "Each entrant's share of wins")
+        ("How often each entrant is excused first" if forfeit else "How often each entrant wins")
         + f", with {field} in all the other seats" * bool(field)
-        + ". Lines are 95% intervals, and the dashed one is a fair share."
-        + " At the right is its rank, with the range in which that could lie."
+        + f". {draw.RANGES} {draw.FAIR_SHARE}"
+        + " At the right is its rank, and in brackets the ranks that it could have."
         * any("(" in rank for rank in ranks)
         + note,
         draw.panels(
@@ -74,8 +76,8 @@ def standings(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "last_place",
         f"Who {forfeit}",
-        "How often each entrant is the last one left. The dashed line is a fair share."
-        + " The others are 95% intervals." * known
+        f"How often each entrant is the last one left. {draw.FAIR_SHARE}"
+        + f" {draw.RANGES}" * known
         + note,
         draw.panels(
             rows,
@@ -108,18 +110,18 @@ def head_to_head(stored: Stored) -> Iterator[Figure]:
     reach = max(0.02, *(abs(rate - 0.5) for rate in rows["ahead_rate"]))
     order = {"domain": names}
     columns = draw.category("opponent", "opponent", scale=order, axis={"labelAngle": -40})
-    if max(map(len, names)) > draw.LONG_NAME:
+    down, row_numbers = draw.names("strategy", names) | {"scale": order}, []
+    if lines_of(names):
         numbers = {"labelExpr": "indexof(domain('x'), datum.value) + 1", "labelAngle": 0}
-        columns |= {"title": "opponent, by its row", "axis": numbers}
-    cell = {
-        "x": columns,
-        "y": draw.names("strategy") | {"scale": order},
-        "tooltip": [
-            draw.category("strategy", "entrant"),
-            draw.category("opponent", "against"),
-            *draw.interval_tips("ahead_rate", "ahead"),
-        ],
-    }
+        columns |= {"title": "opponent, by its number", "axis": numbers}
+        down["axis"] |= {"labelPadding": 24, "ticks": False}
+        style = {"x": -12, "fontSize": 12, "fontWeight": "bold"}
+        numbered = [{"strategy": name, "number": n} for n, name in enumerate(names, 1)]
+        layer = draw.mark("text", style, y=down, text=draw.number("number"))
+        row_numbers = [layer | {"data": {"values": numbered}}]
+    cell = {"x": columns, "y": down}
+    tips = [draw.category("strategy", "entrant"), draw.category("opponent", "against")]
+    tips += draw.interval_tips("ahead_rate", "finishes ahead")
     scale = {"scheme": "blueorange", "reverse": True, "domain": [0.5 - reach, 0.5 + reach]}
     colour = {"field": "ahead_rate", "type": "quantitative", "scale": scale, "legend": None}
     digits = {"expr": f"format(100 * datum.ahead_rate, width > {30 * len(names)} ? '.1f' : '.0f')"}
@@ -127,17 +129,26 @@ def head_to_head(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "head_to_head",
         "Head to head",
-        "The percentage of their games in which the row's entrant finishes ahead of the column's: "
+        "In how many games in 100 the row's entrant finishes ahead of the column's: "
         "blue above 50, orange below."
         + " Pairs that never met are blank." * has_gaps
         + cut_note(stored, _MOST_IN_GRID, "head_to_head"),
         draw.single(
             rows.select("strategy", "opponent", "ahead_rate", "low", "high"),
-            draw.mark("rect", {"stroke": "white"}, color=colour, **cell),
+            draw.mark("rect", {"stroke": "white"}, color=colour, tooltip=tips, **cell),
             draw.cell_labels(
                 {"value": digits}, f"abs(datum.ahead_rate - 0.5) > {0.65 * reach}", **cell
             ),
-            height=32 * len(names),
+            *row_numbers,
+            height=draw.height_for(names, least=32),
             width=max(160, 56 * len(names)),
+        ),
+        (
+            ["entrant", "against", "finishes ahead"],
+            [
+                [row["strategy"], row["opponent"], PERCENT.level(rate_in(row, "ahead_rate"))]
+                for row in rows.to_dicts()
+                if names.index(row["strategy"]) < names.index(row["opponent"])
+            ],
         ),
     )

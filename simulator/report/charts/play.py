@@ -39,9 +39,9 @@ def turn_lengths(stored: Stored) -> Iterator[Figure]:
                 "bar",
                 {},
                 x=rolls | {"axis": {"labelAngle": 0, "labelOverlap": True}},
-                y=draw.axis("share", "turns", "~%", zero=True),
+                y=draw.axis("share", "share of turns", "~%", zero=True),
                 color=end | {"scale": {"domain": list(ends), "range": list(ends.values())}},
-                tooltip=[rolls, end, draw.number("share", "of turns", ".2%")],
+                tooltip=[rolls, end, draw.number("share", "share of turns", ".2%")],
             ),
             height=110,
             width=_panel_width(rows),
@@ -67,19 +67,23 @@ def game_lengths(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "game_lengths",
         "Game lengths",
-        "The turns of all players together."
+        "How many turns a game lasts, counting all players' turns."
         + f" Each bar spans {step} turns." * (step > 1)
         + _tail_note(rows, "turns", longest)
-        + " Games that reached max_turns are left out." * (len(rows) < len(every)),
+        + " Games that were stopped unfinished, at `max_turns`, are left out."
+        * (len(rows) < len(every)),
         draw.panels(
             bars.with_columns(turns=pl.Series(bins)),
             draw.mark(
                 "bar",
                 {"color": draw.BLUE},
-                x=draw.axis("start", "turns in the game", "d") | {"bin": "binned"},
+                x=draw.axis("start", "turns, counting all players' turns", "d") | {"bin": "binned"},
                 x2={"field": "end"},
-                y=draw.axis("share", "games", "~%", zero=True),
-                tooltip=[draw.category("turns", "turns"), draw.number("share", "of games", ".2%")],
+                y=draw.axis("share", "share of games", "~%", zero=True),
+                tooltip=[
+                    draw.category("turns", "turns"),
+                    draw.number("share", "share of games", ".2%"),
+                ],
             ),
             height=160,
             width=220,
@@ -114,11 +118,11 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
     }
     spans = {start: span(start, start + band - 1) for start in starts}
     rows = rows.with_columns(pl.col("own", "rival").replace_strict(spans).name.suffix("_band"))
-    banked = {"field": "banked", "type": "quantitative", "title": "mean points banked"}
+    banked = {"field": "banked", "type": "quantitative", "title": "average points banked"}
     yield Figure(
         "bank_map",
         "Where each bot banks",
-        f"The mean total that a bot banks, by the scores at the start of its turn, in bands of "
+        f"The average total that a bot banks, by the scores at the start of its turn, in bands of "
         f"{band:,}. Towards the top left it is behind. The map is drawn from a sample of the "
         f"games, and is blank where a bot banked fewer than {_FEWEST_BANKS} times."
         + cut_note(stored, _MOST_PANELS),

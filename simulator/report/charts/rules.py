@@ -4,17 +4,36 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from simulator.planning.house_rules import BASE
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Chart, Figure
-from simulator.report.charts.selection import by_size, cut_note, leaders
+from simulator.report.charts.selection import by_size, cut_note, leaders, wins_of
 from simulator.report.findings import game_of, has_rivals
 from simulator.report.notation import Measured
-from simulator.report.study import MEASURES, Finding, Study
+from simulator.report.study import Finding, Study
 from simulator.storage.stored import Stored
 
 _MOST_SIDE_BY_SIDE = 4  # variants in one panel of seats
 _MOST_ROWS = 30
 _LEVELS = {"seat_gap", "edge", "upsets"}  # which say more as they are than as a change
+_SEAT_GAP = "The seat gap is how many more games in 100 the best seat wins than the worst."
+# A measure's title, what its values are multiplied by, and what a caption must say of it.
+_PANELS = {
+    "seat_gap": ("seat gap, games in 100", 100, f"{_SEAT_GAP} At 0 the game is fair."),
+    "edge": (
+        "first seat's edge, games in 100",
+        100,
+        "The first seat's edge is how many more games in 100 it wins than if all seats were equal.",
+    ),
+    "upsets": ("upsets, games in 100", 100, "In an upset, the first across the line loses."),
+    "turns": ("change in turns a game", 1, "Length is in turns, counting all players' turns."),
+    "comebacks": (
+        "change in comebacks, games in 100",
+        100,
+        "In a comeback, the first to get halfway does not win.",
+    ),
+    "lead_changes": ("change in lead changes a game", 1, ""),
+}
 _MEANINGS = {
     "none": "the first across wins at once",
     "equal_turns": "the round is played out",
@@ -24,38 +43,69 @@ _MEANINGS = {
 
 
 def seats(stored: Stored) -> Iterator[Figure]:
+    title, first = "Win rate by seat", "Seat 1 plays first."
+    if game_of(stored).forfeit:
+        title, first = "Who is excused first, by seat", "Seat 1 leads the first round."
+    rows = stored.tables["seats"].drop("games")
+    yield _by_seat(stored, "seats", title, first, rows, wins_of(stored))
+
+
+def last_by_seat(stored: Stored) -> Iterator[Figure]:
+    """Only the first seat's forfeits are counted. The others share what is left."""
+    rows = []
+    for found in stored.findings:
+        if last := found.get("levels", {}).get("first_seat_last"):
+            heat, lead = {key: found[key] for key in ("variant", "players")}, Measured.of(last)
+            rest = [(1 - x) / (heat["players"] - 1) for x in (lead.value, lead.high, lead.low)]
+            for seat, rate in ("1", lead), ("the others", Measured(*rest)):
+                rows.append(heat | {"seat": seat} | _drawn(rate, 1, "rate"))
+    if rows:
+        forfeit = game_of(stored).forfeit
+        said = "Seat 1 leads the first round. The other seats are shown as one average."
+        title = f"Who {forfeit}, by seat"
+        yield _by_seat(stored, "last_by_seat", title, said, pl.DataFrame(rows), forfeit, "rate")
+
+
+def _by_seat(
+    stored: Stored,
+    name: str,
+    title: str,
+    said: str,
+    rows: pl.DataFrame,
+    counted: str,
+    field: str = "win_rate",
+) -> Figure:
     study = Study(stored)
     variants = study.variants or stored.tables["seats"]["variant"].unique().to_list()
     labels = [study.label(variant) for variant in variants]
     place = pl.col("variant").replace_strict(variants, range(len(variants)))
-    rows = by_size(stored, stored.tables["seats"].sort(place, maintain_order=True)).with_columns(
+    rows = by_size(stored, rows.sort(place, maintain_order=True)).with_columns(
         pl.col("variant").replace_strict(variants, labels),
         fair=1 / pl.col("players"),
         size=pl.format("{} players", "players"),
     )
     group, own_scales = "variant", ["x", "xOffset", "y"]
-    rate, seat = draw.axis("win_rate", "games won", "~%"), draw.category("seat", "seat")
+    rate, seat = draw.axis(field, counted, "~%"), draw.category("seat", "seat")
     if len(variants) > _MOST_SIDE_BY_SIDE:  # so each gets a panel, in which all sizes share a scale
-        edges = (pl.col("win_rate", "low", "high") - pl.col("fair")) * 100
+        edges = (pl.col(field, "low", "high") - pl.col("fair")) * 100
         rows = rows.with_columns(edges, panel="variant", fair=0)
         group, own_scales = "size", []
-        rate = draw.axis("win_rate", "wins less a fair share, pp", "+~f")
+        rate = draw.axis(field, "games in 100 above a fair share", "+~f")
+        rate["axis"]["title"] = ["games in 100", "above a fair share"]
     groups = rows[group].unique(maintain_order=True).to_list()
     style = draw.series(group, None, groups)
     where = {
         "x": seat | {"axis": {"labelAngle": 0}},
         "xOffset": draw.category(group, scale={"domain": groups}),
     }
-    value = draw.interval_tips("win_rate", rate["title"], ".2%" if own_scales else "+.2f")
+    value = draw.interval_tips(field, rate["title"], ".2%" if own_scales else "+.2f")
     tips = [draw.category("variant", "rules"), draw.category("players", "players"), seat, *value]
-    first = "plays first" if game_of(stored).is_race else "is the lead of the first round"
-    yield Figure(
-        "seats",
-        "Win rate by seat",
-        f"Seat 1 {first}. Lines are 95% intervals, and the dashed one is a fair share."
-        + " To win is to be excused first." * (not game_of(stored).is_race),
+    return Figure(
+        name,
+        title,
+        f"{said} {draw.RANGES} {draw.FAIR_SHARE}",
         draw.panels(
-            rows.drop("games"),
+            rows,
             draw.guide("y", rate, "fair"),
             draw.whiskers("y", rate, color=style["color"], **where),
             draw.dots(y=rate, tooltip=tips, **where, **style),
@@ -76,18 +126,17 @@ def fairness(stored: Stored) -> Iterator[Figure]:
         for f in study.findings
     )
     style = draw.series("variant", None, [study.label(variant) for variant in study.variants])
-    turns = draw.axis("turns", "turns in a game")
+    turns = draw.axis("turns", "turns, counting all players' turns")
     turns["scale"]["padding"] = 24
-    gap = draw.axis("value", "seat gap, pp", zero=True)
+    gap = draw.axis("value", _PANELS["seat_gap"][0], zero=True)
     tips = [draw.category("variant", "rules"), draw.number("turns", "turns", ".2f")]
-    tips += draw.interval_tips("value", "seat gap, pp", ".2f")
+    tips += draw.interval_tips("value", _PANELS["seat_gap"][0], ".2f")
     # Open marks, so that one cannot hide another.
     ring = {"filled": False, "size": 110, "strokeWidth": 2, "opacity": 1}
     yield Figure(
         "fairness",
         "Fairness against length",
-        "Lower is fairer, and further left is shorter. The seat gap is the best seat's win rate "
-        "less the worst's, with its 95% interval.",
+        f"Lower is fairer, and further left is shorter. {_SEAT_GAP} {draw.RANGES}",
         draw.panels(
             by_size(stored, rows),
             draw.whiskers("y", gap, x=turns, color=style["color"]),
@@ -107,8 +156,7 @@ def variants(stored: Stored) -> Iterator[Figure]:
     yield Figure(
         "variants",
         "What each variant does to fairness and to play",
-        f"Changes are against {study.quoted(study.baseline)}, on the same dice. Lines are 95% "
-        "intervals. A seat gap of 0 is fair."
+        _explained(study, keys)
         + " With a head start, overtaking the seat that starts ahead is a lead change."
         * (
             "lead_changes" in keys and len({str(r["head_start"]) for r in study.rules.values()}) > 1
@@ -122,17 +170,16 @@ def catch_up(stored: Stored) -> Iterator[Figure]:
     if not (study.findings and study.catch_up_family):
         return
     family = [variant for variant in study.variants if variant in study.catch_up_family]
+    keys = ["edge", "upsets", "turns"]
     rules = {study.rules[variant]["catch_up"] for variant in family}
     yield Figure(
         "catch_up",
         "What the catch-up rule does",
-        "The first seat's edge is its win rate less a fair share. In an upset, the first across "
-        f"the line loses. The change is against {study.quoted(study.baseline)}, and lines are 95% "
-        "intervals. "
+        f"{_explained(study, keys)} "
         + " ".join(
             f"With `{rule}`, {means}." for rule, means in _MEANINGS.items() if rule in rules
         ),
-        _by_variant(study, family, ["edge", "upsets", "turns"]),
+        _by_variant(study, family, keys),
     )
 
 
@@ -146,13 +193,29 @@ def effects(stored: Stored) -> Iterator[Figure]:
         for finding in study.changed
         for name in shown
     )
-    change = draw.axis("change", "change in win rate, pp", "+~f")
+    change = draw.axis("change", "change in win rate, games in 100", "+~f")
     yield Figure(
         "effects",
         "Who gains from a change of rules",
-        f"Each variant against {study.quoted(study.baseline)}. An entrant whose 95% interval lies "
-        "to the right of the dashed line gains." + cut_note(stored, _MOST_ROWS, "effects"),
+        f"{draw.RANGES} An entrant gains if all of its line is to the right of the dashed one. "
+        + _against(study)
+        + cut_note(stored, _MOST_ROWS, "effects"),
         _intervals(rows, "subject", change, width=480 if len(study.variants) == 2 else 280),
+    )
+
+
+def _explained(study: Study, keys: Sequence[str]) -> str:
+    terms = filter(None, (_PANELS[key][2] for key in keys))
+    return " ".join([*terms, draw.RANGES, _against(study)])
+
+
+def _against(study: Study) -> str:
+    said = f"Changes are against {study.quoted(study.baseline)}, on the same dice."
+    if study.baseline == BASE:
+        return said
+    return (
+        f"{said} effects.csv compares with the base rules instead, so its rows for "
+        f"{study.quoted(study.baseline)} have the opposite sign to {study.quoted(BASE)} here."
     )
 
 
@@ -168,15 +231,13 @@ def _by_variant(study: Study, variants: Sequence[str], keys: Sequence[str]) -> C
     """A panel for each measure, and in it a row for each variant."""
     rows = []
     for key in keys:
-        measure, is_level = MEASURES[key], key in _LEVELS
-        title = f"{measure.name}, %" if is_level and measure.is_share else measure.heading
-        title = title if is_level else f"change in {title}"
+        title, scale, _ = _PANELS[key]
         for finding in (f for f in study.findings if f.variant in variants):
-            found = finding.levels if is_level else finding.changes
+            found = finding.levels if key in _LEVELS else finding.changes
             if key in found or finding.variant == study.baseline:
                 rows.append(
                     {"panel": title, "rules": study.label(finding.variant), "size": _size(finding)}
-                    | _drawn(found.get(key, Measured(0, 0, 0)), measure.unit.scale)
+                    | _drawn(found.get(key, Measured(0, 0, 0)), scale)
                 )
     width = 190 if len(keys) == 3 else 280
     return _intervals(pl.DataFrame(rows), "rules", draw.axis("value", None), width, own=["x"])
@@ -188,7 +249,7 @@ def _intervals(
     """Each table size has a line of its own within a row, so that no mark hides another."""
     names, sizes = (rows[key].unique(maintain_order=True).to_list() for key in (column, "size"))
     style = draw.series("size", None, sizes)
-    where = {"y": draw.names(column)}
+    where = {"y": draw.names(column, names)}
     if len(sizes) > 1:
         where["y"] |= {"scale": {"paddingInner": 0.3, "paddingOuter": 0.15}}
         where["y"]["axis"] |= {"grid": True, "tickBand": "extent"}
@@ -196,15 +257,15 @@ def _intervals(
     known = draw.has_intervals(rows)
     tips = [draw.category(column, "for"), draw.category("size", "at")]
     tips += [
-        draw.category("panel", "of"),
-        *draw.interval_tips(value["field"], "value", ".2f", known),
+        draw.category("panel", "in the panel"),
+        *draw.interval_tips(value["field"], value["title"] or "value", ".2f", known),
     ]
     return draw.panels(
         rows.with_columns(zero=0),
         draw.guide("x", value, "zero"),
         *[draw.whiskers("x", value, color=style["color"], **where)] * known,
         draw.dots(x=value, tooltip=tips, **where, **style),
-        height=max(draw.height_for(names), 11 * len(sizes) * len(names)),
+        height=draw.height_for(names, least=max(22, 11 * len(sizes))),
         width=width,
         own_scales=own,
     )

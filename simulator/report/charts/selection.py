@@ -3,7 +3,7 @@
 import polars as pl
 
 from simulator.planning.house_rules import BASE
-from simulator.report.findings import main_heat
+from simulator.report.findings import game_of, main_heat
 from simulator.storage.stored import Stored
 
 
@@ -17,6 +17,11 @@ def by_size(stored: Stored, rows: pl.DataFrame) -> pl.DataFrame:
 
 def base_rows(stored: Stored, table: str) -> pl.DataFrame:
     return by_size(stored, stored.tables[table].filter(variant=BASE))
+
+
+def wins_of(stored: Stored) -> str:
+    """What a win rate counts."""
+    return "excused first" if game_of(stored).forfeit else "games won"
 
 
 def leaders(stored: Stored, most: int) -> list[str]:

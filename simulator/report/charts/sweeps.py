@@ -11,7 +11,7 @@ from simulator.analysis.verdicts import Entrant, sweeps_of
 from simulator.common.words import snake_case
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Chart, Figure
-from simulator.report.charts.selection import base_rows
+from simulator.report.charts.selection import base_rows, wins_of
 from simulator.report.findings import best_of_sweep, table_sizes
 from simulator.storage.stored import Stored
 
@@ -20,6 +20,7 @@ _MOST_LABELLED = 12  # columns of a heat map that have room for numbers
 
 def sweeps(stored: Stored) -> Iterator[Figure]:
     standings, seen = base_rows(stored, "standings"), Counter[str]()
+    wins = wins_of(stored)
     for entrants in sweeps_of(stored.run["entrants"]):
         values = {key: _column([e["swept"][key] for e in entrants]) for key in entrants[0]["swept"]}
         keys = sorted(values, key=lambda key: -values[key].n_unique())
@@ -28,7 +29,7 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
         rows = standings.join(rows, "strategy", maintain_order="left")
         caption = best_of_sweep(stored, entrants, table_sizes(stored)[0], most=6) + " "
         if len(keys) == 1:
-            caption += "Each win rate comes with its 95% interval."
+            caption += "Each dot comes with its likely range (95%)."
         else:
             caption += "A darker cell wins more."
             caption += f" Each shows its best over {' and '.join(keys[2:])}." * (len(keys) > 2)
@@ -38,7 +39,7 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
             name + f"_{seen[name]}" * (seen[name] > 1),
             f"Win rate of {_stem(entrants[0])}, by {' and '.join(keys[:2])}",
             caption,
-            _curve(rows, *keys) if len(keys) == 1 else _grid(rows, *keys[:2]),
+            _curve(rows, wins, *keys) if len(keys) == 1 else _grid(rows, wins, *keys[:2]),
         )
 
 
@@ -52,12 +53,12 @@ def _column(values: list[Any]) -> pl.Series:
     return pl.Series([str(value) for value in values])
 
 
-def _tips() -> list[draw.Channel]:
-    return [draw.category("strategy", "entrant"), *draw.interval_tips("win_rate", "wins")]
+def _tips(wins: str) -> list[draw.Channel]:
+    return [draw.category("strategy", "entrant"), *draw.interval_tips("win_rate", wins)]
 
 
-def _curve(rows: pl.DataFrame, key: str) -> Chart:
-    rate = draw.axis("win_rate", "games won", "~%")
+def _curve(rows: pl.DataFrame, wins: str, key: str) -> Chart:
+    rate = draw.axis("win_rate", wins, "~%")
     if rows["x"].dtype.is_numeric():
         x = draw.axis("x", key)
         band = {"y": rate | {"field": "low"}, "y2": {"field": "high"}}
@@ -66,31 +67,30 @@ def _curve(rows: pl.DataFrame, key: str) -> Chart:
             draw.mark("line", {"color": draw.BLUE, "strokeWidth": 1.5}, x=x, y=rate),
         ]
     else:
-        x = draw.category("x", key, axis={"labelAngle": -40})
+        x = draw.category("x", key, axis=draw.wrapped(rows["x"]) | {"labelAngle": -40})
         layers = [draw.whiskers("y", rate, x=x)]
     size = {"value": 50 if rows["x"].n_unique() <= 40 else 8}
     return draw.panels(
         rows.select("panel", "strategy", "x", "win_rate", "low", "high"),
         *layers,
-        draw.dots(x=x, y=rate, size=size, tooltip=_tips()),
+        draw.dots(x=x, y=rate, size=size, tooltip=_tips(wins)),
         height=240,
         width=220,
         own_scales=["y"],
     )
 
 
-def _grid(rows: pl.DataFrame, x_key: str, y_key: str) -> Chart:
+def _grid(rows: pl.DataFrame, wins: str, x_key: str, y_key: str) -> Chart:
     rate, level = pl.col("win_rate"), {"labelAngle": 0, "labelOverlap": True}
     rows = rows.unique(["panel", "x", "y"], keep="first", maintain_order=True).with_columns(
         shade=((rate - rate.min()) / (rate.max() - rate.min() + 1e-12)).over("panel")
     )
     cell = {
-        "x": draw.category("x", x_key, sort="ascending", axis=level),
-        "y": draw.category("y", y_key, sort="descending", axis=level),
-        "tooltip": _tips(),
+        "x": draw.category("x", x_key, sort="ascending", axis=level | draw.wrapped(rows["x"])),
+        "y": draw.category("y", y_key, sort="descending", axis=level | draw.wrapped(rows["y"])),
     }
     shade = {"field": "shade", "type": "quantitative", "scale": {"scheme": "blues"}, "legend": None}
-    layers = [draw.mark("rect", color=shade, **cell)]
+    layers = [draw.mark("rect", color=shade, tooltip=_tips(wins), **cell)]
     if rows["x"].n_unique() <= _MOST_LABELLED:
         digits = f"format(datum.win_rate, {rows['x'].n_unique()} > 6 ? '.0%' : '.1%')"
         layers.append(draw.cell_labels({"value": {"expr": digits}}, "datum.shade > 0.6", **cell))

@@ -1,32 +1,19 @@
-// Draws the report's charts for the reader's screen and theme, and saves them as pictures.
+// Draws the report's charts for the reader's screen, shows their values, and saves them as pictures.
 const { run, headline, charts } = JSON.parse(document.getElementById("specs").textContent);
 const NARROW = 600;
+const TALL = 1200; // shrunk to one sheet of paper, a taller chart could not be read
 const FINGER = 30; // how far from a mark a tap may land
-const darkness = matchMedia("screen and (prefers-color-scheme: dark)");
-const OPTIONS = { renderer: "svg", actions: false };
+const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
+const OPTIONS = { renderer: "svg", actions: false, tooltip: () => {} };
+const tip = document.getElementById("tip");
 const views = new Map();
-let drawnFor;
+let drawnFor, shown;
 
-function themed(spec) {
-  const style = getComputedStyle(document.documentElement);
-  const [paper, ink, line] = ["--paper", "--ink", "--line"].map((v) => style.getPropertyValue(v));
-  const { config } = spec;
-  config.background = paper;
-  config.text = { ...config.text, color: ink };
-  config.axis.gridColor = line;
-  for (const guide of [config.axis, config.legend, config.header]) {
-    guide.labelColor = guide.titleColor = ink;
-  }
-  return spec;
-}
-
-// Names get less room on a phone, and panels wrap.
+// On a phone, legends and panels wrap.
 function fitted(spec, room) {
   if (room >= NARROW) return spec;
-  spec.config.axis.labelLimit = 120;
-  spec.config.axis.labelFontSize = 11;
+  spec.config.axis.labelFontSize = spec.config.legend.labelFontSize = 11;
   spec.config.legend.columns = 2;
-  spec.config.legend.labelLimit = room / 2 - 30;
   if (!spec.facet) {
     return { ...spec, width: room, autosize: { type: "fit-x", contains: "padding" } };
   }
@@ -35,13 +22,12 @@ function fitted(spec, room) {
   return spec;
 }
 
-async function drawChart({ name, spec: original }, room) {
+async function drawChart({ name, title, spec: original }, room) {
   const place = document.getElementById(name);
-  const spec = fitted(themed(structuredClone(original)), room);
+  const spec = fitted({ ...structuredClone(original), description: title }, room);
   const embed = async () => {
     views.get(name)?.finalize();
-    const tooltip = { theme: darkness.matches ? "dark" : "light" };
-    views.set(name, (await vegaEmbed(place, spec, { ...OPTIONS, tooltip })).view);
+    views.set(name, (await vegaEmbed(place, spec, OPTIONS)).view);
   };
   await embed();
   // Panels cannot fit themselves, and shrinking the whole would shrink the labels too.
@@ -50,13 +36,14 @@ async function drawChart({ name, spec: original }, room) {
     spec.spec.width = Math.max(100, spec.spec.width - Math.ceil(excess / spec.columns));
     await embed();
   }
+  place.classList.toggle("tall", place.querySelector("svg").height.baseVal.value > TALL);
 }
 
 async function draw() {
   const room = document.querySelector("main").clientWidth;
-  const wanted = `${room} ${darkness.matches}`;
-  if (!room || wanted === drawnFor) return;
-  drawnFor = wanted;
+  if (!room || room === drawnFor) return;
+  drawnFor = room;
+  show();
   delete document.body.dataset.drawn;
   for (const chart of charts) {
     await new Promise((resume) => setTimeout(resume)); // so that the words can be read meanwhile
@@ -65,23 +52,46 @@ async function draw() {
   document.body.dataset.drawn = room;
 }
 
-// A finger cannot hover, and is wider than a mark: a tap shows the values of the nearest.
-function showNearest(event) {
-  const place = event.target.closest(".chart");
+function marksIn(place) {
+  return [...(place?.querySelectorAll(".role-mark > *") ?? [])].filter((m) => m.__data__?.tooltip);
+}
+
+// A mark's values, or none. They are placed on the page, so that they scroll away with the mark.
+function show(mark) {
+  if (mark === shown) return;
+  shown?.classList.remove("shown");
+  shown = mark;
+  const values = Object.entries(mark?.__data__.tooltip ?? {});
+  tip.textContent = values.map((pair) => pair.join(": ")).join("\n");
+  if (!mark) return;
+  mark.classList.add("shown");
+  tip.style.left = 0; // where it has room to take its full width
+  const { left, top, bottom } = mark.getBoundingClientRect();
+  const most = document.documentElement.clientWidth - tip.offsetWidth - 4;
+  const above = top - tip.offsetHeight - 8;
+  tip.style.left = `${scrollX + Math.max(0, Math.min(left, most))}px`;
+  tip.style.top = `${scrollY + (above > 0 ? above : bottom + 8)}px`;
+}
+
+function showNearest({ target, clientX: x, clientY: y }) {
   let nearest, least = FINGER;
-  for (const mark of place?.querySelectorAll(".role-mark > *") ?? []) {
+  for (const mark of marksIn(target.closest(".chart"))) {
     const { left, right, top, bottom } = mark.getBoundingClientRect();
-    const across = Math.max(left - event.clientX, event.clientX - right, 0);
-    const distance = Math.hypot(across, Math.max(top - event.clientY, event.clientY - bottom, 0));
-    if (mark.__data__?.tooltip && distance <= least) [nearest, least] = [mark.__data__, distance];
+    const distance = Math.hypot(Math.max(left - x, x - right, 0), Math.max(top - y, y - bottom, 0));
+    if (distance <= least) [nearest, least] = [mark, distance];
   }
-  const view = views.get(place?.id ?? charts[0]?.name);
-  view?.tooltip()(null, event, nearest, nearest?.tooltip);
-  const tip = document.getElementById("vg-tooltip-element");
-  if (nearest && tip) {
-    const most = document.documentElement.clientWidth - tip.offsetWidth;
-    tip.style.left = `${Math.max(0, Math.min(tip.offsetLeft, most))}px`;
-  }
+  show(nearest);
+}
+
+function showNext(event) {
+  if (event.key === "Escape" || event.key === "Tab") show();
+  const marks = marksIn(event.target.closest(".chart"));
+  if (!marks.length || !STEPS[event.key] || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const at = marks.indexOf(shown);
+  const mark = marks.at(at < 0 ? 0 : (at + STEPS[event.key]) % marks.length);
+  mark.scrollIntoView({ block: "nearest" });
+  show(mark);
 }
 
 // A picture is for paper, whatever the screen: light, at full width and with its title.
@@ -95,10 +105,16 @@ async function save(name, format) {
 }
 
 let drawing = draw();
-const redraw = () => (drawing = drawing.then(draw));
-addEventListener("resize", redraw);
-darkness.addEventListener("change", redraw);
-document.querySelector("main").addEventListener("click", showNearest);
+addEventListener("resize", () => (drawing = drawing.then(draw)));
+addEventListener("keydown", showNext);
+document.body.addEventListener("click", showNearest);
+document.body.addEventListener("pointermove", (e) => e.pointerType === "mouse" && showNearest(e));
+addEventListener("beforeprint", () => {
+  for (const fold of document.querySelectorAll("details:not([open])")) {
+    fold.open = true;
+    addEventListener("afterprint", () => (fold.open = false), { once: true });
+  }
+});
 for (const button of document.querySelectorAll(".save button")) {
   button.addEventListener("click", () => save(button.parentElement.dataset.chart, button.value));
 }
