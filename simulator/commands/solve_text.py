@@ -1,8 +1,6 @@
 """What `solve`, `exact` and `advise` show."""
 
-import shutil
 import sys
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,7 +11,7 @@ from tqdm import tqdm
 from simulator.exact.phrases import games_in
 from simulator.exact.progress import Progress
 from simulator.games.game import Game
-from simulator.report.columns import columns
+from simulator.report.columns import columns, wrapped
 
 if TYPE_CHECKING:
     from simulator.exact.advice import Choice
@@ -40,15 +38,6 @@ def share_bar(title: str) -> Iterator[Progress]:
     finally:
         for bar in bars:
             bar.close()
-
-
-def width() -> int:
-    return min(max(shutil.get_terminal_size().columns - 1, 30), 100)
-
-
-def wrapped(text: str, mark: str = "") -> list[str]:
-    indents: dict[str, Any] = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
-    return textwrap.wrap(text, width(), break_on_hyphens=False, **indents)
 
 
 def percent(chance: float) -> str:

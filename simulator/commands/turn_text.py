@@ -5,10 +5,10 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from simulator.commands.solve_text import percent, width, wrapped
+from simulator.commands.solve_text import percent
 from simulator.exact.phrases import typed
 from simulator.games.states import as_text
-from simulator.report.columns import columns
+from simulator.report.columns import columns, width, wrapped
 
 if TYPE_CHECKING:
     from simulator.exact.one_turn import TurnResults

@@ -1,8 +1,26 @@
-"""Plain text in aligned columns."""
+"""Plain text for a terminal: wrapped, or in aligned columns."""
 
+import re
+import shutil
+import textwrap
 from collections.abc import Sequence
 
 from rich.cells import cell_len
+
+_GLUE = "\0"
+
+
+def width() -> int:
+    return min(max(shutil.get_terminal_size((101, 24)).columns - 1, 30), 110)
+
+
+def wrapped(text: str, first: str = "", later: str = "") -> list[str]:
+    """With these before its first and its later lines. What is to be typed stays on one line."""
+    wrapper = textwrap.TextWrapper(
+        width(), first, later or " " * len(first), break_on_hyphens=False
+    )
+    glued = re.sub("`.*?`", lambda code: code[0].replace(" ", _GLUE), text)
+    return [line.replace(_GLUE, " ") for line in wrapper.wrap(glued)]
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:

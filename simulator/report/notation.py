@@ -1,7 +1,7 @@
-"""How figures are written: an interval as `[1.2, 1.4]`, a change as `+1.3`, a range as `2 to 5`."""
+"""How figures are written: rounded in a sentence, and with their interval in a table."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from simulator.analysis.verdicts import NEGLIGIBLE
@@ -9,6 +9,7 @@ from simulator.analysis.verdicts import NEGLIGIBLE
 _MOST_DIGITS = 5
 # A difference of this many margins shows as clear four times out of five.
 _TELLING = 1.43
+_FEWEST_GAMES = 1_000  # that are worth trying
 
 
 class Measured(NamedTuple):
@@ -41,6 +42,13 @@ class Measured(NamedTuple):
     def is_negligible(self) -> bool:
         return max(abs(self.low), abs(self.high)) <= NEGLIGIBLE
 
+    @property
+    def is_settled(self) -> bool:
+        return self.is_negligible or (self.is_clear and not self.is_narrowly_clear)
+
+    def less(self, share: float) -> "Measured":
+        return Measured(*(end - share for end in self))
+
 
 class Unit(NamedTuple):
     suffix: str = ""
@@ -52,11 +60,6 @@ class Unit(NamedTuple):
     def change(self, measured: Measured, digits: int = 2) -> str:
         return self._written(measured, digits, "+")
 
-    @property
-    def bare(self) -> "Unit":
-        """For a column whose heading names the unit."""
-        return Unit("", self.scale)
-
     def _written(self, measured: Measured, digits: int, sign: str) -> str:
         value, low, high = (self.scale * number for number in measured)
         # An end that leaves out zero must not be rounded to it.
@@ -64,44 +67,86 @@ class Unit(NamedTuple):
         while digits < _MOST_DIGITS and not round(nearest, digits):
             digits += 1
         form = f"{sign}z,.{digits}f"
-        interval = f" [{low:{form}}, {high:{form}}]" * math.isfinite(measured.margin)
+        ends = f"{low:{form}}", f"{high:{form}}"
+        interval = f" [{', '.join(ends)}]" * (math.isfinite(measured.margin) and len({*ends}) > 1)
         return f"{value:{form}}{self.suffix}{interval}"
 
 
-PERCENT, POINTS, TURNS = Unit("%", 100), Unit(" pp", 100), Unit(" turns")
-FIGURE = r"[-+]?\d[\d,.]*(?:%| [a-z]+| a game)? \[[-+\d,. ]+\]"  # as a `Unit` writes it
-KEY = "Brackets hold 95% intervals, and pp are percentage points."
+PERCENT, IN_100, AS_IT_IS = Unit("%", 100), Unit("", 100), Unit()
+KEY = "Brackets hold the likely range (95%). The true figure lies within it 19 times in 20."
+
+
+def rounded(measured: Measured, scale: int = 1) -> str:
+    """Its size, with no more digits than its interval supports, or than a reader wants."""
+    size, margin = scale * abs(measured.value), scale * measured.margin
+    wanted = 0.01 if size < 0.2 else 1 if size >= 10 and scale == 1 else 0.1
+    supported = 10 ** math.floor(math.log10(3 * margin)) if 0 < margin < math.inf else bool(margin)
+    step = max(wanted, min(supported, 5) if scale > 1 else supported)
+    # Something is never rounded to nothing, nor nearly all to all.
+    ends = (0, 100) if scale > 1 else (0,)
+    while size not in ends and round(size / step) * step in ends:
+        step /= 10
+    return "about " * (supported >= 1) + f"{round(size / step) * step:,.10g}"
+
+
+def at_most(rate: Measured) -> Measured:
+    """The top of its range, rounded up."""
+    step = 0.01 if rate.high > 0.02 else 0.001
+    return Measured(*[math.ceil(rate.high / step) * step] * 3)
+
+
+def percent(rate: Measured) -> str:
+    return f"{rounded(rate, 100)}%"
+
+
+def amount(measured: Measured, noun: str, scale: int = 1) -> str:
+    size = rounded(measured, scale)
+    return f"{size} {noun}{'s' * (size.removeprefix('about ') != '1')}"
+
+
+def gap_words(gap: Measured) -> str:
+    """How far the best seat is ahead, which may be not at all."""
+    return (
+        more_games(gap)
+        if gap.is_clear and gap.is_settled
+        else f"at most {more_games(at_most(gap))}"
+    )
+
+
+def more_games(change: Measured) -> str:
+    """Such as `3.6 more games in 100`."""
+    return f"{amount(change, 'more game' if change.value > 0 else 'fewer game', 100)} in 100"
 
 
 def listed(words: Iterable[str], most: int | None = None, joint: str = "and") -> str:
     words = list(words)
     if most and len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} others"]
-    comma, last = ("; ", f"; {joint} ") if any(", " in w for w in words) else (", ", f" {joint} ")
-    return last.join(filter(None, (comma.join(words[:-1]), *words[-1:])))
+    comma = "; " if any(", " in word for word in words) else ", "
+    return f" {joint} ".join(filter(None, (comma.join(words[:-1]), *words[-1:])))
 
 
 def span(least: int, most: int) -> str:
     return f"{least:,}" + f" to {most:,}" * (most != least)
 
 
-def sizes(players: Sequence[int], joint: str = "and") -> str:
+def spelled(number: int) -> str:
+    names = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
+    return names[number] if number < len(names) else f"{number:,}"
+
+
+def sizes(players: Sequence[int], joint: str = "and", form: Callable[[int], str] = spelled) -> str:
     is_span = len(players) > 2 and players[-1] - players[0] == len(players) - 1
-    said = span(players[0], players[-1]) if is_span else listed(map(str, players), joint=joint)
-    return f"{said} players"
+    said = [*map(form, players)]
+    return f"{f'{said[0]} to {said[-1]}' if is_span else listed(said, joint=joint)} players"
 
 
-def games_to_tell(differences: Iterable[Measured], games: int) -> str:
-    """What would settle unclear differences of rates, from `games` at each table.
+def games_to_tell(differences: Iterable[Measured], games: int) -> int:
+    """How many would settle these differences of rates, from `games` at each table.
 
     One is settled once it is clear, if it is as large as measured, or once it is negligible.
     """
-    unsettled = [d for d in differences if not (d.is_clear or d.is_negligible)]
-    if not unsettled:
-        return f"They differ by {100 * NEGLIGIBLE:g} pp at most."
-    growth = max(d.margin / max(abs(d.value) / _TELLING, NEGLIGIBLE / 2) for d in unsettled) ** 2
-    if not math.isfinite(growth):
-        return "It takes more games to tell."
-    needed = games * max(growth, 2)
+    growth = max(d.margin / max(abs(d.value) / _TELLING, NEGLIGIBLE / 2) for d in differences) ** 2
+    needed = max(games * max(growth if math.isfinite(growth) else 10, 2), _FEWEST_GAMES)
     step = 10 ** int(math.log10(needed))
-    return f"About {math.ceil(needed / step) * step:,} games at each table could tell."
+    return int(math.ceil(needed / step) * step)

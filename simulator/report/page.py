@@ -6,8 +6,10 @@ from pathlib import Path
 
 from simulator.common.cache import cached_bytes
 from simulator.common.files import write_whole
+from simulator.planning.house_rules import BASE
 from simulator.report import findings, page_text
 from simulator.report.charts import figures_of
+from simulator.report.rulebook import full_rules
 from simulator.report.study import Study
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
@@ -27,14 +29,15 @@ def _page(stored: Stored, name: str) -> str:
         name=name,
         headline=findings.headline(stored),
         warnings=page_text.warnings(stored),
-        conclusion=page_text.conclusion(study),
-        topics=page_text.topics(stored, study),
-        key=page_text.key(stored, study),
+        **page_text.lead(stored, study),
+        is_of_rules=len(study.variants) > 2,
+        key=page_text.key(stored),
+        rules=dict(full_rules(stored.run, BASE, stored.run["config"]["players"])),
         study=page_text.variants(stored, study),
         faults=page_text.faults(stored),
         unranked=page_text.unranked(stored),
         figures=[(figure, page_text.numbers(stored, figure.name)) for figure in figures],
-        about=page_text.about(stored, study),
+        about=page_text.about(stored),
         specs=[{"name": f.name, "title": f.title, "spec": f.chart} for f in figures],
         vega=vega_script() if figures else "",
     )

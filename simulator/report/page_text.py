@@ -1,6 +1,5 @@
 """The report's words and tables, as plain text for its template."""
 
-import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
@@ -8,23 +7,14 @@ from typing import Any, NamedTuple
 from simulator.common.words import counted, shortened
 from simulator.planning.house_rules import as_typed
 from simulator.report import findings, notation
+from simulator.report.answer import answer_of, in_words, of_variant, topics
 from simulator.report.findings import game_of, main_heat
-from simulator.report.notation import PERCENT
+from simulator.report.notation import IN_100, PERCENT
 from simulator.report.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 
-_MOST_UNFOLDED = 20  # sentences about the variants
-_TERMS = {
-    "seat_gap": "The seat gap is the best seat's win rate less the worst's.",
-    "edge": "The first seat's edge is its win rate less a fair share.",
-    "comebacks": "In a comeback, the first to get halfway to the finish line does not win.",
-    "upsets": "In an upset, the first across the line does not win.",
-}
 _UNDER_ROUNDS = "Under `rounds` there is no line, and halfway is after half of the rounds."
-_EXCUSED = (
-    "Each round excuses the player with the best hand, and the last one left buys. "
-    "To win is to be excused first. Seats count from the lead."
-)
+_EXCUSED = f"{findings.EXCUSED} To win is to be excused first. Seats count from whoever starts."
 
 
 class Table(NamedTuple):
@@ -38,75 +28,31 @@ def warnings(stored: Stored) -> list[str]:
     return findings.caveats(stored)
 
 
-def conclusion(study: Study) -> dict[str, Any] | None:
-    """For a run that compares several variants, or in which only the rules differ."""
-    if not study.is_the_point or not study.has_gaps:
-        return None
-    return {
-        "verdict": " ".join(study.conclusion()),
-        "sizes": {
-            notation.sizes([players]): said + study.most_drama(players)
-            for players in study.sizes
-            if (said := study.fairest(players))
-        },
-        "baseline": study.quoted(study.baseline),
-    }
-
-
-def topics(stored: Stored, study: Study) -> dict[str, list[str]]:
+def lead(stored: Stored, study: Study) -> dict[str, Any]:
+    """The answer, and the topics that follow it."""
+    handins = {"Hand-ins": said} if (said := findings.handins(stored)) else {}
     if stored.tables["summary"].is_empty():
-        return {"Hand-ins": said} if (said := findings.handins(stored)) else {}
-    forfeit, sizes = game_of(stored).forfeit, findings.table_sizes(stored)
-    wins = [findings.most_wins(stored)] if findings.is_league(stored) else []
-    every = {
-        "Hand-ins": findings.handins(stored),
-        f"Who {forfeit}": findings.forfeits(stored),
-        "Who is excused first" if forfeit else "Who wins": wins,
-        "The best value": [said for size in sizes for said in findings.sweeps(stored, size)],
-        "Skill against the field": findings.skill(stored),
-        "The fairest rules": [] if study.is_the_point else _fairest(study),
-        "The catch-up rule": findings.upsets(stored),
-        "The seats": [
-            " ".join([findings.first_seat(stored, size), *findings.seat_gap(stored, size)])
-            for size in sizes
-        ],
-        "Drama": [said for size in sizes for said in findings.drama(stored, size)],
-        "The length of play": [findings.lengths(stored)],
-    }
-    return {topic: said for topic, said in every.items() if said}
+        return {"answer": None, "topics": handins}
+    answer = answer_of(study)
+    return {"answer": answer, "topics": handins | topics(study, answer)}
 
 
-def _fairest(study: Study) -> list[str]:
-    return [
-        f"At {players} players, {' '.join(said)}"
-        for players in study.sizes
-        if (said := study.fairest(players))
-    ]
+def pieces(stored: Stored, text: str) -> list[str]:
+    """A sentence, cut at its backticks. Every other piece is code."""
+    names = (entrant["name"] for entrant in stored.run["entrants"])
+    is_plain = text.count("`") % 2 or any("`" in name and name in text for name in names)
+    return [text] if is_plain else text.split("`")
 
 
-def pieces(stored: Stored, text: str) -> list[tuple[str, str]]:
-    """A sentence as `code` from between backticks, each `figure` with its interval, and text."""
-    if any(
-        "`" in entrant["name"] and entrant["name"] in text for entrant in stored.run["entrants"]
-    ):
-        return [("text", text)]
-    kinds = f"`(?P<code>[^`]+)`|(?P<figure>{notation.FIGURE})|(?P<text>[^`\\d+-]+|.)"
-    return [(str(m.lastgroup), m[str(m.lastgroup)]) for m in re.finditer(kinds, text, re.DOTALL)]
-
-
-def key(stored: Stored, study: Study) -> str:
-    """How to read the page."""
+def key(stored: Stored) -> str:
+    """How to read the charts and tables."""
     if stored.tables["summary"].is_empty():
         return ""
-    sizes = findings.table_sizes(stored)
     said = [notation.KEY, "A figure with a sign is a difference."]
-    said += [_TERMS["seat_gap"]] * ("fairness" in stored.tables)
-    said += [_TERMS[term] for term in study.measures("edge", "comebacks", "upsets")]
     said += [_UNDER_ROUNDS] * any("rounds" in finding for finding in stored.findings)
-    if game_of(stored).forfeit:
-        said.append(_EXCUSED)
+    said += [_EXCUSED] * bool(game_of(stored).forfeit)
     if len(stored.tables["summary"]) > 1:
-        size = findings.at_size(stored, sizes[0])
+        size = findings.at_size(stored, findings.table_sizes(stored)[0])
         said.append(f"Unless they say otherwise, findings and charts are for the base rules{size}.")
     return " ".join(said)
 
@@ -116,21 +62,21 @@ def variants(stored: Stored, study: Study) -> dict[str, Any] | None:
         return None
     keys = study.measures("seat_gap" if study.has_gaps else "edge", "turns", "comebacks")
     keys += study.measures("lead_changes", "margin") or study.measures("upsets")
-    header = ["variant", *(MEASURES[key].heading for key in keys)]
+    header = ["rule", *(MEASURES[key].heading for key in keys)]
     return {
-        "baseline": study.quoted(study.baseline),
-        "is_short": sum(2 + len(found.gains) for found in study.changed) <= _MOST_UNFOLDED,
+        "rules": in_words(study, study.changed),
+        "terms": " ".join(MEASURES[key].meaning for key in keys),
+        "against": study.against,
         "sizes": [
             {
-                "title": f"At {players} players",
+                "title": f"With {notation.sizes([players])}",
                 "table": Table(header, [_row(study, found, keys) for found in study.at(players)]),
                 "words": {
-                    study.title(found.variant): [
-                        " ".join(study.effect(found)),
-                        *study.on_bots(found),
-                    ]
+                    study.label(found.variant): [" ".join(c.said) for c in of_variant(study, found)]
                     for found in study.at(players)[1:]
+                    if len(study.variants) > 2  # or the topics have said it
                 },
+                "gains": _gains(study, players) if findings.has_rivals(stored) else None,
             }
             for players in study.sizes
         ],
@@ -141,15 +87,23 @@ def _row(study: Study, finding: Finding, keys: list[str]) -> list[list[str]]:
     """Each cell has a line for the level, and one for the change."""
     cells = [[study.label(finding.variant), finding.fairness if finding.changes else "baseline"]]
     for key in keys:
-        measure, level, change = MEASURES[key], finding.levels.get(key), finding.changes.get(key)
-        unit, digits = PERCENT if measure.is_share else measure.unit.bare, 2 - (key == "margin")
+        unit, level, change = MEASURES[key].unit, finding.levels.get(key), finding.changes.get(key)
+        digits = 2 - (key == "margin")
         cells.append(
             [
                 unit.level(level, digits) if level else "",
-                measure.unit.bare.change(change, digits) if change else "",
+                unit.change(change, digits) if change else "",
             ]
         )
     return cells
+
+
+def _gains(study: Study, players: int) -> Table:
+    found = study.at(players)[1:]
+    return Table(
+        ["entrant", *(study.label(finding.variant) for finding in found)],
+        [[name, *(IN_100.change(one.gains[name]) for one in found)] for name in found[0].gains],
+    )
 
 
 def numbers(stored: Stored, chart: str) -> Table | None:
@@ -213,17 +167,18 @@ def unranked(stored: Stored) -> Table | None:
     return Table(["hand-in", "why it did not play"], rows) if rows else None
 
 
-def about(stored: Stored, study: Study) -> dict[str, list[str]]:
+def about(stored: Stored) -> dict[str, list[str]]:
     config, total = stored.run["config"], stored.run["games"]
     games = f"{counted(config['games'], 'game')} at each table"
     games += " for each variant" * bool(config["compare"]) + f", and {total:,} in all"
     variants = [
-        name if "=" in name else f"{name} ({study.differences(name) or 'as base'})"
-        for name in config["compare"]
+        f"{name} ({_pairs({k: v for k, v in rules.items() if config['rules'].get(k) != v}, ': ')})"
+        for name, rules in config["compare"].items()
+        if "=" not in name and rules != config["rules"]
     ]
     facts = {
         "base rules": [_pairs(config["rules"], ": ")],
-        "variants": [notation.listed(variants)] if variants else [],
+        "variants": variants,
         "play": [games, _pairs({key: config[key] for key in ("seating", "tables")}, ": ")],
         "audit": [findings.audit(stored)] if total else [],
         "versions": [_pairs(stored.run["versions"], " ")],

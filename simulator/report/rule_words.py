@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from simulator.common.words import counted
-from simulator.report.notation import listed
+from simulator.report.notation import listed, spelled
 
 Words = Iterator[str]
 Speaker = Callable[..., Words]
@@ -22,13 +22,8 @@ class Detail(str):
     """Belongs in a rule book, but is too small to tell a variant by."""
 
 
-def _spelled(number: int) -> str:
-    names = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
-    return names[number] if number < len(names) else f"{number:,}"
-
-
 def _many(number: int, one: str, several: str = "") -> str:
-    return f"{_spelled(number)} {one if number == 1 else several or f'{one}s'}"
+    return f"{spelled(number)} {one if number == 1 else several or f'{one}s'}"
 
 
 def _either(is_on: Any, on: str, off: str) -> str:
@@ -92,7 +87,7 @@ def banking(
     )
     if entry or least_bank:
         yield Detail("With too little to bank, you must throw again. If you cannot, you bust.")
-    busts = f"{_spelled(bust_limit)} times in a row" if bust_limit > 1 else ""
+    busts = f"{spelled(bust_limit)} times in a row" if bust_limit > 1 else ""
     yield _either(
         has_penalty := bust_limit and bust_penalty,
         f"If you bust {busts}".strip() + f", take {counted(bust_penalty, 'point')} off your score.",
@@ -258,7 +253,7 @@ def _farkle(scoring: dict[str, int]) -> Words:
 
 
 def _hog(max_dice: int, pig_out: int, free_bacon: bool, hog_wild: bool, swine_swap: bool) -> Words:
-    some = f"as many dice as you like, up to {_spelled(max_dice)}" if max_dice > 1 else "one die"
+    some = f"as many dice as you like, up to {spelled(max_dice)}" if max_dice > 1 else "one die"
     yield f"On your turn, make one throw of {some}."
     yield Detail("The dice are numbered 1 to 6.")
     yield Detail("If any die shows a 1, you bust, and the throw scores nothing.")

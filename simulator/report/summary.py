@@ -1,25 +1,19 @@
 """A run on one screen of a terminal."""
 
-import re
-import shutil
-import textwrap
-
 import polars as pl
 from rich.cells import cell_len
 
 from simulator.common.words import counted, shortened
 from simulator.report import findings, notation
-from simulator.report.columns import columns
+from simulator.report.answer import answer_of, topics
+from simulator.report.columns import columns, width, wrapped
 from simulator.report.findings import game_of, main_heat
-from simulator.report.notation import PERCENT, POINTS
-from simulator.report.study import MEASURES, Finding, Study
+from simulator.report.notation import AS_IT_IS, IN_100, PERCENT
+from simulator.report.study import MEASURES, Study
 from simulator.storage.stored import Stored
 
 _MOST_ROWS = 10
-_MOST_NAMED = 3
-_MOST_SWEEPS = 3
 _LONGEST_NAME = 36
-_GLUE = "\0"
 
 
 def summary_of(stored: Stored) -> str:
@@ -31,37 +25,23 @@ def summary_of(stored: Stored) -> str:
 
 
 def _findings(stored: Stored, study: Study) -> list[list[str]]:
-    players, is_study = findings.table_sizes(stored)[0], len(study.changed) > 1
-    said = findings.forfeits(stored, _MOST_NAMED) + findings.skill(stored)
-    said += findings.sweeps(stored, players, _MOST_NAMED)[:_MOST_SWEEPS]
-    play = [findings.lengths(stored)]
-    if not study.changed:
-        play += [findings.first_seat(stored, size) for size in findings.table_sizes(stored)]
-        play += findings.drama(stored, players) + findings.upsets(stored)
-        play += [notation.KEY] * (not findings.is_league(stored))
-    elif not is_study and game_of(stored).forfeit:
-        play.append(findings.first_seat(stored, players))
+    answer = answer_of(study)
+    rules = [f"{name}: {' '.join(said)}" for name, said in answer.rules.items()]
+    rest = [said for its in topics(study, answer, is_brief=True).values() for said in its]
+    tables = [_variants(study)] if len(study.changed) > 1 else []
+    tables += [_standings(stored, study)] if findings.is_league(stored) else []
+    for last in tables[-1:]:
+        last += _wrapped([notation.KEY], "  ")
     return [
-        *([_fairest(study), _variants(study)] if is_study else []),
-        _wrapped(said),
-        _standings(stored, study) if findings.is_league(stored) else [],
-        _wrapped(play),
-        [] if is_study else _one_variant(stored, study),
+        _wrapped(answer.said) + _wrapped(rules, "  ", "    ") + _wrapped([answer.certainty]),
         _wrapped(findings.caveats(stored)),
+        *tables,
+        _wrapped(rest),
     ]
 
 
-def _width() -> int:
-    return min(shutil.get_terminal_size((100, 24)).columns, 110)
-
-
-def _wrapped(sentences: list[str], indent: str = "") -> list[str]:
-    """A figure stays on one line with its interval."""
-    wrapper = textwrap.TextWrapper(_width(), indent, indent, break_on_hyphens=False)
-    glued = (
-        re.sub(notation.FIGURE, lambda found: found[0].replace(" ", _GLUE), s) for s in sentences
-    )
-    return [line.replace(_GLUE, " ") for sentence in glued for line in wrapper.wrap(sentence)]
+def _wrapped(paragraphs: list[str], first: str = "", later: str = "") -> list[str]:
+    return [line for paragraph in paragraphs for line in wrapped(paragraph, first, later)]
 
 
 def _table(rows: list[list[str]], align: str) -> list[str]:
@@ -70,7 +50,7 @@ def _table(rows: list[list[str]], align: str) -> list[str]:
     while True:
         sides = "".join(align[min(number, len(align) - 1)] for number in kept)
         lines = columns([[row[number] for number in kept] for row in rows], sides)
-        if len(kept) <= 3 or max(map(cell_len, lines)) <= _width():
+        if len(kept) <= 3 or max(map(cell_len, lines)) <= width():
             return lines
         kept.pop()
 
@@ -85,7 +65,9 @@ def _standings(stored: Stored, study: Study) -> list[str]:
     gains = study.changed[0].gains if len(study.changed) == 1 else {}
     title = f"at {players} players" if len(stored.run["config"]["players"]) > 1 else "strategy"
     wins = "excused first" if forfeit else "wins"
-    rows = [["", title, wins, "rule's effect, pp", forfeit or "last", "could rank", "rolls a turn"]]
+    rows = [
+        ["", title, wins, "gain from the rule", forfeit or "last", "could rank", "rolls a turn"]
+    ]
     for row in shown:
         name, ranks = row["strategy"], stored.ranks.get(row["strategy"], [0, 0])
         is_close = ranks[0] != ranks[1] or (not stored.ranks and row["clear_of_next"] is False)
@@ -94,7 +76,7 @@ def _standings(stored: Stored, study: Study) -> list[str]:
                 str(row["rank"]) + " ~"[is_close] * (not stored.ranks),
                 shortened(name, _LONGEST_NAME),
                 PERCENT.level(findings.rate_in(row)),
-                POINTS.bare.change(gains[name]) if name in gains else "",
+                IN_100.change(gains[name]) if name in gains else "",
                 PERCENT.level(lasts[name])
                 if forfeit
                 else f"{row['last_rate']:.1%}" * (players > 2),
@@ -105,61 +87,15 @@ def _standings(stored: Stored, study: Study) -> list[str]:
     more = len(standings) - len(shown)
     notes = [f"{more:,} more are in standings.csv."] * bool(more)
     notes += ["~ is too close to call against the next."] * any("~" in row[0] for row in rows)
-    notes += [notation.KEY] * (len(study.changed) < 2)
+    notes += [findings.EXCUSED] * bool(forfeit)
+    notes += ["A gain is in games won out of 100."] * bool(gains)
     return _table(rows, "><>") + _wrapped([" ".join(notes)], "  ")
-
-
-def _one_variant(stored: Stored, study: Study) -> list[str]:
-    """What it does to each entrant is a column of the standings."""
-    lines = []
-    for finding in study.changed:
-        said = [" ".join(study.effect(finding))]
-        if not findings.is_league(stored):
-            said += [*study.on_bots(finding), notation.KEY]
-        lines += _wrapped([f"{study.title(finding.variant)}:"]) + _wrapped(said, "  ")
-    return lines
-
-
-def _name(study: Study, finding: Finding) -> str:
-    label = study.label(finding.variant)
-    return shortened(
-        label.removeprefix("catch_up=") if study.is_of_catch_up else label, _LONGEST_NAME
-    )
-
-
-def _costs(study: Study, finding: Finding) -> list[str]:
-    return [
-        MEASURES[key].unit.bare.change(finding.changes[key]) if key in finding.changes else ""
-        for key in ("turns", "comebacks")
-    ]
-
-
-_COSTS = [MEASURES[key].heading for key in ("turns", "comebacks")]
-
-
-def _fairest(study: Study) -> list[str]:
-    if len(study.sizes) == 1 or not study.has_gaps:
-        said = study.conclusion() + study.fairest(study.sizes[0], _MOST_NAMED)
-        return _wrapped([" ".join(said)])
-    rows, close = [["players", "fairest", "seat gap, pp", *_COSTS]], []
-    for players in study.sizes:
-        for best, *rivals in filter(None, [study.contenders(players)]):
-            gap = POINTS.bare.level(best.levels["seat_gap"])
-            name = _name(study, best) + " ~" * bool(rivals)
-            rows.append([str(players), name, gap, *_costs(study, best)])
-            close += rivals
-    if not rows[1:]:
-        return _wrapped(study.conclusion())
-    title = f"The fairest variant, and what it changes against {study.quoted(study.baseline)}:"
-    names = notation.listed(dict.fromkeys(_name(study, f) for f in close), _MOST_NAMED, "or")
-    note = [f"~ Too close to call against {names}. {study.settling(close)}"] * bool(close)
-    return _wrapped([title]) + _table(rows, "><>") + _wrapped(note, "  ")
 
 
 def _variants(study: Study) -> list[str]:
     """With several table sizes, there is room only for the seats."""
     key = "seat_gap" if study.has_gaps else "edge"
-    written = POINTS.bare.level if study.has_gaps else POINTS.bare.change
+    written = IN_100.level if study.has_gaps else IN_100.change
     by_variant = [[f for f in study.findings if f.variant == v] for v in study.variants]
     by_variant.sort(key=lambda found: sum(abs(f.levels[key].value) for f in found))
     shown = [
@@ -167,27 +103,25 @@ def _variants(study: Study) -> list[str]:
         for place, found in enumerate(by_variant)
         if place < _MOST_ROWS or found[0].variant == study.baseline
     ]
+    prefix = "catch_up=" * study.is_of_catch_up
+    labels = (study.label(found[0].variant).removeprefix(prefix) for found in shown)
+    names = [shortened(label, _LONGEST_NAME) for label in labels]
     if len(study.sizes) == 1:
-        rows = [["variant", MEASURES[key].heading, *_COSTS, "seats"]]
-        rows += [
-            [_name(study, f), written(f.levels[key]), *_costs(study, f), f.fairness]
-            for (f,) in shown
-        ]
+        rows = [["rule", MEASURES[key].name, "", "turns added"]]
+        for name, (one,) in zip(names, shown, strict=True):
+            turns = AS_IT_IS.change(one.changes["turns"]) if one.changes else ""
+            rows.append([name, written(one.levels[key]), one.fairness, turns])
     else:
         digits = 2 if len(study.sizes) < 4 else 1
-        rows = [[MEASURES[key].heading, *(f"{players} players" for players in study.sizes)]]
-        rows += [
-            [_name(study, found[0]), *(written(f.levels[key], digits) for f in found)]
-            for found in shown
-        ]
-    against = [f"Changes are against {study.quoted(study.baseline)}."] * (len(study.sizes) == 1)
-    notes = [*study.reversals(), *against, notation.KEY]
-    table = _table(rows, "<>")
+        rows = [["rule", *(f"{players} players" for players in study.sizes)]]
+        for name, found in zip(names, shown, strict=True):
+            rows.append([name, *(written(one.levels[key], digits) for one in found)])
+    table, notes = _table(rows, "<>"), ["The report says each rule in words."]
     if more := len(by_variant) - len(shown):
-        notes.insert(0, f"The report has {counted(more, 'more variant')}.")
+        notes.append(f"It has {counted(more, 'more rule')}.")
     if len(study.sizes) > 1 and not table[0].endswith(rows[0][-1]):
-        notes.insert(0, "The report has the larger tables too.")
-    return table + _wrapped([" ".join(notes)], "  ")
+        notes.append("It has the larger tables too.")
+    return _wrapped([MEASURES[key].meaning]) + table + _wrapped([" ".join(notes)], "  ")
 
 
 def _faults(stored: Stored) -> list[str]:

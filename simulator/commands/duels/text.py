@@ -11,7 +11,6 @@ from typing import Any
 import yaml
 from tqdm import tqdm
 
-from simulator.analysis.fairness import Bounded
 from simulator.commands.duels.balance import Balanced
 from simulator.commands.duels.duel import Duel
 from simulator.commands.duels.evidence import WinRate
@@ -20,6 +19,7 @@ from simulator.common.words import counted
 from simulator.games import Game
 from simulator.games.rules import Rule
 from simulator.report.columns import columns
+from simulator.report.notation import Measured, gap_words, percent
 from simulator.report.rule_words import starting_scores
 
 _INTERVAL = "likely range (95%)"
@@ -52,7 +52,7 @@ def duel_text(bot: str, rival: str, duel: Duel, margin: float) -> str:
         most = f"Neither wins more than {100 * (0.5 + margin):g}% of their games in the long run."
         said = [f"{bot} and {rival} are even.", most]
     else:
-        wins = f"It wins about {_in_100(*astuple(duel.rate))}% of their games."
+        wins = f"It wins {percent(Measured(*astuple(duel.rate)))} of their games."
         said = [f"{bot} is {duel.verdict} than {rival}.", wins]
     return "\n".join([*said, "", *_rate_table(bot, duel.rate, duel.games)])
 
@@ -62,7 +62,7 @@ def tune_text(tuned: Tuned, rival: str, size: int) -> str:
         finding = f"the best of {counted(size, 'candidate')}, or too close to the best to matter"
     else:
         finding = f"the best found, in {tuned.tried:,} of {size:,} candidates"
-    wins = f"It wins about {_in_100(*astuple(tuned.rate))}% of its games against {rival}."
+    wins = f"It wins {percent(Measured(*astuple(tuned.rate)))} of its games against {rival}."
     edges = [
         f"{name}={tuned.best[name]} is at the edge of your range, so a {edge} one may be better."
         for name, edge in tuned.edges.items()
@@ -103,14 +103,10 @@ def _helps(size: Balanced) -> bool:
 
 
 def _advice(size: Balanced) -> list[str]:
-    def lead(gap: Bounded) -> str:
-        if gap.low > 0 and float(about := _in_100(*gap)):
-            return f"about {about}"
-        return f"at most {_in_100(*gap, up=True)}"
-
-    now = f"In 100 games, the best seat now wins {lead(size.before)} more than the worst."
+    before, after = (gap_words(Measured(*gap)) for gap in (size.before, size.after))
+    now = f"As it stands, the best seat wins {before} than the worst."
     if _helps(size):
-        return [starting_scores(size.starts), now, f"These scores make it {lead(size.after)}."]
+        return [starting_scores(size.starts), now, f"With these scores it wins {after}."]
     kept = f"Keep it so: no {'other ' * any(size.given)}head start is clearly fairer."
     return [starting_scores(size.given), kept, now]
 
@@ -125,13 +121,6 @@ def _changed(house_rules: Mapping[str, Rule], rules: Any) -> dict[str, Any]:
         elif not rule.members and value != rule.default:
             changed[name] = str(value) if isinstance(value, str) else value
     return changed
-
-
-def _in_100(value: float, low: float, high: float, up: bool = False) -> str:
-    """With the digits that its interval supports. `up` gives the most that it may be."""
-    digits = max(0, math.ceil(-math.log10(100 * (high - low) or 1)))
-    shown = math.ceil(100 * high * 10**digits) / 10**digits if up else 100 * value
-    return f"{shown:.{digits}f}"
 
 
 def _rate_table(bot: str, rate: WinRate, games: int) -> list[str]:

@@ -4,42 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from simulator.planning.house_rules import BASE
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Chart, Figure
 from simulator.report.charts.selection import by_size, cut_note, leaders, wins_of
 from simulator.report.findings import game_of, has_rivals
 from simulator.report.notation import Measured
-from simulator.report.study import Finding, Study
+from simulator.report.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 
 _MOST_SIDE_BY_SIDE = 4  # variants in one panel of seats
 _MOST_ROWS = 30
 _LEVELS = {"seat_gap", "edge", "upsets"}  # which say more as they are than as a change
-_SEAT_GAP = "The seat gap is how many more games in 100 the best seat wins than the worst."
-# A measure's title, what its values are multiplied by, and what a caption must say of it.
-_PANELS = {
-    "seat_gap": ("seat gap, games in 100", 100, f"{_SEAT_GAP} At 0 the game is fair."),
-    "edge": (
-        "first seat's edge, games in 100",
-        100,
-        "The first seat's edge is how many more games in 100 it wins than if all seats were equal.",
-    ),
-    "upsets": ("upsets, games in 100", 100, "In an upset, the first across the line loses."),
-    "turns": ("change in turns a game", 1, "Length is in turns, counting all players' turns."),
-    "comebacks": (
-        "change in comebacks, games in 100",
-        100,
-        "In a comeback, the first to get halfway does not win.",
-    ),
-    "lead_changes": ("change in lead changes a game", 1, ""),
-}
-_MEANINGS = {
-    "none": "the first across wins at once",
-    "equal_turns": "the round is played out",
-    "one_turn": "each rival gets one more turn",
-    "chase": "play goes on until every rival has failed to catch the leader",
-}
+_GAP = MEASURES["seat_gap"]
 
 
 def seats(stored: Stored) -> Iterator[Figure]:
@@ -128,15 +104,15 @@ def fairness(stored: Stored) -> Iterator[Figure]:
     style = draw.series("variant", None, [study.label(variant) for variant in study.variants])
     turns = draw.axis("turns", "turns, counting all players' turns")
     turns["scale"]["padding"] = 24
-    gap = draw.axis("value", _PANELS["seat_gap"][0], zero=True)
+    gap = draw.axis("value", _GAP.heading, zero=True)
     tips = [draw.category("variant", "rules"), draw.number("turns", "turns", ".2f")]
-    tips += draw.interval_tips("value", _PANELS["seat_gap"][0], ".2f")
+    tips += draw.interval_tips("value", _GAP.heading, ".2f")
     # Open marks, so that one cannot hide another.
     ring = {"filled": False, "size": 110, "strokeWidth": 2, "opacity": 1}
     yield Figure(
         "fairness",
         "Fairness against length",
-        f"Lower is fairer, and further left is shorter. {_SEAT_GAP} {draw.RANGES}",
+        f"Lower is fairer, and further left is shorter. {_GAP.meaning} {draw.RANGES}",
         draw.panels(
             by_size(stored, rows),
             draw.whiskers("y", gap, x=turns, color=style["color"]),
@@ -171,16 +147,8 @@ def catch_up(stored: Stored) -> Iterator[Figure]:
         return
     family = [variant for variant in study.variants if variant in study.catch_up_family]
     keys = ["edge", "upsets", "turns"]
-    rules = {study.rules[variant]["catch_up"] for variant in family}
-    yield Figure(
-        "catch_up",
-        "What the catch-up rule does",
-        f"{_explained(study, keys)} "
-        + " ".join(
-            f"With `{rule}`, {means}." for rule, means in _MEANINGS.items() if rule in rules
-        ),
-        _by_variant(study, family, keys),
-    )
+    title = "What the catch-up rule does"
+    yield Figure("catch_up", title, _explained(study, keys), _by_variant(study, family, keys))
 
 
 def effects(stored: Stored) -> Iterator[Figure]:
@@ -198,25 +166,15 @@ def effects(stored: Stored) -> Iterator[Figure]:
         "effects",
         "Who gains from a change of rules",
         f"{draw.RANGES} An entrant gains if all of its line is to the right of the dashed one. "
-        + _against(study)
+        + study.against
         + cut_note(stored, _MOST_ROWS, "effects"),
         _intervals(rows, "subject", change, width=480 if len(study.variants) == 2 else 280),
     )
 
 
 def _explained(study: Study, keys: Sequence[str]) -> str:
-    terms = filter(None, (_PANELS[key][2] for key in keys))
-    return " ".join([*terms, draw.RANGES, _against(study)])
-
-
-def _against(study: Study) -> str:
-    said = f"Changes are against {study.quoted(study.baseline)}, on the same dice."
-    if study.baseline == BASE:
-        return said
-    return (
-        f"{said} effects.csv compares with the base rules instead, so its rows for "
-        f"{study.quoted(study.baseline)} have the opposite sign to {study.quoted(BASE)} here."
-    )
+    terms = filter(None, (MEASURES[key].meaning for key in keys))
+    return " ".join([*terms, draw.RANGES, study.against])
 
 
 def _size(finding: Finding) -> str:
@@ -231,7 +189,8 @@ def _by_variant(study: Study, variants: Sequence[str], keys: Sequence[str]) -> C
     """A panel for each measure, and in it a row for each variant."""
     rows = []
     for key in keys:
-        title, scale, _ = _PANELS[key]
+        title = "change in " * (key not in _LEVELS) + MEASURES[key].heading
+        scale = MEASURES[key].unit.scale
         for finding in (f for f in study.findings if f.variant in variants):
             found = finding.levels if key in _LEVELS else finding.changes
             if key in found or finding.variant == study.baseline:

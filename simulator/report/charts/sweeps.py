@@ -12,7 +12,8 @@ from simulator.common.words import snake_case
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Chart, Figure
 from simulator.report.charts.selection import base_rows, wins_of
-from simulator.report.findings import best_of_sweep, table_sizes
+from simulator.report.claims import best_of_sweep
+from simulator.report.findings import table_sizes
 from simulator.storage.stored import Stored
 
 _MOST_LABELLED = 12  # columns of a heat map that have room for numbers
@@ -27,7 +28,7 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
         swept = pl.DataFrame({axis: values[key] for axis, key in zip("xy", keys, strict=False)})
         rows = swept.with_columns(strategy=pl.Series([e["name"] for e in entrants]))
         rows = standings.join(rows, "strategy", maintain_order="left")
-        caption = best_of_sweep(stored, entrants, table_sizes(stored)[0], most=6) + " "
+        caption = " ".join(best_of_sweep(stored, entrants, table_sizes(stored)[0]).said) + " "
         if len(keys) == 1:
             caption += "Each dot comes with its likely range (95%)."
         else:
