@@ -173,4 +173,4 @@ def test_the_text_leads_with_the_rule_to_print():
     rule, before, after = repr(answer).splitlines()[:3]
     assert rule == f"With two players, start on 0 and {size.head_start[1]} points, in turn order."
     assert f"wins about {100 * size.seat_gap_before:.0f} more games in 100 than the worst" in before
-    assert after.startswith("These scores make it a")
+    assert after.startswith("With these scores it wins at most ")

@@ -131,7 +131,7 @@ def test_the_summary_says_when_its_figures_would_mislead():
 def test_the_summary_tells_of_the_lead_at_each_table_size():
     said = repr(play("basic_dice", ["stand_on"], players=[2, 4]))
     said = " ".join(said.split())
-    assert re.findall(r"The lead at (\d) players", said) == ["2", "4"]
+    assert re.findall(r"[Gg]oing first [\w ]*with (\w+) players", said) == ["two", "four"]
 
 
 @pytest.mark.slow

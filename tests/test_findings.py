@@ -75,6 +75,15 @@ def test_a_rule_that_helps_a_little_is_not_called_a_cure(folder):
     assert "Even with the fairest rule tried, head_start=1, most of the unfairness stays." in said
 
 
+def test_a_change_that_rounding_hides_is_called_slight(folder):
+    run("hold_at(20)", **NO_CATCH_UP, compare={"head_start": [2]})
+    study = Study(read_stored(Path("out")))
+    before, after = study.at(2)
+    before.levels["seat_gap"] = Measured(0.064, 0.058, 0.070)
+    after.levels["seat_gap"] = Measured(0.060, 0.054, 0.066)
+    assert answer_of(study).said[1].endswith("makes the game fairer, but only slightly.")
+
+
 @pytest.mark.parametrize("field", [["hold_at(20)"], ["hold_at(20)", "hold_at(9)"]])
 def test_a_rule_that_changes_nothing_is_said_first(field, folder):
     _, said, _ = answered(*field, compare={"entry": [1]})

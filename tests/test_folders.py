@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import re
 import shutil
@@ -195,6 +196,18 @@ def test_a_damaged_bit_of_format_1_raises_nothing_but_a_refusal(name, old):
         except simulator.InputError:
             refusals += 1
     assert refusals > 20
+
+
+@pytest.mark.parametrize("sample", ["pig", "greedy", "basic_dice"])
+def test_a_damaged_rule_of_format_1_is_refused(sample, folder):
+    file = shutil.copytree(FORMAT_1 / sample, Path("old")) / "run.json"
+    text = file.read_text()
+    rules = json.loads(text)["config"]["rules"]
+    choices = [value for name, value in rules.items() if name in ("catch_up", "finish")]
+    for word in [*(name.partition(".")[0] for name in rules), *choices]:
+        file.write_text(text.replace(f'"{word}', f'"{word.title()}'))
+        with pytest.raises(simulator.InputError, match=r"run\.json"):
+            simulator.load("old")
 
 
 def test_format_1_is_not_replayed_with_a_damaged_parameter(old):

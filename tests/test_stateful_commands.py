@@ -147,7 +147,7 @@ def test_a_stored_run_resumes_reopens_and_replays(game, bot, rules, folder):
 
 def test_a_run_of_rounds_speaks_of_no_line_and_maps_its_scores(folder):
     results = play("farkle", ["bank_at"], rules=ROUNDS | {"rounds": 50}, out="out")
-    assert "The leader after half the rounds loses" in " ".join(str(results).split())
+    assert "The leader at the halfway point loses" in " ".join(str(results).split())
     assert "line" not in str(results)
     banks = sum(map(sum, read_stored(Path("out")).bank_map[0]["banks"]))
     assert banks > 0.7 * results.turn_lengths.filter(outcome="banked")["turns"].sum()
@@ -172,7 +172,8 @@ def test_nothing_is_claimed_of_games_that_all_stall(write):
     write("strategies/never.py", deciding("Never", "return True"))
     said = str(play("pig", ["never"], rules={"handicap": "keeps"}, games=20, max_turns=100))
     assert "20 of 20 games were unfinished" in said
-    assert not re.search("across|fair", said)
+    assert "unfinished to tell whether the game is fair" in said
+    assert not re.search("across|favours", said)
 
 
 @pytest.mark.parametrize(

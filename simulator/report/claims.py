@@ -166,7 +166,7 @@ def _first_seat(stored: Stored, players: int, rate: Measured, does: str, good: i
     effect = "help" if good * edge.value > 0 else "hurt"
     effect = f"may {effect}" if edge.is_narrowly_clear else f"{effect}s"
     said = f"Going first {effect}{where}: whoever starts {does} {percent(rate)} of games."
-    even = f"If the seats were equal{where}, each would have a share of {1 / players:.0%}."
+    even = f"Where the seats are equal{where}, each {does} {1 / players:.0%} of games."
     return Claim([said, even], [edge])
 
 

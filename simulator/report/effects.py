@@ -43,12 +43,7 @@ def capital(text: str) -> str:
 
 
 def _verdict(finding: Finding) -> str:
-    if finding.is_idle:
-        return "idle"
-    # However the doubt were settled, it could not be for the better.
-    if finding.fairness == "cannot tell" and finding.changes["seat_gap"].low >= -NEGLIGIBLE:
-        return "no fairer"
-    return finding.fairness
+    return "idle" if finding.is_idle else finding.fairness
 
 
 def _in_doubt(found: Sequence[Finding]) -> list[Measured]:
@@ -62,6 +57,12 @@ def _gap_left(study: Study, found: Sequence[Finding]) -> str:
     return f"the best seat {wins(study.stored)} {more} than the worst"
 
 
+def _rounds_alike(study: Study, finding: Finding) -> bool:
+    """Whether a sentence would give the same gap with the rule as without it."""
+    before = study.at(finding.players)[0]
+    return gap_words(finding.levels["seat_gap"]) == gap_words(before.levels["seat_gap"])
+
+
 def on_fairness(study: Study, found: Sequence[Finding]) -> Claim:
     """Of one variant, at one table size or several."""
     rule, by_verdict, said = name_of(study, found[0].variant), defaultdict(list), []
@@ -73,6 +74,8 @@ def on_fairness(study: Study, found: Sequence[Finding]) -> Claim:
         where = at_size(study.stored, *(finding.players for finding in alike))
         text = _VERDICTS[verdict].format(rule=rule, Rule=capital(rule), where=where)
         has_figure = verdict in ("fairer", "less fair") and len(alike) == 1
+        if has_figure and _rounds_alike(study, alike[0]):
+            text, has_figure = f"{text}, but only slightly", False
         said.append(f"{text}: with it, {_gap_left(study, alike)}." if has_figure else f"{text}.")
     return Claim(said + reversal(study, found), _in_doubt(found))
 
@@ -105,7 +108,8 @@ def on_play(study: Study, finding: Finding) -> list[str]:
         if change.is_settled and abs(change.value) > _PLAY[key][1]
     }
     same = listed((_PLAY[key][0] for key in known if key not in changed), joint="or")
-    does = [f"makes no clear difference to {same}"] * bool(same)
+    is_sure = all(change.is_settled for key, change in known.items() if key not in changed)
+    does = [f"makes {'hardly any' if is_sure else 'no clear'} difference to {same}"] * bool(same)
     if turns := changed.get("turns"):
         longer = f"{amount(turns, 'turn')} {'longer' if turns.value > 0 else 'shorter'}"
         does.append(f"makes a game {longer}, counting all players' turns")

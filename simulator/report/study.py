@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from simulator.analysis.verdicts import catch_up_family
+from simulator.analysis.verdicts import NEGLIGIBLE, catch_up_family
 from simulator.planning.house_rules import BASE
 from simulator.report import findings
 from simulator.report.notation import AS_IT_IS, IN_100, Measured, Unit
@@ -70,8 +70,8 @@ class Finding:
             return "unfinished"
         if change.is_negligible:
             return "unchanged"
-        if not change.is_clear:
-            return "cannot tell"
+        if not change.is_clear:  # more games might show it to be worse, or either
+            return "no fairer" if change.low >= -NEGLIGIBLE else "cannot tell"
         return "maybe " * change.is_narrowly_clear + ("fairer" if change.value < 0 else "less fair")
 
 
@@ -138,7 +138,7 @@ class Study:
 
     def fairest(self, players: int) -> Finding | None:
         """Of those that are fairer than the baseline."""
-        fairer = (f for f in self.at(players) if f.fairness.endswith("fairer"))
+        fairer = (f for f in self.at(players) if f.fairness in ("fairer", "maybe fairer"))
         return min(fairer, key=lambda finding: finding.levels["seat_gap"].value, default=None)
 
 

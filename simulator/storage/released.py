@@ -70,13 +70,21 @@ def is_whole_run(run: dict[str, Any]) -> bool:
     return (
         run.keys() >= _RUN_KEYS
         and config.keys() >= _CONFIG_KEYS
-        and (bool(run.get("own_game")) or config["game"] in GAMES)
+        and all(_are_rules_of(run, rules) for rules in variants)
         and all(rules.keys() == variants[0].keys() for rules in variants)
         and config["strategies"] == [entrant["name"] for entrant in entrants]
         and all(entrant.keys() >= _ENTRANT_KEYS for entrant in entrants)
         and run["versions"].keys() >= {"simulator", "python"}
         and all(GameId(**game_id) for game_id in run["faulty_games"])
     )
+
+
+def _are_rules_of(run: dict[str, Any], rules: dict[str, Any]) -> bool:
+    if run.get("own_game"):
+        return rules["catch_up"] in GAMES["pig"].house_rules["catch_up"].choices
+    known = GAMES[run["config"]["game"]].house_rules
+    given = ((known[name.partition(".")[0]], value) for name, value in rules.items())
+    return all(value in rule.choices or not rule.choices for rule, value in given)
 
 
 class _DataOnly(pickle.Unpickler):
