@@ -14,6 +14,7 @@ from simulator.engine.pace import Disagreement
 ROOT = Path(__file__).parent.parent
 # Shared by all tests and kept between runs: compiling is most of what a cold run costs.
 os.environ.setdefault("SIMULATOR_CACHE", str(ROOT / ".pytest_cache" / "simulator"))
+os.environ |= {"COLUMNS": "101", "LINES": "25"}  # the summary fits itself to the screen
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

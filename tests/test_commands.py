@@ -79,10 +79,10 @@ def test_three_copies_get_equal_time_in_every_seat_and_the_rounding_is_announced
 @pytest.mark.parametrize(
     ("config", "says"),
     [
-        ("pig_league", "The catch-up rule `chase`, against none"),
-        ("greedy_league", "The catch-up rule `one_turn`, against none"),
+        ("pig_league", "The catch-up rule: When someone passes 100"),
+        ("greedy_league", "The catch-up rule: When someone reaches 10,000"),
         ("drinks", "buys the drinks most often"),
-        ("catch_up_study", "reversed"),
+        ("catch_up_study", "Without a catch-up rule, the game favours the first seat"),
     ],
 )
 def test_a_bundled_config_runs_anywhere_and_its_summary_fits_a_screen(config, says, simulate):

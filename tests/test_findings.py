@@ -75,6 +75,14 @@ def test_a_rule_that_helps_a_little_is_not_called_a_cure(folder):
     assert "Even with the fairest rule tried, head_start=1, most of the unfairness stays." in said
 
 
+def test_long_names_keep_the_part_that_differs_in_the_terminal(folder):
+    bots = [f"by_dice_left(one=250, two=250, three=400, four={n})" for n in (500, 900)]
+    results, _ = run(*bots, game="greedy", rules={"target": 2000}, games=100)
+    names = re.findall(r"^  \d +(by_dice_left.*?)  ", repr(results), re.MULTILINE)
+    assert sorted(name[-9:] for name in names) == ["four=500)", "four=900)"]
+    assert all(len(name) <= 36 for name in names)
+
+
 def test_a_change_that_rounding_hides_is_called_slight(folder):
     run("hold_at(20)", **NO_CATCH_UP, compare={"head_start": [2]})
     study = Study(read_stored(Path("out")))

@@ -19,7 +19,7 @@ from test_report import NAMES, RUNS
 
 import simulator
 from simulator.report.charts import figures_of
-from simulator.report.charts.labels import LINE, lines_of
+from simulator.report.labels import LINE, lines_of
 from simulator.storage.stored import read_stored
 
 DESKTOP, PHONE = 1000, 360

@@ -14,6 +14,10 @@ def width() -> int:
     return min(max(shutil.get_terminal_size((101, 24)).columns - 1, 30), 110)
 
 
+def height() -> int:
+    return max(shutil.get_terminal_size().lines, 25)
+
+
 def wrapped(text: str, first: str = "", later: str = "") -> list[str]:
     """With these before its first and its later lines. What is to be typed stays on one line."""
     wrapper = textwrap.TextWrapper(

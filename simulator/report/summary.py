@@ -1,33 +1,39 @@
 """A run on one screen of a terminal."""
 
+import re
+
 import polars as pl
 from rich.cells import cell_len
 
 from simulator.common.words import counted, shortened
 from simulator.report import findings, notation
-from simulator.report.answer import answer_of, topics
-from simulator.report.columns import columns, width, wrapped
+from simulator.report.answer import Answer, answer_of, topics
+from simulator.report.columns import columns, height, width, wrapped
 from simulator.report.findings import game_of, main_heat
+from simulator.report.labels import on_one_line
 from simulator.report.notation import AS_IT_IS, IN_100, PERCENT
 from simulator.report.study import MEASURES, Study
 from simulator.storage.stored import Stored
 
 _MOST_ROWS = 10
 _LONGEST_NAME = 36
+_CLOSING_LINES = 2  # in which the command names the results folder
 
 
 def summary_of(stored: Stored) -> str:
-    parts = [_wrapped([findings.headline(stored)])]
+    parts, faults = [_wrapped([findings.headline(stored)])], _faults(stored)
     if not stored.tables["summary"].is_empty():
-        parts += _findings(stored, Study(stored))
-    parts.append(_faults(stored))
-    return "\n\n".join("\n".join(part) for part in parts if part)
+        answer = answer_of(study := Study(stored))
+        parts += _findings(study, answer)
+        rest = [said for its in topics(study, answer, is_brief=True).values() for said in its]
+        used = sum(len(part) + 1 for part in (*parts, faults) if part)
+        parts.append(_cut_to_fit(rest, height() - used - _CLOSING_LINES))
+    return "\n\n".join("\n".join(part) for part in (*parts, faults) if part)
 
 
-def _findings(stored: Stored, study: Study) -> list[list[str]]:
-    answer = answer_of(study)
+def _findings(study: Study, answer: Answer) -> list[list[str]]:
+    stored = study.stored
     rules = [f"{name}: {' '.join(said)}" for name, said in answer.rules.items()]
-    rest = [said for its in topics(study, answer, is_brief=True).values() for said in its]
     tables = [_variants(study)] if len(study.changed) > 1 else []
     tables += [_standings(stored, study)] if findings.is_league(stored) else []
     for last in tables[-1:]:
@@ -36,8 +42,15 @@ def _findings(stored: Stored, study: Study) -> list[list[str]]:
         _wrapped(answer.said) + _wrapped(rules, "  ", "    ") + _wrapped([answer.certainty]),
         _wrapped(findings.caveats(stored)),
         *tables,
-        _wrapped(rest),
     ]
+
+
+def _cut_to_fit(paragraphs: list[str], lines: int) -> list[str]:
+    """Without their last sentences, if those would push the answer off the screen."""
+    text = "\n".join(paragraphs)
+    ends = [found.end() for found in re.finditer(r"\.(?= [A-Z]|$)", text, re.MULTILINE)]
+    shorter = (_wrapped(text[:end].split("\n")) for end in reversed(ends))
+    return next((cut for cut in shorter if len(cut) <= lines), [])
 
 
 def _wrapped(paragraphs: list[str], first: str = "", later: str = "") -> list[str]:
@@ -65,16 +78,16 @@ def _standings(stored: Stored, study: Study) -> list[str]:
     gains = study.changed[0].gains if len(study.changed) == 1 else {}
     title = f"at {players} players" if len(stored.run["config"]["players"]) > 1 else "strategy"
     wins = "excused first" if forfeit else "wins"
-    rows = [
-        ["", title, wins, "gain from the rule", forfeit or "last", "could rank", "rolls a turn"]
-    ]
-    for row in shown:
+    gain = "rule's gain per 100"
+    rows = [["", title, wins, gain, forfeit or "last", "could rank", "rolls a turn"]]
+    labels = on_one_line([row["strategy"] for row in shown], _LONGEST_NAME)
+    for label, row in zip(labels, shown, strict=True):
         name, ranks = row["strategy"], stored.ranks.get(row["strategy"], [0, 0])
         is_close = ranks[0] != ranks[1] or (not stored.ranks and row["clear_of_next"] is False)
         rows.append(
             [
                 str(row["rank"]) + " ~"[is_close] * (not stored.ranks),
-                shortened(name, _LONGEST_NAME),
+                label,
                 PERCENT.level(findings.rate_in(row)),
                 IN_100.change(gains[name]) if name in gains else "",
                 PERCENT.level(lasts[name])
@@ -88,7 +101,6 @@ def _standings(stored: Stored, study: Study) -> list[str]:
     notes = [f"{more:,} more are in standings.csv."] * bool(more)
     notes += ["~ is too close to call against the next."] * any("~" in row[0] for row in rows)
     notes += [findings.EXCUSED] * bool(forfeit)
-    notes += ["A gain is in games won out of 100."] * bool(gains)
     return _table(rows, "><>") + _wrapped([" ".join(notes)], "  ")
 
 
@@ -104,8 +116,8 @@ def _variants(study: Study) -> list[str]:
         if place < _MOST_ROWS or found[0].variant == study.baseline
     ]
     prefix = "catch_up=" * study.is_of_catch_up
-    labels = (study.label(found[0].variant).removeprefix(prefix) for found in shown)
-    names = [shortened(label, _LONGEST_NAME) for label in labels]
+    labels = [study.label(found[0].variant).removeprefix(prefix) for found in shown]
+    names = on_one_line(labels, _LONGEST_NAME)
     if len(study.sizes) == 1:
         rows = [["rule", MEASURES[key].name, "", "turns added"]]
         for name, (one,) in zip(names, shown, strict=True):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from simulator.report.charts.labels import LINE, lines_of
+from simulator.report.labels import LINE, lines_of
 
 Chart: TypeAlias = dict[str, Any]  # in Vega-Lite
 Channel: TypeAlias = Any

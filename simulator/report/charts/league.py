@@ -7,7 +7,6 @@ import polars as pl
 
 from simulator.report.charts import figure as draw
 from simulator.report.charts.figure import Figure
-from simulator.report.charts.labels import lines_of
 from simulator.report.charts.selection import base_rows, cut_note, leaders, of_leaders, wins_of
 from simulator.report.findings import (
     field_bot,
@@ -18,6 +17,7 @@ from simulator.report.findings import (
     rate_in,
     table_sizes,
 )
+from simulator.report.labels import lines_of
 from simulator.report.notation import PERCENT, span
 from simulator.storage.stored import Stored
 

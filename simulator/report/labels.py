@@ -6,17 +6,21 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 LINE = 22  # letters, for which a phone has room beside a chart
-_MOST_LINES = 3
 _WORD = re.compile(r"[^ (]{0,19}[ (]|[^ (]{1,20}$|[^ (]{0,10}_|.{1,10}", re.DOTALL)
 
 
-def lines_of(names: Sequence[str], width: int = LINE) -> dict[str, list[str]]:
+def lines_of(names: Sequence[str], width: int = LINE, most: int = 3) -> dict[str, list[str]]:
     """Of each name that is too long for one line."""
     words = {name: _WORD.findall(name) for name in names if cell_len(name) > width}
-    return {name: _fitted(own, list(words.values()), width) for name, own in words.items()}
+    return {name: _fitted(own, [*words.values()], width, most) for name, own in words.items()}
 
 
-def _fitted(words: list[str], rivals: list[list[str]], width: int) -> list[str]:
+def on_one_line(names: Sequence[str], width: int) -> list[str]:
+    lines = lines_of(names, width, 1)
+    return [" ".join(lines.get(name, [name])) for name in names]
+
+
+def _fitted(words: list[str], rivals: list[list[str]], width: int, most: int) -> list[str]:
     """Drops words from the end, but never the first in which it differs from a rival."""
     pairs = (enumerate(zip(words, [*rival, ""], strict=False)) for rival in rivals)
     needed = {0} | {next((at for at, (a, b) in pair if a != b), 0) for pair in pairs}
@@ -29,6 +33,6 @@ def _fitted(words: list[str], rivals: list[list[str]], width: int) -> list[str]:
             if cell_len((lines[-1] + word).rstrip()) > width:
                 lines.append("")
             lines[-1] += word
-        if len(lines) <= _MOST_LINES:
+        if len(lines) <= most:
             break
     return [line.strip() for line in lines]
