@@ -47,6 +47,7 @@ def test_the_wheel_runs_the_league_in_an_empty_folder_and_beside_a_users_bots(
     )
     simulate = shutil.which("simulate", path=paths["scripts"])
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "vl_convert.py").write_text("raise ModuleNotFoundError")  # it is an extra
     assert str(home) in run(python, "-c", "import simulator; print(simulator.__file__)").stdout
     assert (packages / "simulator/py.typed").exists()
     assert not (packages / "strategies").exists()
@@ -59,7 +60,11 @@ def test_the_wheel_runs_the_league_in_an_empty_folder_and_beside_a_users_bots(
     league = run(simulate, "run", "configs/pig_league.yaml", "--games", "1000", **options)
     assert "bundled config" in league.stderr
     assert "keep_pace" in league.stdout
-    assert Path("results/pig_league/report.html").exists()
+    assert "window.vegaEmbed=" in Path("results/pig_league/report.html").read_text("utf-8")
+    command = simulate, "report", "results/pig_league", "--charts", "png"
+    refusal = subprocess.run(command, capture_output=True, text=True, **options)
+    assert refusal.returncode == 2
+    assert "pip install vl-convert-python" in " ".join(refusal.stderr.split())
 
     write("strategies/__init__.py", "")
     write("strategies/mine.py", deciding("Mine"))

@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 import simulator
+from simulator.common.cache import cached_bytes
 from simulator.common.places import BUNDLED_CONFIGS
-from simulator.report.page import vega_script, write_report
+from simulator.report.page import write_report
 from simulator.report.pictures import save_charts
 from simulator.storage.stored import read_stored
 
@@ -214,14 +215,13 @@ def test_the_command_saves_the_charts(simulate, played):
     assert set(ElementTree.parse(charts / "standings.svg").getroot().itertext()) >= set(NAMES)
 
 
-def test_a_damaged_cache_is_made_again(played, folder, monkeypatch):
-    stored, script = read_stored(played("drinks")), vega_script()
+def test_a_damaged_cache_is_made_again(folder, monkeypatch):
     monkeypatch.setenv("SIMULATOR_CACHE", str(folder))
-    monkeypatch.setattr("vl_convert.javascript_bundle", lambda: script)
-    whole = write_report(stored, folder).read_bytes()
-    (cached,) = (folder / "report").iterdir()
-    cached.write_bytes(cached.read_bytes()[:-10])
-    assert write_report(stored, folder).read_bytes() == whole
+    assert cached_bytes("kind", "name", lambda: b"first") == b"first"
+    assert cached_bytes("kind", "name", lambda: b"second") == b"first"
+    (cached,) = (folder / "kind").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-1])
+    assert cached_bytes("kind", "name", lambda: b"third") == b"third"
 
 
 def test_the_commands_import_nothing_slow_until_they_run():

@@ -81,12 +81,16 @@ def as_bits(t: Trusted, mask: Any) -> Word:
     return t.code.cast("zext", t.code.cast("bitcast", _is_set(t, mask), f"i{WIDTH}"), INT)
 
 
+def _in_each_pair(value: int) -> Word:
+    return Word(_PAIRS, f"<{', '.join([f'i64 {value}'] * (WIDTH // 2))}>")
+
+
 @intrinsic
 def high_product(t: Trusted, a: Any, b: Any) -> Word:
     """The upper 32 bits of the unsigned product."""
     # Even and odd lanes apart, since that needs no shuffle across a register's halves.
     code, pairs = t.code, [t.code.cast("bitcast", t.word(side, VECTOR), _PAIRS) for side in (a, b)]
-    low, shift = Word(_PAIRS, "splat (i64 4294967295)"), Word(_PAIRS, "splat (i64 32)")
+    low, shift = _in_each_pair(2**32 - 1), _in_each_pair(32)
     even = code.reckon("mul", *(code.reckon("and", side, low) for side in pairs))
     odd = code.reckon("mul", *(code.reckon("lshr", side, shift) for side in pairs))
     halves = (str(code.cast("bitcast", product, VECTOR)) for product in (even, odd))

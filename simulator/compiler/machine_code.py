@@ -19,6 +19,7 @@ from simulator.errors import RunError
 # Stands in a symbol for the digest, since all code that a process loads shares one set of names.
 UNIQUE = "$unique"
 _loaded: set[str] = set()
+_OLDEST_LLVM = 15  # of llvmlite 0.44, which Colab has
 
 
 class InstructionSet(NamedTuple):
@@ -56,6 +57,13 @@ def processor() -> str:
     return f"{instruction_set().name}, LLVM {'.'.join(map(str, llvm.llvm_version_info))}"
 
 
+def _parsed(assembly: str) -> Any:
+    if llvm.llvm_version_info[0] > _OLDEST_LLVM:
+        return llvm.parse_assembly(assembly)
+    # It knows `ptr` only if it is told to, and numba in the same process must not be told.
+    return llvm.parse_assembly(assembly, llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True)))
+
+
 def _new_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -77,7 +85,7 @@ def _engine() -> Any:
         library = ctypes.CDLL("ucrtbase")
         for name in ("exp", "log", "sqrt", "floor", "fmod", "pow"):
             llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())
+    return llvm.create_mcjit_compiler(_parsed(""), _new_machine())
 
 
 def addresses(assembly: str, symbols: Sequence[str], on_compile: Callable[[], None]) -> list[int]:
@@ -99,7 +107,7 @@ def addresses(assembly: str, symbols: Sequence[str], on_compile: Callable[[], No
 
 
 def _object_code(assembly: str) -> bytes:
-    machine, module = _new_machine(), llvm.parse_assembly(assembly)
+    machine, module = _new_machine(), _parsed(assembly)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(2)

@@ -1,18 +1,19 @@
 """`report.html`: one page that needs no network."""
 
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 
-from simulator.common.cache import cached_bytes
 from simulator.common.files import write_whole
 from simulator.planning.house_rules import BASE
 from simulator.report import findings, page_text
 from simulator.report.charts import figures_of
+from simulator.report.pictures import converter
 from simulator.report.rulebook import full_rules
 from simulator.report.study import Study
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
+
+_VEGA = Path(__file__).with_name("templates") / "vega.js"  # written when the package is built
 
 
 def write_report(stored: Stored, folder: Path) -> Path:
@@ -39,18 +40,11 @@ def _page(stored: Stored, name: str) -> str:
         figures=[(figure, page_text.numbers(stored, figure.name)) for figure in figures],
         about=page_text.about(stored),
         specs=[{"name": f.name, "title": f.title, "spec": f.chart} for f in figures],
-        vega=vega_script() if figures else "",
+        vega=_vega_script() if figures else "",
     )
 
 
-def vega_script() -> str:
-    """Bundling takes seconds, so it is cached."""
-    return cached_bytes(
-        "report", f"vega-{metadata.version('vl-convert-python')}.js", _bundled
-    ).decode()
-
-
-def _bundled() -> bytes:
-    import vl_convert
-
-    return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]
+def _vega_script() -> str:
+    if _VEGA.exists():
+        return _VEGA.read_text("utf-8")
+    return str(converter().javascript_bundle())  # in a checkout that was never installed
