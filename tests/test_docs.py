@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import polars as pl
 import pytest
+from nbclient import NotebookClient
 from support import rules_of
 
 from simulator.analysis.schemas import TABLES
@@ -77,6 +79,20 @@ def test_the_config(follow):
 @pytest.mark.slow
 def test_the_python_interface(follow):
     assert "bank_at(300)" in follow("commands")
+
+
+@pytest.mark.slow
+def test_the_lesson_runs_in_a_notebook_and_quotes_what_it_prints(folder):
+    lesson = nbformat.read(ROOT / "docs" / "lesson.ipynb", as_version=4)
+    NotebookClient(lesson, timeout=300, skip_cells_with_tag="install").execute()
+    outputs = [output for cell in lesson.cells for output in cell.get("outputs", [])]
+    shown = "".join(output.get("text") or output.data["text/plain"] for output in outputs)
+    words = "".join(cell.source for cell in lesson.cells if cell.cell_type == "markdown")
+    figures = re.findall(r"\d+\.\d+%?", words)
+    assert figures and all(figure in shown for figure in figures)
+    assert "Too few games were played to tell who wins" in shown
+    assert "Enough games" in shown
+    assert "alt.LayerChart" in shown
 
 
 def test_every_key_rule_field_and_column_is_in_the_manual():
