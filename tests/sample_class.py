@@ -1,8 +1,9 @@
 """Thirty made-up hand-ins for Pig, as a course site zips them. A third are broken.
 
-`python tests/sample_class.py FOLDER` writes handins.zip and contest.yaml there.
+`python tests/sample_class.py FOLDER` writes handins.zip, roster.csv and contest.yaml there.
 """
 
+import csv
 import sys
 import unicodedata
 from pathlib import Path
@@ -15,7 +16,7 @@ game: pig
 seed: 2026
 games: 2_000
 load: [handins.zip]
-names: file
+names: student
 strategies: all
 on_fault: disqualify
 """
@@ -115,9 +116,17 @@ def write_zip(file: Path | str) -> None:
                 archive.writestr(f"__MACOSX/{folder}/._{name}", b"\0\5\26\7")
 
 
+def write_roster(file: Path | str) -> None:
+    """With one more student, who has handed in nothing."""
+    names = [*(sample.student for sample in SAMPLES), "Absent, Al"]
+    with Path(file).open("w", encoding="utf-8", newline="") as roster:
+        csv.writer(roster).writerows([("ID", "Student"), *enumerate(names, 101)])
+
+
 def write_contest(folder: Path | str) -> Path:
     """Returns the config."""
     write_zip(Path(folder, "handins.zip"))
+    write_roster(Path(folder, "roster.csv"))
     config = Path(folder, "contest.yaml")
     config.write_text(CONFIG, encoding="utf-8")
     return config

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
-from sample_class import CONFIG, SAMPLES, TOP, write_zip
+from sample_class import CONFIG, SAMPLES, TOP, write_roster, write_zip
 from support import deciding
 
 PAGE = (Path(__file__).parent.parent / "docs" / "contest.md").read_text("utf-8")
@@ -22,6 +22,7 @@ def block(language):
 @pytest.mark.slow
 def test_from_a_zip_of_thirty_to_the_grade_book_by_the_manual(write, simulate):
     write_zip("handins.zip")
+    write_roster("roster.csv")
     write("contest.yaml", block("yaml"))
     assert block("yaml").endswith(CONFIG)
     commands = [shlex.split(line)[1:] for line in block("sh").splitlines()]
@@ -33,6 +34,15 @@ def test_from_a_zip_of_thirty_to_the_grade_book_by_the_manual(write, simulate):
         "\\", "/"
     )
 
+    assert others[-1].stderr == "No hand-in: Absent, Al (131)\n"
+    grades = dict(
+        pl.read_csv("results/contest/export/grades.csv").select("Student", "status").rows()
+    )
+    assert grades == {sample.student: sample.status for sample in SAMPLES} | {
+        "Absent, Al": "no_handin"
+    }
+
+    simulate("export", "results/contest", "--format", "xlsx")
     header, *cells = openpyxl.load_workbook("results/contest/export/tables.xlsx")["handins"].rows
     assert all(cell.data_type != "f" for row in cells for cell in row)
     rows = [{key.value: cell.value for key, cell in zip(header, r, strict=True)} for r in cells]

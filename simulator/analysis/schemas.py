@@ -4,7 +4,7 @@ import polars as pl
 
 # Any other column holds floats, but for `clear_of_next`.
 _TEXT = ("variant", "strategy", "opponent", "outcome", "rule", "measure", "subject")
-_TEXT_OF_FAULTS = ("kind", "message", "file", "replay", "status")
+_TEXT_OF_FAULTS = ("kind", "message", "file", "replay", "status", "student", "id")
 _INTEGERS = (
     *("players", "rank", "games", "wins", "seat", "rolls", "turns", "unfinished"),
     *("median_turns", "p95_turns", "line", "best_seat", "worst_seat"),
@@ -25,6 +25,7 @@ TABLES = {
     "effects": f"{_HEAT} measure subject base value difference low high",
     "faults": "strategy kind message file line replay",
     "handins": "file strategy status rank win_rate message line",
+    "students": "student id file status rank win_rate message",
 }
 
 

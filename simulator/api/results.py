@@ -1,6 +1,7 @@
 """The results of a run, as Python users see them."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,7 @@ class Results(Shown):
     effects = _Table()
     faults = _Table()
     handins = _Table()
+    students = _Table()
 
     def __init__(self, stored: Stored) -> None:
         self._stored = stored
@@ -92,13 +94,17 @@ class Results(Shown):
         *,
         semicolon: bool = False,
         decimal_comma: bool = False,
+        roster: str | os.PathLike[str] | None = None,
     ) -> list[Path]:
         """Write the tables into the folder `to`, and return the files.
 
         `format` is `csv`, `excel-csv`, `xlsx`, `parquet` or `json`. `semicolon` and
-        `decimal_comma` are options of `excel-csv`.
+        `decimal_comma` are options of `excel-csv`. `roster` is a course site's grade book, which
+        is written as `grades.csv` with the results added. Whoever is unmatched gets a warning.
         """
-        return export_tables(self._stored, Path(to), format, semicolon, decimal_comma)
+        book = None if roster is None else Path(roster)
+        options = format, semicolon, decimal_comma
+        return export_tables(self._stored, Path(to), *options, book, warnings.warn)
 
     def __repr__(self) -> str:
         return summary_of(self._stored)

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from simulator.bots.notebooks import notebook_of
 from simulator.common.places import PACKAGE, SHIPPED_BOTS
 
 _OURS, _SHIPPED = f"{PACKAGE}{os.sep}", f"{SHIPPED_BOTS}{os.sep}"
@@ -29,6 +30,7 @@ def is_part_of(home: str, file: str) -> bool:
     """Whether a file holds the bot in `home` or one of its helpers, and not a library."""
     if not is_users(file):
         return False
+    home, file = notebook_of(home), notebook_of(file)
     are_cells = file.startswith("<") and home.startswith("<")  # as a prompt names what is typed
     if file == home or are_cells or file.startswith(_SHIPPED) or _is_helper(file):
         return True

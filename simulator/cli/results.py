@@ -60,12 +60,19 @@ def export(
     decimal_comma: Annotated[
         bool, Option("--decimal-comma", help="For excel-csv: write 0,5 for 0.5.")
     ] = False,
+    roster: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A course site's grade book, to write with the results added."),
+    ] = None,
 ) -> None:
     """Write the tables for other tools."""
     from simulator.report.export import export_tables
 
     to = to or folder / "export"
-    print(*export_tables(_opened(folder), to, format, semicolon, decimal_comma), sep="\n")
+    options, said = (format, semicolon, decimal_comma), list[str]()
+    print(*export_tables(_opened(folder), to, *options, roster, said.append), sep="\n", flush=True)
+    for line in said:
+        print(line, file=sys.stderr)
 
 
 def report(

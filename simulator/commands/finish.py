@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simulator.analysis.handins import handins_table
+from simulator.analysis.handins import grade_books
 from simulator.analysis.measures import Measures
 from simulator.analysis.tables import bank_map, tables_of
 from simulator.analysis.verdicts import findings_of, rank_ranges
@@ -45,7 +45,7 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
     ]
     tables = tables_of(game, heats) | {"faults": faults}
     if state.plan.receipts:
-        tables["handins"] = handins_table(relative_receipts(state.plan), tables)
+        tables |= grade_books(relative_receipts(state.plan), tables)
     stored = Stored(
         run=run,
         tables=tables,

@@ -61,7 +61,7 @@ class Config:
     load: list[Any] = _key(None, _list)
     strategies: list[Any] = _key(None, _list)
     against: Any = _key(None, _as_given)
-    names: str = _key("class", values.word, ("class", "file"))
+    names: str = _key("class", values.word, ("class", "file", "student"))
     seating: str = _key("rotate", values.word, ("rotate", "fixed"))
     tables: int | str = _key("all", _tables)
     max_turns: int = _key(2_000, values.whole, 1, MAX_TURNS)

@@ -32,6 +32,10 @@ def is_zip(file: PurePath) -> bool:
     return file.suffix.lower() == ".zip"
 
 
+def safe_name(name: str) -> str:
+    return _NOT_ON_WINDOWS.sub("_", name)
+
+
 class Unpacker:
     """One zip and the zips within it share the limits."""
 
@@ -74,7 +78,7 @@ class Unpacker:
 
         def placed(name: str, folder: Path, time: float) -> Path:
             """Two names may differ only in case, or not at all."""
-            safe = Path(_NOT_ON_WINDOWS.sub("_", name))
+            safe = Path(safe_name(name))
             stem, suffix = safe.stem.encode()[:200].decode(errors="ignore"), safe.suffix[:10]
             copies = itertools.chain([""], (f" ({number})" for number in itertools.count(2)))
             paths = (folder / f"{stem}{copy}{suffix}" for copy in copies)

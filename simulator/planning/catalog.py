@@ -14,6 +14,7 @@ from simulator.bots.faults import Fault
 from simulator.bots.loading.functions import class_name_for
 from simulator.bots.loading.sources import Source, is_python, parsed
 from simulator.bots.loading.survey import A_GAME, FUNCTIONS, BotClass
+from simulator.bots.notebooks import is_notebook
 from simulator.common.places import SHIPPED_BOTS
 from simulator.common.words import folded, shortened, snake_case, suggestion
 from simulator.errors import InputError
@@ -244,7 +245,9 @@ def brought_along(sources: Iterable[Source]) -> set[Path]:
     """Their helpers and their data. A file that is like a bot is not one for being merely named."""
     brought = set()
     for source in set(sources):
-        codes = [code for name, code in source.files.items() if is_python(name)]
+        codes = [
+            code for name, code in source.files.items() if is_python(name) or is_notebook(name)
+        ]
         imported = {name for code in codes for name in _imported(parsed(code))}
         for path, content in zip(source.paths, source.files.values(), strict=True):
             is_data = content and not LIKE_A_BOT.search(content)  # a listed file is left empty

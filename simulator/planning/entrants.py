@@ -38,14 +38,15 @@ class Entrant:
     swept: dict[str, Any] = field(default_factory=dict)  # its values in a sweep
 
 
-def files_to_load(load: list[Any], folder: Path) -> list[list[Handin]]:
+def files_to_load(load: list[Any], folder: Path, by_student: bool) -> list[list[Handin]]:
     loads = []
     for index, path in enumerate(load):
         with at("load", index):
             if not isinstance(path, str | Path) or not is_one_line(str(path)):
                 raise Refusal(f"`load` takes paths, but found {values.shown(path)}.")
             try:
-                loads.append(handins_at(folder / Path(str(path).replace("\\", "/")).expanduser()))
+                place = folder / Path(str(path).replace("\\", "/")).expanduser()
+                loads.append(handins_at(place, by_student))
             except (OSError, RuntimeError) as error:
                 raise Refusal(f"cannot load {values.shown(path)}: {error}.") from None
     return loads

@@ -2,20 +2,23 @@
 
 import atexit
 import dataclasses
+import itertools
 import os
 import re
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from simulator.bots.loading.sources import Source, is_python, read_source
+from simulator.bots.notebooks import is_notebook
 from simulator.common.words import legible, suggestion
 from simulator.errors import InputError
-from simulator.planning.archives import Unpacker, is_zip
+from simulator.planning.archives import Member, Unpacker, is_zip, safe_name
+from simulator.planning.sites import Mark, Person, mark_on
 
 _LITTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|~\$.*", re.I)
 _DEEPEST_ZIP = 3
@@ -39,26 +42,33 @@ class Handin:
     problem: str = ""  # why it has no source
     is_folder: bool = False
     arrived: tuple[float, int] = (0, 0)  # its time, and its place in its zip
+    people: tuple[Person, ...] = ()  # who handed it in, if a course site says so
+    attempt: str = ""
 
     @property
     def label(self) -> str:
         return f"{self.file}{'/' * self.is_folder}"
 
 
-def handins_at(path: Path) -> list[Handin]:
-    """The file itself, or all that is in a folder or a zip, and in its folders."""
+def handins_at(path: Path, by_student: bool = False) -> list[Handin]:
+    """The file itself, or all that is in a folder or a zip, and in its folders.
+
+    `by_student` reads notebooks too, and what a course site has written into the names.
+    """
     if path.is_dir():
-        return list(_Walk(None).through(path, PurePosixPath(), path.resolve()))
+        return list(_Walk(None, by_student).through(path, PurePosixPath(), path.resolve()))
     if not path.is_file():
-        return _within_a_zip(path)
+        return _within_a_zip(path, by_student)
     if is_zip(path):
         unpacker, folder = Unpacker(), _folder_for_now()
         try:
             unpacker.unpack(path, folder)
         except InputError as error:
             raise InputError(f"{path} is refused: {error}") from None
-        return list(_Walk(unpacker).through(folder, PurePosixPath(), path.resolve()))
-    if not is_python(path):
+        return list(_Walk(unpacker, by_student).through(folder, PurePosixPath(), path.resolve()))
+    if not is_python(path) and not (by_student and is_notebook(path)):
+        if re.search(r"(?i)\.(py\.\w+|ipynb)$", path.name):
+            raise InputError(f"{path} cannot be read: {_why_not_read(path)}")
         raise InputError(
             f"{path} is not a Python file, a folder or a zip. A bot's file ends in .py."
         )
@@ -74,18 +84,24 @@ def _folder_for_now() -> Path:
 
 
 def holds_handins(path: Path) -> bool:
-    return path.is_dir() or is_python(path) or is_zip(path) or bool(_zip_around(path))
+    is_code = re.search(r"(?i)\.(py(\.(?!ya?ml)\w+)?|ipynb)$", path.name)
+    return bool(path.is_dir() or is_code or is_zip(path) or _zip_around(path))
 
 
 def _zip_around(path: Path) -> Path | None:
     return next((parent for parent in path.parents if is_zip(parent) and parent.is_file()), None)
 
 
-def _within_a_zip(path: Path) -> list[Handin]:
+def _within_a_zip(path: Path, by_student: bool) -> list[Handin]:
     """Messages name `handins.zip/Alice/bot.py`, so commands take that too."""
     if archive := _zip_around(path):
         wanted = archive.resolve() / legible(path.relative_to(archive).as_posix())
-        if found := [one for one in handins_at(archive) if one.path.is_relative_to(wanted)]:
+        found = [
+            one
+            for one in handins_at(archive, by_student)
+            if one.path.is_relative_to(wanted) or archive.resolve() / one.file == wanted
+        ]
+        if found:
             depth = len(path.relative_to(archive).parts)
             return [
                 dataclasses.replace(h, file=PurePosixPath(*h.file.parts[depth:] or [h.file.name]))
@@ -101,14 +117,21 @@ def source_at(path: Path) -> Source:
         return read_source(path)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}.") from None
+    except InputError as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def _why_not_read(file: Path) -> str:
+    return next(why for name, why in _WHY_NOT_READ.items() if re.match(f"(?is){name}$", file.name))
 
 
 class _Walk:
-    def __init__(self, unpacker: Unpacker | None) -> None:
+    def __init__(self, unpacker: Unpacker | None, by_student: bool) -> None:
         """`unpacker` has written the folder, if that stands for a zip."""
-        self._unpacker = unpacker
+        self._unpacker, self._by_student = unpacker, by_student
         self._members = unpacker.members if unpacker else {}
         self._wrapper = PurePosixPath()  # the innermost folder that holds everything
+        self._owned = False  # whether it is within what a site has marked as a student's
 
     def through(self, folder: Path, file: PurePosixPath, path: Path) -> Iterator[Handin]:
         """`folder` is on disk. `file` and `path` are the user's names for it."""
@@ -120,6 +143,8 @@ class _Walk:
             self._wrapper = file / legible(self._name(inside[0]))
         is_a_students = not self._wrapper.is_relative_to(file) and any(map(is_python, inside))
         spellings = Counter(self._name(entry).casefold() for entry in inside)
+        marks = self._marks(inside, path, self._wrapper.is_relative_to(file))
+        renamed = self._with_own_names(marks)
         for entry in inside:
             name = legible(self._name(entry))
             # Windows takes `ann` and `Ann` for one path, and `a:b` alone for a drive.
@@ -127,29 +152,63 @@ class _Walk:
                 entry in self._members and entry.is_dir() and spellings[name.casefold()] == 1
             )
             known = Path(f"{path}/{name if keeps_name else entry.name}")
+            was_owned, self._owned = self._owned, self._owned or entry in marks
             try:
-                found = list(self._at(entry, file / name, known))
+                if copy := renamed.get(entry):
+                    known = path / copy.parent.name / copy.name
+                found = list(self._at(copy or entry, file / name, known))
             except OSError as error:
                 found = [Handin(file / name, known, problem=f"{error.strerror}.")]
             except InputError as error:
                 found = [Handin(file / name, known, problem=str(error))]
+            self._owned = was_owned
+            if mark := marks.get(entry):
+                people, attempt = mark.people(), mark.part("attempt")
+                found = [dataclasses.replace(h, people=people, attempt=attempt) for h in found]
             yield from (one for one in found if not (one.is_folder and is_a_students))
+
+    def _marks(self, inside: list[Path], folder: Path, holds_all: bool) -> dict[Path, Mark]:
+        """One name may look like a site's by chance, so most of those in the folder must."""
+        if not self._by_student or self._owned:
+            return {}
+        names = {entry: legible(self._name(entry)) for entry in inside}
+        beside = {name: entry for entry, name in names.items()}
+        marks = {e: m for e in inside if (m := mark_on(names[e], folder.name, beside))}
+        others = [e for e in inside if e not in marks and (e.is_dir() or is_python(e))]
+        is_a_class = holds_all or len({mark.part("id") for mark in marks.values()}) > 1
+        by_chance = len(marks) < len(others) or not is_a_class
+        return {e: m for e, m in marks.items() if not (by_chance and m.site.is_vague)}
+
+    def _with_own_names(self, marks: dict[Path, Mark]) -> dict[Path, Path]:
+        """Copies of the files that a site has renamed, so that a bot finds its helpers and data."""
+        homes: dict[str, Path] = defaultdict(_folder_for_now)
+        files = [e for e, m in marks.items() if m.part("own") and os.access(e, os.R_OK)]
+        copies = {}
+        for entry in sorted(files, key=lambda e: -int(marks[e].part("order") or 0)):
+            mark = marks[entry]
+            if entry.is_file() and not is_zip(entry):
+                home = homes[mark.part("home")] / safe_name(mark.part("home"))
+                home.mkdir(exist_ok=True)
+                own = Path(safe_name(mark.part("own")))
+                stem = re.sub(r"(?<=.)-\d+$", "", own.stem) if mark.part("order") else own.stem
+                names = (f"{stem}{f' ({n})' * (n > 1)}{own.suffix}" for n in itertools.count(1))
+                copy = next(home / name for name in names if not (home / name).exists())
+                copies[entry] = Path(shutil.copyfile(entry, copy))
+                self._members[copy] = Member(copy.name, (60 * int(mark.part("order") or 0), 0))
+        return copies
 
     def _at(self, entry: Path, file: PurePosixPath, path: Path) -> Iterator[Handin]:
         if entry.is_dir():
             if entry.is_symlink():
                 raise InputError("it is a link to a folder. Add that folder to `load`.")
             yield from self.through(entry, file, path)
-        elif is_python(entry) and entry.is_file():
+        elif (is_python(entry) or (self._by_student and is_notebook(entry))) and entry.is_file():
             yield self._read(entry, file, path)
         elif inner := self._unzipped(entry, file, path):
             yield from inner
         else:
             entry.stat()  # a link may lead nowhere
-            whys = (
-                why for name, why in _WHY_NOT_READ.items() if re.match(f"(?is){name}$", entry.name)
-            )
-            yield Handin(file, path, problem=next(whys))
+            yield Handin(file, path, problem=_why_not_read(entry))
 
     def _read(self, entry: Path, file: PurePosixPath, path: Path) -> Handin:
         if skipped := next((part for part in file.parts if part[0] in "._"), None):

@@ -16,9 +16,10 @@ from simulator.errors import InputError
 from simulator.games import GAMES, Game
 from simulator.games.race_game import RaceGame
 from simulator.planning.catalog import GAME_KIND, HANDICAP_KIND, Catalog, Found, kind_for
+from simulator.planning.class_list import ClassList
 from simulator.planning.entrants import Entrant, entrants_of, files_to_load
 from simulator.planning.house_rules import Rulebook
-from simulator.planning.receipts import Receipt, receipts_of
+from simulator.planning.receipts import Receipt, doubles_in, receipts_of
 from simulator.workers.jobs import Describe, Tabulate
 from simulator.workers.pool import Pool
 
@@ -35,8 +36,11 @@ class Lookup:
     ) -> None:
         """`game` is a name, or a `RaceGame` class or instance. `load` is relative to `folder`."""
         self._pool, self._notice = pool, notice
-        loads = files_to_load(load, folder)
-        self._games = Catalog(GAME_KIND, loads, pool, notice, by_file=names == "file")
+        loads = files_to_load(load, folder, by_student=names == "student")
+        for doubt in doubles_in(loads):
+            notice(doubt)
+        catalog = ClassList if names == "student" else Catalog
+        self._games = catalog(GAME_KIND, loads, pool, notice, by_file=names == "file")
         self.handicaps = self._games.of(HANDICAP_KIND)
         self._choose(game)
 
@@ -62,7 +66,10 @@ class Lookup:
     def receipts(self, entrants: list[Entrant], in_use: list[Recipe]) -> list[Receipt]:
         """What became of each file in `load`. `in_use` plays without being entered."""
         entered = [(entrant.name, entrant.recipe.source) for entrant in entrants]
-        return list(receipts_of(self.bots, entered, [recipe.source for recipe in in_use]))
+        sources = [recipe.source for recipe in in_use]
+        if isinstance(self.bots, ClassList):
+            return list(self.bots.receipts(entered, sources))
+        return list(receipts_of(self.bots, entered, sources))
 
     def one_bot(self, entry: Any) -> Entrant:
         if is_all(entry):

@@ -73,6 +73,8 @@ class Plan:
         if any(map(is_all, self.config.strategies)):
             for notice in left_out(self.receipts_by_now()):
                 observer.notice(notice)
+        for receipt in (receipt for receipt in self.receipts if receipt.note):
+            observer.notice(f"{receipt.handin.label}: {receipt.note}")
 
     def resolved(self) -> dict[str, Any]:
         """The config as plain data, with every default and rule spelled out."""

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import A_GAME
+from simulator.bots.notebooks import cells_of, is_notebook
 from simulator.common.words import legible
 from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.planning.catalog import Catalog, brought_along, seems_a_bot
 from simulator.planning.handins import Handin, from_here
+from simulator.planning.sites import Person
 
 ENTERED, NO_BOT, NOT_READ = "entered", "no_bot", "not_read"
 _MOST_TOLD = 30
@@ -23,6 +25,8 @@ class Receipt(NamedTuple):
     strategy: str | None = None  # the entrant that it gave
     message: str | None = None  # why it gave none
     line: int | None = None
+    people: tuple[Person, ...] = ()  # with `names: student`
+    note: str = ""  # on which of a student's files counts
 
 
 def receipts_of(
@@ -44,7 +48,7 @@ def receipts_of(
                 why = "another file imports it, so it is taken for a helper. To enter it, name it"
                 yield Receipt(handin, NOT_READ, None, f"{why} in `strategies`.")
         elif handin.path not in accounted_for:
-            yield _unentered(handin, catalog)
+            yield unentered(handin, catalog)
 
 
 def less_what_was_read(receipts: Iterable[Receipt], played: Iterable[Source]) -> list[Receipt]:
@@ -67,7 +71,19 @@ def left_out(receipts: Iterable[Receipt]) -> list[str]:
     return lines + [f"So are {more:,} more. The `handins` table lists them all."] * bool(more)
 
 
-def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
+def doubles_in(loads: Sequence[Sequence[Handin]]) -> Iterator[str]:
+    """Warnings of names that a reader cannot tell apart."""
+    for handins in loads:
+        paths = Counter(one.file for one in handins)
+        spellings = {*paths, *(folder for path in paths for folder in path.parents)}
+        alike = Counter(str(p.parent / re.sub(r"\s+(\.\w+)?$", r"\1", p.name)) for p in spellings)
+        for path in (path for path, count in paths.items() if count > 1):
+            yield f"Warning: `{path}` is in the zip {paths[path]} times."
+        for name in sorted(name for name, count in alike.items() if count > 1):
+            yield f"Warning: `{name}` is there twice, but for a space at the end of its name."
+
+
+def unentered(handin: Handin, catalog: Catalog) -> Receipt:
     if not (source := handin.source):
         return Receipt(handin, NO_BOT if handin.is_folder else NOT_READ, None, handin.problem)
     classes, kind = catalog.surveyed(source), catalog.kind
@@ -77,7 +93,8 @@ def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
     if bots := [cls for cls in classes if cls.family not in (A_GAME, HANDICAPS.name)]:
         name, other = bots[0].class_name, FAMILIES[bots[0].family].title
         message = f"`{name}` plays {other}, not {kind.title}. Subclass {base}."
-        return Receipt(handin, NO_BOT, None, message, _line_of(source, rf"class {name}\b"))
+        line = _line_of(source, rf"class {name}\b")
+        return Receipt(handin, NO_BOT, None, *_placed(source, message, line))
     if classes:
         return Receipt(handin, NO_BOT, None, f"it holds a {classes[0].family}, and no bot.")
     return Receipt(handin, NO_BOT, None, *why_no_bot(source, base))
@@ -85,6 +102,18 @@ def _unentered(handin: Handin, catalog: Catalog) -> Receipt:
 
 def why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
     """For a file that imports and has no class of ours: the cause with its cure, and a line."""
+    return _placed(source, *_why_no_bot(source, base))
+
+
+def _placed(source: Source, message: str, line: int | None) -> tuple[str, int | None]:
+    if not line or not is_notebook(source.path):
+        return message, line
+    before = b"".join(source.files[source.path.name].splitlines(keepends=True)[:line])
+    cell, code = cells_of(source.path.name, before).popitem()
+    return f"in {cell}: {message}", code.count(b"\n")
+
+
+def _why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
     if not _line_of(source, r"\S"):
         return "the file is empty.", None
     if line := _line_of(source, r"^class _\w*\(\w*Strategy"):

@@ -1,5 +1,6 @@
 """A run's tables, as files for other tools."""
 
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import polars as pl
 from simulator.common.files import save_all
 from simulator.common.words import spelled_as, suggestion
 from simulator.errors import InputError
+from simulator.report.roster import with_results
 from simulator.report.workbook import workbook_of
 from simulator.storage.folder import RUN_FILE
 from simulator.storage.stored import Stored
@@ -17,7 +19,13 @@ _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def export_tables(
-    stored: Stored, to: Path, format: str, semicolon: bool, decimal_comma: bool
+    stored: Stored,
+    to: Path,
+    format: str,
+    semicolon: bool,
+    decimal_comma: bool,
+    roster: Path | None,
+    notice: Callable[[str], None],
 ) -> list[Path]:
     known = spelled_as(str(format), FORMATS)
     if known is None:
@@ -29,6 +37,10 @@ def export_tables(
         )
     files = _files(stored.tables, known, semicolon, decimal_comma)
     _spare_a_run(to, files)
+    if roster:
+        if "students" not in stored.tables:
+            raise InputError("this run has no students. Run it again with `names: student`.")
+        files["grades.csv"] = with_results(roster, stored.tables["students"], decimal_comma, notice)
     return save_all(to, files)
 
 

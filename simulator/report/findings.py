@@ -84,11 +84,14 @@ def headline(stored: Stored) -> str:
     return f"{game_of(stored).title}: {games}, {entrants}, {seats}, seed {run['seed']}"
 
 
-def handin_statuses(stored: Stored) -> dict[str, str]:
+def handin_statuses(stored: Stored) -> dict[tuple[str, str | None], str]:
     """The best that became of each file of a contest. One file alone is no contest."""
     rows = stored.tables["handins"].to_dicts() if "handins" in stored.tables else []
     worst_first = sorted(rows, key=lambda row: -list(STATUSES).index(row["status"]))
-    statuses = {row["file"]: row["status"] for row in worst_first}
+    # A zip may have two files of one name, which the run has copied under two.
+    recipes = zip(stored.run["entrants"], stored.run.get("recipes", ()), strict=False)
+    copies = {entrant["name"]: recipe.get("file") for entrant, recipe in recipes}
+    statuses = {(row["file"], copies.get(row["strategy"])): row["status"] for row in worst_first}
     return statuses if len(statuses) > 1 else {}
 
 

@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any
 
 from simulator.bots.loading.sources import NEVER_HELPERS, UP, Source, name_from, placed
+from simulator.bots.notebooks import cells_of, notebook_of
 from simulator.bots.purity.reset import own_random_states
 from simulator.common.files import write_whole
 from simulator.common.places import cache_folder, is_installed
@@ -133,10 +134,11 @@ class Loader(importlib.abc.Loader):
         module.__file__ = str(placed(self._folder, name))
         module.__spec__.origin = shown  # type: ignore[union-attr]
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
-        lines = _decoded(content, shown).splitlines(keepends=True)
-        code = compile(content, shown, "exec", dont_inherit=True)
-        linecache.cache[shown] = (len(content), None, lines, shown)
-        exec(code, vars(module))
+        for file, text in (cells_of(shown, content) or {shown: content}).items():
+            lines = _decoded(text, file).splitlines(keepends=True)
+            code = compile(text, file, "exec", dont_inherit=True)
+            linecache.cache[file] = (len(text), None, lines, file)
+            exec(code, vars(module))
 
     def full_name(self, name: str) -> str | None:
         """The name within its package, if this is a module of the bot's own."""
@@ -251,8 +253,8 @@ def _absolute(entry: Path | str) -> Path:
 
 def _folder_with(source: Source) -> Path:
     """Where the bot finds its files: at home, unless they are gone or changed there."""
-    home = source.home
-    others = ((placed(home, n), c) for n, c in source.files.items() if n != source.path.name)
+    home, main = source.home, source.path.name
+    others = ((placed(home, n), c) for n, c in source.files.items() if notebook_of(n) != main)
     is_intact = all(file.is_file() and file.read_bytes() == content for file, content in others)
     if home.is_absolute() and (home / source.path.name).is_file() and is_intact:
         return home

@@ -16,6 +16,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from simulator.bots.loading.spares import spares_of
+from simulator.bots.notebooks import cells_of, is_notebook, script_of
 from simulator.common.places import shared_by
 
 LARGEST_DATA_FILE = 50_000_000
@@ -31,7 +32,7 @@ _MOST_LINES = 2000
 @dataclass(frozen=True)
 class Source:
     path: Path
-    files: dict[str, bytes]  # by path from the bot's folder
+    files: dict[str, bytes]  # by path from the bot's folder. A notebook's cells are among them
     # Fingerprints of the files that are too large to copy, or named from the working folder.
     outside: tuple[tuple[str, str], ...] = ()
     unpacked: Path | None = None  # its folder on disk, if its path leads through a zip
@@ -104,7 +105,10 @@ def read_source(path: Path, arguments: Iterable[str] = (), is_own_folder: bool =
             continue
         files[name] = file.read_bytes()
         room -= len(files[name])
-        if is_python(file):
+        if is_the_notebook := file == path and is_notebook(file):
+            files[name] = script_of(files[name])
+            files |= cells_of(name, files[name])
+        if is_python(file) or is_the_notebook:
             spelled, modules = _contents(parsed(files[name]))
             waiting += _named_files(spelled, file.parent)
             texts |= spelled

@@ -26,6 +26,9 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     for entrant in plan.entrants:
         if entrant.fault:
             yield f"Broken: {entrant.name}. {entrant.fault}"
+    for receipt in plan.receipts:
+        left_out = " (left out)" * (not receipt.strategy)
+        yield from (f"  {one.name}: {receipt.handin.label}{left_out}" for one in receipt.people)
     for heat in (heat for heat in schedule.heats if heat.variant == BASE):
         rounded = f" (rounded up from {config.games:,})" * (heat.table_games != config.games)
         yield (

@@ -113,7 +113,7 @@ class Games:
         self, chosen: str | None, load: list[Path], pool: Pool, notice: Callable[[str], None]
     ) -> None:
         self.chosen, self._pool = chosen, pool
-        self._first = Lookup(chosen or "pig", load, Path(), pool, notice)
+        self._first = Lookup(chosen or "pig", load, Path(), pool, notice, "student")
         self._lookups = {chosen or "pig": self._first}
         self._lock = threading.Lock()
         self.handins = self._first.bots.loads[0]

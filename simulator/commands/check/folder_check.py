@@ -2,49 +2,73 @@
 
 import queue
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import Source
+from simulator.bots.notebooks import is_notebook
 from simulator.commands.check.file_check import Checker
 from simulator.commands.check.findings import Findings
 from simulator.common.words import counted, legible, shortened
 from simulator.planning.catalog import brought_along, helpers_among, seems_a_bot
 from simulator.planning.handins import Handin
 from simulator.planning.receipts import NO_BOT, NOT_READ
+from simulator.planning.students import Student
 from simulator.workers.pool import InProcessPool, Pool
 
 _NO_HANDIN = re.compile(r"readme.*|licen[cs]e.*|.*\.(ya?ml|toml)", re.IGNORECASE)
 _LABELS = {"passed": "ok", "failed": "FAILED", NO_BOT: "NO BOT", NOT_READ: "NOT READ"}
 
 
-def check_all(checker: Checker, crews: Sequence[Pool]) -> Iterator[list[Findings]]:
+Checked = tuple[list[Findings], str]  # of one file, and whose it is if that is to be said
+
+
+def check_students(
+    checker: Checker, crews: Sequence[Pool], students: list[Student]
+) -> Iterator[Checked]:
+    """The findings of the file that counts for each student, as `names: student` chooses it."""
+    borrowed = _lender(crews)
+
+    def check(student: Student) -> list[Findings]:
+        with borrowed() as pool:
+            survey = cache(lambda source: pool.survey([source])[0])
+            chosen = student.choice(lambda s: not isinstance(survey(s), Fault) and survey(s))
+            if not chosen.source:
+                return [_unread(chosen, is_skipped=False)]
+            return checker.check(chosen, survey(chosen.source), pool)[-1:]
+
+    with _mapper(crews) as mapped:
+        for student, found in zip(students, mapped(check, students), strict=True):
+            yield found, student.name
+            others = (one for one in student.files if one.label != found[0].file)
+            yield from (([_unread(one, is_skipped=True)], student.name) for one in others)
+
+
+def check_all(
+    checker: Checker, crews: Sequence[Pool], students: list[Student]
+) -> Iterator[Checked]:
     """The findings of each file in turn, but for helpers and data."""
     handins = checker.games.handins
     sources = [handin.source for handin in handins if handin.source]
     brings = {source: brought_along([source]) for source in sources}
-    bots = Counter(f for h in handins if h.source and seems_a_bot(h.source) for f in h.file.parents)
-    free: queue.SimpleQueue[Pool] = queue.SimpleQueue()
-    for pool in crews:
-        free.put(pool)
+    extras = {one.path for student in students for one in student.companions()}
+    borrowed = _lender(crews)
 
     def check(handin: Handin) -> list[Findings]:
         users = [source for source in sources if handin.path in brings[source]]
-        if not handin.source:
-            is_an_extra = any(bots[folder] == 1 for folder in handin.file.parents[:-1])
-            return [] if users else [_unread(handin, is_an_extra)]
-        pool = free.get()
-        try:
+        if not handin.source or handin.path in extras:
+            is_skipped = handin.path in extras or bool(_NO_HANDIN.fullmatch(handin.file.name))
+            return [] if users else [_unread(handin, is_skipped)]
+        with borrowed() as pool:
             files: list[Source] = [handin.source, *users]
             surveyed = dict(zip(files, pool.survey(files), strict=True))
             is_a_helper = handin.path in helpers_among(surveyed)
             return [] if is_a_helper else checker.check(handin, surveyed[handin.source], pool)
-        finally:
-            free.put(pool)
 
     with _mapper(crews) as mapped:
         likely = {h.path: h for h in handins if h.source and seems_a_bot(h.source)}
@@ -58,9 +82,25 @@ def check_all(checker: Checker, crews: Sequence[Pool]) -> Iterator[list[Findings
                 if source := likely[path].source:
                     brings[source] = brought_along(p.reads.completed(source) for p in crews)
             if handin.path in done or not any(handin.path in files for files in brings.values()):
-                yield from filter(
-                    None, [done[handin.path] if handin.path in done else check(handin)]
-                )
+                found = done[handin.path] if handin.path in done else check(handin)
+                if found:
+                    yield found, ""
+
+
+def _lender(crews: Sequence[Pool]) -> Callable[[], AbstractContextManager[Pool]]:
+    free: queue.SimpleQueue[Pool] = queue.SimpleQueue()
+    for pool in crews:
+        free.put(pool)
+
+    @contextmanager
+    def borrowed() -> Iterator[Pool]:
+        pool = free.get()
+        try:
+            yield pool
+        finally:
+            free.put(pool)
+
+    return borrowed
 
 
 @contextmanager
@@ -76,7 +116,7 @@ def _mapper(crews: Sequence[Pool]) -> Iterator[Callable[..., Iterator[list[Findi
 
 
 def _in_threads(
-    threads: ThreadPoolExecutor, check: Callable[[Handin], list[Findings]], handins: list[Handin]
+    threads: ThreadPoolExecutor, check: Callable[[Any], list[Findings]], handins: list[Any]
 ) -> Iterator[list[Findings]]:
     for future in [threads.submit(check, handin) for handin in handins]:
         while not wait([future], 0.1).done:  # on Windows, Ctrl-C does not end an endless wait
@@ -84,18 +124,18 @@ def _in_threads(
         yield future.result()
 
 
-def _unread(handin: Handin, is_an_extra: bool) -> Findings:
+def _unread(handin: Handin, is_skipped: bool) -> Findings:
     """What comes with a student's bot, or plainly is not a hand-in, fails nobody."""
-    is_skipped = is_an_extra or _NO_HANDIN.fullmatch(handin.file.name)
     status = "skipped" if is_skipped else NO_BOT if handin.is_folder else NOT_READ
-    return Findings(handin.label, status=status, message=handin.problem)
+    return Findings(handin.label, status=status, message=handin.problem or None)
 
 
-def lines_of(found: list[Findings]) -> Iterator[str]:
+def lines_of(found: list[Findings], student: str = "") -> Iterator[str]:
     """One line for a file, and more only for what is wrong with it."""
     worst = next((findings for findings in found if not findings.passed), found[0])
     about = "; ".join(_about(findings) for findings in found if findings.passed and findings.name)
-    yield f"{_LABELS.get(worst.status, worst.status):<9}{worst.file}{f': {about}' * bool(about)}"
+    label = student or worst.file
+    yield f"{_LABELS.get(worst.status, worst.status):<9}{label}{f': {about}' * bool(about)}"
     for findings in found:
         name = f"{findings.name}: " * (len(found) > 1)
         details = [f"Warning: {warning}" for warning in findings.warnings]
@@ -103,6 +143,7 @@ def lines_of(found: list[Findings]) -> Iterator[str]:
             place = f"line {findings.line}: " * bool(findings.line)
             quoted = [f"| {shortened(findings.code, 200)}"] if findings.code else []
             details = [f"{place}{findings.message}", *quoted, *details]
+            details = [findings.file] * bool(student) + details
         yield from (f"{'':<11}{name}{legible(detail)}" for detail in details)
 
 
@@ -114,10 +155,10 @@ def _about(findings: Findings) -> str:
     return f"{findings.name} wins {rate} against {findings.against}{slowly}"
 
 
-def tally_of(files: list[list[Findings]]) -> str:
+def tally_of(files: list[list[Findings]], noun: str) -> str:
     checked = [found for found in files if found[0].status != "skipped"]
     passed = sum(all(findings.passed for findings in found) for found in checked)
     more = " To see more of one, check that file alone." * (passed < len(checked))
-    return (
-        f"{counted(len(checked), 'file')}: {passed} passed, {len(checked) - passed} failed.{more}"
-    )
+    if noun == "student" or any(is_notebook(f[0].file) and f[0].passed for f in checked):
+        more += " To enter them like this, the config needs `names: student`."
+    return f"{counted(len(checked), noun)}: {passed} passed, {len(checked) - passed} failed.{more}"
