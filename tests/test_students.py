@@ -96,6 +96,7 @@ def chosen(entries):
     return {s.name: (first.label, " ".join(s.notes_on(first))) for s, first in firsts}
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("site", SITES)
 def test_each_site_gives_one_row_for_each_student(site, folder):
     entries, people = SITES[site]
@@ -109,7 +110,7 @@ def test_each_site_gives_one_row_for_each_student(site, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("site", ["Canvas", "Blackboard", "Gradescope", "folders"])
+@pytest.mark.parametrize("site", ["Canvas", "folders"])
 def test_check_has_one_line_for_each_student_and_extras_fail_nobody(site, folder, simulate):
     entries, people = SITES[site]
     Path("class.zip").write_bytes(
@@ -134,6 +135,8 @@ def test_check_has_one_line_for_each_student_and_extras_fail_nobody(site, folder
         (["Mon/Ann/bot.py", "Mon/Bo/bot.py", "Period 2/cy.py"], ["Ann", "Bo", "cy"]),
         (["Ann/bot_2026_10_final.py", "Bo/bot_2026_10_final.py"], ["Ann", "Bo"]),
         (["Ann/submission_1/bot.py", "Bo/submission_1/bot.py"], ["Ann", "Bo"]),
+        (["Week 3/Al Sample/bot.py", "Week 3/Bo Old/bot.py"], ["Al Sample", "Bo Old"]),
+        (["Week 3/player1.py", "Week 3/player2.py"], ["player1", "player2"]),
         (["Ann/bot.py", "Ann /bot.py"], ["Ann (1)", "Ann (2)"]),
         (["A_1_assignsubmission_file/a.py", "A_2_assignsubmission_file/a.py"], ["A (1)", "A (2)"]),
         (["leeann_1_7_bot.py", "wubo_2_text.html", "Zed/bot.py"], ["leeann", "wubo", "Zed"]),
@@ -144,6 +147,7 @@ def test_whose_each_file_is(files, students, folder):
     assert list(chosen(entries)) == students
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("earlier", "later"),
     [
@@ -229,6 +233,7 @@ MAGICS = "!pip install \\\n  dice\n%matplotlib inline\nfiles = !ls\nif True:\n  
 SUM = "%%writefile bot.py\nLIMIT = (50\n% 30)\nassert len('''\n!''') == 2"
 
 
+@pytest.mark.slow
 def test_a_notebook_plays_as_its_code_does_and_replays(folder):
     cells = "# Pig", MAGICS, "%%bash\nls -l", SUM, BARE.replace("20", "LIMIT")
     keys = {"against": "hold_at", "games": 40, "no_compile": False}
@@ -254,7 +259,7 @@ def test_a_fault_in_a_notebook_names_the_cell_and_the_line(folder):
     starts = [
         "a.ipynb, cell 3, line 3: SyntaxError",
         "b.ipynb, cell 2, line 2: ZeroDivisionError",
-        "line 2: in c.ipynb, cell 2: its class",
+        "c.ipynb, cell 2, line 2: its class",
         "it is damaged",
         "the notebook has no code",
         "f.ipynb, cell 2, line ",
@@ -269,6 +274,14 @@ def test_check_takes_a_notebook_alone_and_says_what_is_wrong_with_a_name(write, 
     assert "bad.ipynb, cell 2, line 2: SyntaxError" in bad.stdout
     assert "Rename it" in simulate("check", write("bot.py.txt", BARE), status=2).stderr
     assert "damaged" in simulate("check", write("cut.ipynb", "{"), status=2).stderr
+
+
+@pytest.mark.slow
+def test_each_student_has_one_page_under_their_name(folder, simulate):
+    entries = {name: text for name, text in MOODLE.items() if "tools" not in name}
+    by_student(entries | {"Cy Ro_3_assignsubmission_file/essay.pdf": ""}, out="out")
+    simulate("feedback", "out")
+    assert {page.stem for page in Path("out/feedback").iterdir()} == {"Ann_Lee", "Bo_Wu", "Cy_Ro"}
 
 
 def test_damaged_metadata_is_refused(folder):

@@ -7,6 +7,7 @@ import polars as pl
 
 from simulator.analysis.schemas import empty
 from simulator.bots.faults import said_at
+from simulator.bots.notebooks import with_its_line
 from simulator.planning.receipts import Receipt
 
 
@@ -21,7 +22,7 @@ def grade_books(
     for handin, status, name, message, line, people, note in receipts:
         row: dict[str, object] = {"file": handin.label, "strategy": name, "status": status}
         row |= {"message": message, "line": line}
-        said = f"line {line}: {message}" if line else message
+        said = message and with_its_line(message, line)
         if fault := faults.get(name):
             file = PurePath(fault["file"]).name
             where = "" if file == handin.path.name else f"in {file}: "

@@ -23,6 +23,13 @@ def notebook_of(file: str) -> str:
     return re.sub(r"(?i)(?<=\.ipynb), cell \d+$", "", file)
 
 
+def with_its_line(message: str, line: int | None) -> str:
+    """After the cell, if the message begins with one."""
+    if line and (found := re.match(r"in (.*?, cell \d+): ", message)):
+        return f"{found[1]}, line {line}: {message[found.end() :]}"
+    return f"line {line}: {message}" if line else message
+
+
 def script_of(notebook: bytes) -> bytes:
     """Its code cells under headings, less magics and shell lines. Text cells are counted too."""
     if notebook.startswith(b"# Cell "):  # a run's own copy

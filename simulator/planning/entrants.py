@@ -38,7 +38,7 @@ class Entrant:
     swept: dict[str, Any] = field(default_factory=dict)  # its values in a sweep
 
 
-def files_to_load(load: list[Any], folder: Path, by_student: bool) -> list[list[Handin]]:
+def files_to_load(load: list[Any], folder: Path, by_student: bool = False) -> list[list[Handin]]:
     loads = []
     for index, path in enumerate(load):
         with at("load", index):

@@ -25,7 +25,7 @@ _NOT_THE_BOT = re.compile(
 _VERSION = re.compile(r"(?i)[\W_]*((?<![a-z\d])|v|version|attempt|try)\d+\)?")
 _BESIDE_A_NAME = re.compile(r"(?i)^test_|[ _-]+(test|report|notes|v\d+|\(\d+\))$")
 _A_COPY = re.compile(
-    rf"{_NOT_THE_BOT.pattern}|(v|attempt|try|submission)[ _-]*\d{{1,2}}|\d+(-\d+)+"
+    r"(?i)(v|attempt|try|submission)[ _-]*\d\d?|\d+(-\d+)+|(tests?|old|backup|examples?)(_bot)?"
 )
 _USES_US = re.compile(rb"RaceGame|Handicap|Strategy|simulator\.games")
 _DEFINES_A_BOT = re.compile(rb"def +should_roll\b|class .*Strategy")

@@ -11,7 +11,7 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import Source
-from simulator.bots.notebooks import is_notebook
+from simulator.bots.notebooks import is_notebook, with_its_line
 from simulator.commands.check.file_check import Checker
 from simulator.commands.check.findings import Findings
 from simulator.common.words import counted, legible, shortened
@@ -140,9 +140,8 @@ def lines_of(found: list[Findings], student: str = "") -> Iterator[str]:
         name = f"{findings.name}: " * (len(found) > 1)
         details = [f"Warning: {warning}" for warning in findings.warnings]
         if not findings.passed:
-            place = f"line {findings.line}: " * bool(findings.line)
             quoted = [f"| {shortened(findings.code, 200)}"] if findings.code else []
-            details = [f"{place}{findings.message}", *quoted, *details]
+            details = [with_its_line(str(findings.message), findings.line), *quoted, *details]
             details = [findings.file] * bool(student) + details
         yield from (f"{'':<11}{name}{legible(detail)}" for detail in details)
 

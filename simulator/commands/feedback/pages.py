@@ -66,7 +66,10 @@ class _Contest:
         self._shipped = None if run.get("own_game") else GAMES[run["config"]["game"]]
         self._is_race = not self._shipped or self._shipped.is_race
         if "handins" in stored.tables:
-            self.handins = stored.tables["handins"].to_dicts()
+            students = stored.tables["students"].to_dicts() if "students" in stored.tables else []
+            people = {row["file"]: row["student"] for row in students}
+            rows = stored.tables["handins"].to_dicts()
+            self.handins: list[Row] = [row | {"student": people.get(row["file"])} for row in rows]
         else:
             entrants = names[: -1 if run["config"].get("against") else None]
             self.handins = [{"file": "", "strategy": name} for name in entrants]
@@ -149,8 +152,9 @@ def page_names(handins: Sequence[Row]) -> Iterator[str]:
     taken = set()
     for handin, path in zip(handins, paths, strict=True):
         file = _plain(re.sub(r"(?i)\.py$", "", "/".join(path[shared * (len(paths) > 1) :])))
-        bot = _plain(handin["strategy"] or "")
+        bot = _plain(handin["strategy"] or handin.get("student") or "")
         stem = file if _key(bot) in _key(file) else f"{file[:30]}-{bot}".strip("-")
+        stem = bot if handin.get("student") else stem
         stem = stem[:_LONGEST_NAME].strip("_-") or "handin"
         stem += "_" * bool(re.fullmatch(_DEVICES, stem))
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
