@@ -53,7 +53,8 @@ class Watcher:
         self._report, self._start = functools.cache(report), Path.cwd()
         self._written: set[Path] = set()
         self._heard: set[tuple[object, ...]] = set()
-        importing.forget_readers()
+        if not _watchers:  # or else a bot is being imported, and has called `simulator.env`
+            importing.forget_readers()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
