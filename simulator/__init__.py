@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from simulator.api.questions import advise, balance, duel, odds, solve, tune, turn
     from simulator.api.results import Results
     from simulator.api.tournaments import load, run
+    from simulator.api.training import env
     from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
     from simulator.games.die import Dice, Die
     from simulator.games.greedy import GreedyStrategy, GreedyTurn
@@ -46,6 +47,7 @@ __all__ = [
     "advise",
     "balance",
     "duel",
+    "env",
     "load",
     "odds",
     "run",
@@ -57,7 +59,7 @@ __all__ = [
 _HOMES = (
     *("games.die", "games.stateful_game", "games.views"),
     *("games.race_game", "games.race", "games.pig", "games.greedy", "games.basic_dice"),
-    *("api.questions", "api.tournaments"),
+    *("api.training", "api.questions", "api.tournaments"),
 )
 
 

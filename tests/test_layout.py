@@ -11,9 +11,9 @@ import simulator
 # Each may import only those after it.
 LAYERS = (
     *("__main__", "cli", "api", "commands", "report", "storage", "analysis", "tournament"),
-    *("planning", "workers", "exact", "config", "engine", "bots/players", "bots/loading"),
-    *("bots/purity", "bots", "compiler", "strategies", "games", "config/values", "config/origin"),
-    *("common", "errors", "version"),
+    *("planning", "workers", "exact", "training", "config", "engine", "bots/players"),
+    *("bots/loading", "bots/purity", "bots", "compiler", "strategies", "games", "config/values"),
+    *("config/origin", "common", "errors", "version"),
 )
 PACKAGE = Path(simulator.__file__).parent
 

@@ -1,0 +1,1 @@
+"""Games as environments to train a bot in."""
