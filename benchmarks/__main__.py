@@ -26,6 +26,7 @@ from benchmarks.exact import exact_costs
 from benchmarks.jobs import Match, relative_speed
 from benchmarks.yardsticks import baseline, python_loop, zombiedice_package
 from simulator.common.places import PACKAGE
+from simulator.games import GAMES
 
 M = 1_000_000
 HOLD_AT = ["my_hold_at(20)", "my_hold_at(25)"]
@@ -319,6 +320,16 @@ def exact() -> None:
     exact_costs()
 
 
+def environments() -> None:
+    from benchmarks.training import against_blackjack  # it needs the `env` extra
+
+    for name, game in GAMES.items():
+        for library, against in ("Gymnasium", game.reference_bot), ("PettingZoo", None):
+            ratio, steps = against_blackjack(name, against)
+            what = f"{game.title} for {library}, steps / Blackjack's"
+            show(what, ratio, ">= 0.5", f"{steps:,.0f} a second")
+
+
 def _processor() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
@@ -328,7 +339,7 @@ def _processor() -> str:
 
 def main() -> None:
     speeds = leagues, pig, everyday, greedy, tables, races, states, python, scaling, guards, small
-    others = wide, audit, drama, turns, contest, balance, memory, solvers, exact
+    others = wide, audit, drama, turns, contest, balance, memory, solvers, exact, environments
     sections = {section.__name__: section for section in (*speeds, *others)}
     if unknown := set(sys.argv[1:]) - set(sections):
         sys.exit(f"No section is called {unknown.pop()}. Choose from {', '.join(sections)}.")

@@ -70,6 +70,14 @@ def test_the_gallery(follow):
     assert all(f"/{file.name})" in text_of("games") for file in Path().glob("docs/examples/*.py"))
 
 
+@pytest.mark.slow
+def test_the_learner_beats_hold_at_20_as_the_manual_says(follow):
+    printed = follow("training")
+    assert re.findall(r"^> (.*)", text_of("training"), re.MULTILINE)[0] in printed
+    assert float(re.findall(r"on average +([\d.]+)", printed)[0]) > 0.52
+    assert "learner is better" in printed
+
+
 def test_the_config(follow):
     assert "5 entrants" in follow("config")
 
