@@ -68,7 +68,8 @@ def test_tables_that_a_spreadsheet_saved_again_give_the_exact_figures(how, out, 
     simulator.load(out).export("exported")
     assert csv_files("exported") == csv_files(original)
     assert "already finished" in again()
-    assert csv_files(out) == theirs
+    assert csv_files(out) == csv_files(original)
+    assert (out / "changed/standings.1.csv").read_bytes() == theirs["standings.csv"]
 
 
 def without_last_row(text):
@@ -92,18 +93,19 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_a_changed_table_is_noticed_and_restored(edit, out, original, again):
+def test_a_changed_table_changes_no_figure_and_is_restored(edit, out, original, again):
     file = out / "standings.csv"
     file.write_bytes(theirs := EDITS[edit](file.read_text("utf-8")).encode())
-    with pytest.raises(simulator.InputError, match=r"standings\.csv has changed.*tables\.zip"):
-        simulator.load(out)
+    assert simulator.load(out).standings.equals(simulator.load(original).standings)
     said = again()
     assert "restored" in said and "already finished" in said
     assert csv_files(out) == csv_files(original)
     assert (out / "changed/standings.1.csv").read_bytes() == theirs
 
 
-def test_every_table_is_watched(out):
+def test_without_the_zip_every_table_is_watched(out, original):
+    (out / "tables.zip").unlink()
+    assert simulator.load(out).standings.equals(simulator.load(original).standings)
     for file in out.glob("*.csv"):
         content = file.read_bytes()
         file.write_bytes(without_last_row(content.decode()).encode())

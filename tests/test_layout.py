@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -40,14 +41,54 @@ def imported_by(node, package):
     return []
 
 
-def upward_imports(file, text):
-    """`file` is its path within the package."""
+def imports_of(file, text):
+    """The module's name, and those of ours that it imports. `file` is within the package."""
     module = ".".join(("simulator", *Path(file).with_suffix("").parts))
-    assert layer_of(module) >= 0, f"give {file} a place in LAYERS"
     package = module.rpartition(".")[0]
     names = (name for node in ast.walk(ast.parse(text)) for name in imported_by(node, package))
-    ours = (name for name in names if name.split(".")[0] == "simulator")
-    return [name for name in ours if layer_of(name) < layer_of(module)]
+    ours = [name for name in names if name.split(".")[0] == "simulator"]
+    return module.removesuffix(".__init__"), ours
+
+
+def upward_imports(file, text):
+    module, names = imports_of(file, text)
+    assert layer_of(module) >= 0, f"give {file} a place in LAYERS"
+    return [name for name in names if layer_of(name) < layer_of(module)]
+
+
+def circle_in(texts):
+    """Modules that import each other, also from within a function or only for a type."""
+    imports = dict(imports_of(file, text) for file, text in texts.items())
+
+    def module_of(name):
+        return name if name in imports else name.rpartition(".")[0]
+
+    graph = {module: set(map(module_of, names)) for module, names in imports.items()}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
+
+
+def test_no_modules_import_each_other():
+    files = PACKAGE.rglob("*.py")
+    assert circle_in({file.relative_to(PACKAGE): file.read_bytes() for file in files}) == set()
+
+
+@pytest.mark.parametrize(
+    "back",
+    [
+        "import simulator.storage.a",
+        "from . import a",
+        "def later():\n    from simulator.storage.a import name",
+        "if TYPE_CHECKING:\n    from .a import Name",
+    ],
+)
+def test_a_circle_is_seen_however_it_is_closed(back):
+    texts = {"storage/a.py": "from .b import name", "storage/b/__init__.py": "from .. import c"}
+    assert circle_in(texts | {"storage/c.py": ""}) == set()
+    assert circle_in(texts | {"storage/c.py": back}) == {f"simulator.storage.{m}" for m in "abc"}
 
 
 def test_no_module_imports_from_a_layer_above_it():

@@ -20,9 +20,9 @@ from simulator.games.board import REFEREES
 from simulator.planning.house_rules import BASE
 from simulator.planning.lookup import described, rulebook_for
 from simulator.planning.schedule import schedule_of
-from simulator.storage.doubts import doubts_about
 from simulator.storage.files_read import changed_since
 from simulator.storage.folder import read_run_file
+from simulator.storage.released.doubts import doubts_about
 from simulator.storage.run_file import load_bots
 from simulator.tournament.state import GameId
 from simulator.workers.jobs import Failed, Replay, Timeouts

@@ -14,10 +14,12 @@ from simulator.errors import InputError, RunError
 from simulator.planning.plan import Plan, plan_of
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.copies import Copies
-from simulator.storage.doubts import doubts_about
 from simulator.storage.files_read import closed, reads_the_same
-from simulator.storage.folder import Damaged, Folder, write_run_file
+from simulator.storage.folder import Folder, write_run_file
+from simulator.storage.integrity import Damaged
 from simulator.storage.relative import recipes_of, relative_receipts
+from simulator.storage.released.doubts import doubts_about
+from simulator.storage.released.resuming import drop_copies, is_released_run
 from simulator.storage.run_file import are_copies_whole, describe_run, is_all_in_python
 from simulator.tournament.idle import warn_of_idle_rules
 from simulator.tournament.runner import TO_PLAY_ON, played_out, prepare_all
@@ -74,7 +76,6 @@ def _run_in(
     folder: Folder, plan: Plan, name: str | None, pool: Pool, observer: Observer, options: Options
 ) -> "Stored":
     from simulator.commands.finish import finished
-    from simulator.storage.released import drop_copies, is_released_run
 
     earlier, checkpoints = folder.earlier, Checkpoints(folder.path)
     if "reads" in earlier:
@@ -138,9 +139,10 @@ def _shown_again(folder: Folder, plan: Plan, observer: Observer) -> "Stored | No
     """Mends what it can. Raises `Damaged` for what only playing again will mend."""
     from simulator.analysis.handins import has_these_handins
     from simulator.report.page import write_report
-    from simulator.storage.stored import read_stored, require_records, restore_tables
+    from simulator.storage.stored import read_stored, require_records
+    from simulator.storage.table_files import restore_tables
 
-    for restored in restore_tables(folder.path, folder.earlier):
+    for restored in restore_tables(folder.path, folder.earlier.get("checksums", {})):
         observer.notice(restored)
     stored = read_stored(folder.path)
     if stored.run["format"] > 1 and not has_these_handins(stored.tables, relative_receipts(plan)):

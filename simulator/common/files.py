@@ -1,6 +1,7 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and the text in those that people save."""
 
 import errno
+import json
 import os
 import time
 import uuid
@@ -11,6 +12,14 @@ from pathlib import Path
 from simulator.errors import InputError, RunError
 
 PARTIAL = ".partial"
+
+
+def text_of(content: bytes) -> str:
+    """Raises `UnicodeDecodeError`."""
+    try:
+        return content.decode(json.detect_encoding(content))  # YAML's rule is the same as JSON's
+    except UnicodeDecodeError:
+        return content.decode("cp1252")  # as older Windows programs save, and releases have read
 
 
 def patiently(rename: Callable[[], object], path: Path) -> None:

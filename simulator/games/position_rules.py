@@ -15,6 +15,7 @@ from simulator.games.race_game import RaceGame
 from simulator.games.rule_reader import RuleReader
 from simulator.games.rules import Rule, rules_of, values_of
 from simulator.games.stateful_game import own_names
+from simulator.games.strategy import Strategy
 from simulator.games.tabulating import is_whole
 
 # A class that has a base, and is not plainly a bot or a game.
@@ -40,17 +41,15 @@ class _Reader(RuleReader):
 
     def _handicap(self, given: Any) -> Any:
         """A position never asks it, so it need only exist, and no file is run to find it."""
-        from simulator.games.race import Handicap  # which imports the positions
-
         use = given
         if isinstance(given, Mapping):
             use = keyed("key of a handicap", given, ("use", "params", "name")).get("use")
         if isinstance(use, str):
             name = use.partition("(")[0].rpartition(".")[2].strip()
-            names = sorted(map(snake_case, [*_in_files(), *_subclasses(Handicap)]))
+            names = sorted(map(snake_case, [*_in_files(), *_made_in_python(Strategy)]))
             if not spelled_as(name, names):
                 raise InputError(f"no handicap is called {shown(name)}. {suggestion(name, names)}")
-        elif not issubclass(use if isinstance(use, type) else type(use), Handicap):
+        elif not _is_a_handicap(use if isinstance(use, type) else type(use)):
             wanted = "a name such as `underdog`, or a Handicap"
             raise InputError(f"`handicap` must be {wanted}, but is {shown(use)}.")
         return given
@@ -63,7 +62,14 @@ def _in_files() -> Iterator[str]:
                 yield from _MAY_BE_A_HANDICAP.findall(file.read_text("utf-8-sig", "replace"))
 
 
-def _subclasses(base: type) -> Iterator[str]:
+def _is_a_handicap(cls: type) -> bool:
+    """By its methods, since `Handicap` is defined in terms of positions."""
+    return issubclass(cls, Strategy) and hasattr(cls, "on_bank") and hasattr(cls, "on_bust")
+
+
+def _made_in_python(base: type) -> Iterator[str]:
     cls: type
     for cls in base.__subclasses__():
-        yield from (cls.__name__, *_subclasses(cls))
+        if _is_a_handicap(base):
+            yield cls.__name__
+        yield from _made_in_python(cls)

@@ -14,7 +14,7 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import UP, Source, is_python, placed
 from simulator.common.files import write_whole
 from simulator.planning.plan import Plan
-from simulator.storage.folder import checksum
+from simulator.storage.integrity import checksum, read_inside
 from simulator.storage.relative import Relative, recipes_of
 
 BOTS = "bots"
@@ -120,16 +120,6 @@ def _is_literal(value: Any) -> bool:
         return repr(_literal(repr(value))) == repr(value)
     except (SyntaxError, ValueError, TypeError):
         return False
-
-
-def read_inside(folder: Path, name: str) -> bytes:
-    """Neither a name nor a link from someone else's folder may lead out of it."""
-    if Path(name).anchor or not (folder / name).resolve().is_relative_to(folder.resolve()):
-        raise ValueError(f"`{name}` leads outside the folder")
-    try:
-        return (folder / name).read_bytes()
-    except OSError:
-        raise ValueError(f"{name} is missing") from None
 
 
 def source_of(path: Path, files: dict[str, bytes]) -> Source:

@@ -1,6 +1,5 @@
 """The folder of a run: held by one run at a time, and never overwritten by a different one."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -13,33 +12,13 @@ from filelock import FileLock, Timeout
 
 from simulator.common.files import PARTIAL, patiently, write_whole
 from simulator.errors import InputError, RunError
+from simulator.storage.integrity import as_json, checksum_of_data
+from simulator.storage.released import format_1
 
 FORMAT = 2
 RUN_FILE = "run.json"
-_GET_AGAIN = "Get the folder again from where it came, or run the config again."
 _LOCK = ".lock"
 _LITTER = (_LOCK, ".gitkeep", ".ds_store", ".directory", "desktop.ini", "thumbs.db")
-
-
-class Damaged(InputError):
-    """A file in a run's folder is not as it was written."""
-
-    def __init__(self, problem: str, cure: str = _GET_AGAIN) -> None:
-        super().__init__(f"{problem}. {cure}")
-        self.problem = problem
-
-
-def as_json(data: Any, indent: int | None = None) -> str:
-    return json.dumps(data, indent=indent, default=repr) + "\n"
-
-
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]
-
-
-def checksum_of_data(data: Any) -> str:
-    """Whatever the spaces and the ends of lines in its file."""
-    return checksum(as_json(data).encode())
 
 
 def write_run_file(folder: Path, run: dict[str, Any]) -> None:
@@ -76,9 +55,7 @@ def read_run_file(folder: Path) -> dict[str, Any]:
 def _is_whole(run: dict[str, Any], its_checksum: str | None) -> bool:
     if its_checksum or run["format"] != 1:
         return its_checksum == checksum_of_data(run)
-    from simulator.storage.released import is_whole_run
-
-    return is_whole_run(run)
+    return format_1.is_whole_run(run)
 
 
 class Folder:

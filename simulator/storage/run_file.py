@@ -16,8 +16,10 @@ from simulator.engine.pace import Pace
 from simulator.planning.plan import Plan
 from simulator.storage import copies
 from simulator.storage.files_read import described_files
-from simulator.storage.folder import FORMAT, Damaged, as_json, read_run_file
+from simulator.storage.folder import FORMAT, read_run_file
+from simulator.storage.integrity import Damaged, as_json
 from simulator.storage.relative import Relative, recipes_of, with_relative_paths
+from simulator.storage.released import format_1
 from simulator.tournament.state import State
 from simulator.version import __version__
 
@@ -121,9 +123,7 @@ def load_bots(folder: Path) -> list[Recipe]:
     try:
         if run["format"] > 1:
             return copies.recipes_in(folder, run["recipes"])
-        from simulator.storage import released
-
-        return released.recipes_in(folder, run)
+        return format_1.recipes_in(folder, run)
     except ValueError as error:
         raise Damaged(f"the copy of the bots in {folder} is damaged: {error}") from None
 
@@ -134,9 +134,7 @@ def are_copies_whole(folder: Path, run: dict[str, Any]) -> bool:
         if run["format"] > 1:
             copies.read_copies(folder, run["recipes"])
         else:
-            from simulator.storage import released
-
-            released.recipes_in(folder, run, run_code=False)
+            format_1.recipes_in(folder, run, run_code=False)
     except ValueError:
         return False
     return True

@@ -1,7 +1,6 @@
 """A finished run as data, and as files."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,18 +13,13 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import fingerprint
 from simulator.common.files import write_whole
 from simulator.errors import InputError
-from simulator.storage import released
-from simulator.storage.doubts import doubts_about
 from simulator.storage.fault_table import pointed_at
-from simulator.storage.folder import (
-    Damaged,
-    as_json,
-    checksum_of_data,
-    read_run_file,
-    write_run_file,
-)
+from simulator.storage.folder import read_run_file, write_run_file
+from simulator.storage.integrity import Damaged, as_json, checksum_of_data
+from simulator.storage.released import format_1_tables
+from simulator.storage.released.doubts import doubts_about
 from simulator.storage.run_file import load_bots
-from simulator.storage.table_files import TableFiles, write_table, write_tables
+from simulator.storage.table_files import read_table, replace_table, write_table, write_tables
 
 _RECORDS = "games", "turns"
 _DETAILS = "details.json"
@@ -103,15 +97,10 @@ def read_stored(folder: Path) -> Stored:
     if not is_whole:
         raise Damaged(f"{folder / _DETAILS} is missing or damaged")
     if run["format"] == 1:
-        tables = released.tables_in(folder, run, names)
+        tables = format_1_tables.tables_in(folder, run, names)
     else:
-        tables = {name: TableFiles(folder, run["checksums"]).read(name) for name in names}
+        tables = {name: read_table(folder, name, run["checksums"]) for name in names}
     return Stored(run, tables, *extras, folder.absolute(), doubts=doubts_about(folder, run))
-
-
-def restore_tables(folder: Path, run: dict[str, Any]) -> Iterator[str]:
-    """Yields what it has done. Raises `Damaged` for a table that is lost for good."""
-    return TableFiles(folder, run.get("checksums", {})).restore()
 
 
 def require_records(stored: Stored) -> None:
@@ -122,14 +111,19 @@ def require_records(stored: Stored) -> None:
 def repoint(folder: Path) -> bool:
     """Make the commands of a run that has moved name its new folder. Whether any changed."""
     run = read_run_file(folder)
-    files = TableFiles(folder, run["checksums"]) if "checksums" in run else None
+    checksums = run.get("checksums")  # format 1 has none, nor has a run that a fault stopped
     with suppress(ValueError):  # a table that is damaged stays as it is
-        faults = files.original("faults") if files else released.table_in(folder, "faults")
-        if not (moved := pointed_at(folder, faults, run)).equals(faults):
-            if files:
-                run["checksums"] |= files.replace("faults", moved)
-                write_run_file(folder, run)
-            else:
-                write_table(folder, "faults", moved)
-            return True
+        if checksums:
+            faults = read_table(folder, "faults", checksums)
+        else:
+            faults = format_1_tables.table_in(folder, "faults")
+        moved = pointed_at(folder, faults, run)
+        if moved.equals(faults):
+            return False
+        if checksums:
+            run["checksums"] |= replace_table(folder, "faults", moved, checksums)
+            write_run_file(folder, run)
+        else:
+            write_table(folder, "faults", moved)
+        return True
     return False

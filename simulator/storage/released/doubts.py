@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from simulator.storage.copies import read_inside
+from simulator.storage.integrity import read_inside
 
 _AVX512 = (
     "This run may be wrong. It was made by a version that, on processors with AVX-512, miscounted "
