@@ -1,4 +1,6 @@
 import json
+import mmap
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
@@ -252,22 +254,26 @@ def test_a_solution_is_made_once_and_shared(cache):
     with ThreadPoolExecutor(3) as threads:
         tables = [f["table"] for f in threads.map(store.stored, ["key"] * 3, [make] * 3)]
     assert make.calls == 1
-    assert all(isinstance(table.base, np.memmap) and not table.flags.writeable for table in tables)
+    for table in tables:
+        assert not table.flags.writeable and table.ctypes.data % 64 == 0
+        while isinstance(table, np.ndarray):
+            table = table.base
+        assert isinstance(table.obj, mmap.mmap)
 
 
-@pytest.mark.parametrize("file", ["key.json", "key.table.npy"])
 @pytest.mark.parametrize(
     "damage",
     [
         lambda content: b"",
         lambda content: content[: len(content) // 2],
         lambda content: content.replace(b"7", b"8").replace(b"@", b"A"),
+        lambda content: content[:-1] + b"?",
     ],
 )
-def test_a_broken_solution_is_made_again(cache, file, damage):
-    make = Maker()
+def test_a_broken_solution_is_made_again(cache, damage):
+    make, file = Maker(), cache / "key.bin"
     store.stored("key", make)
-    (cache / file).write_bytes(damage((cache / file).read_bytes()))
+    file.write_bytes(damage(file.read_bytes()))
     again = store.stored("key", make)
     assert make.calls == 2
     assert (again["size"], again["table"].tolist()) == (7, list(range(1000)))
@@ -277,6 +283,6 @@ def test_a_full_disk_only_costs_the_cache(cache, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(np, "save", full)
+    monkeypatch.setattr(os, "fsync", full)
     assert store.stored("key", Maker())["size"] == 7
     assert {path.suffix for path in cache.iterdir()} <= {".lock"}

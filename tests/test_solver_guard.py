@@ -52,7 +52,7 @@ def test_a_miscompiled_solver_stores_nothing(game, rules, method, fault, stored,
     plant(monkeypatch.setattr, method, *fault)
     with pytest.raises(SimulatorFault):
         solved(game, **rules)
-    assert list(stored.glob("*.json")) == []
+    assert list(stored.glob("*.bin")) == []
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_wrong_solution_is_described_and_not_stored(stored, monkeypatch):
     assert "seat=1 score=0 best_rival=0 total=0" in str(stop.value)
     assert re.search(r"chance 0\.75, and plain Python makes it 0\.\d+\.", str(stop.value))
     assert processor() in str(stop.value)
-    assert list(stored.glob("*.json")) == []
+    assert list(stored.glob("*.bin")) == []
 
 
 def test_a_solution_that_a_release_cached_unchecked_is_not_used(stored, monkeypatch):

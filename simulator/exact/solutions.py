@@ -18,7 +18,7 @@ from simulator.exact.store import Fields, stored
 from simulator.games.basic_dice import BasicDiceRules
 from simulator.games.race import RaceRules
 
-VERSION = 7  # raise it when the rules, a solver, its guard or a table's layout change
+VERSION = 8  # raise it when the rules, a solver, its guard or a table's layout change
 _NAME = re.compile(r"(?:race|basic_dice)-(?:(\d+)-)?[0-9a-f]{24}\.")
 
 

@@ -1,62 +1,43 @@
-"""Solutions on disk: made once, checked when read, and mapped so that processes share them."""
+"""Solutions in the cache: made by one process, and shared by all."""
 
-import json
-import zlib
+import pickle
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from simulator.common.files import PARTIAL, whole_file, write_whole
+from simulator.common.cache import read_parts, write_parts
+from simulator.common.files import PARTIAL
 from simulator.common.places import cache_folder
 
 Fields = dict[str, Any]  # arrays, and numbers
 
 
 def stored(key: str, make: Callable[[], Fields]) -> Fields:
-    index = cache_folder("solutions") / f"{key}.json"
-    if fields := _read(index):
+    file = cache_folder("solutions") / f"{key}.bin"
+    if fields := _read(file):
         return fields
     from filelock import FileLock  # slow to import, and only a first run needs it
 
-    with FileLock(index.with_suffix(".lock")):
-        if fields := _read(index):
+    with FileLock(file.with_suffix(".lock")):
+        if fields := _read(file):
             return fields
-        fields = make()
-        with suppress(OSError):  # a full disk costs only the time to solve again
-            _write(index, fields)
-        return _read(index) or fields
+        for left_by_a_kill in file.parent.glob(f".{file.name}.*{PARTIAL}"):
+            left_by_a_kill.unlink()
+        fields = {name: _plain(value) for name, value in make().items()}
+        arrays: list[pickle.PickleBuffer] = []
+        outline = pickle.dumps(fields, protocol=5, buffer_callback=arrays.append)
+        write_parts(file, [outline, *(array.raw() for array in arrays)])
+        return _read(file) or fields
 
 
-def _write(index: Path, fields: Fields) -> None:
-    for left_by_a_kill in index.parent.glob(f".{index.stem}.*{PARTIAL}"):
-        left_by_a_kill.unlink()
-    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
-    for name, array in arrays.items():
-        with whole_file(index.with_suffix(f".{name}.npy")) as path, path.open("wb") as file:
-            np.save(file, np.ascontiguousarray(array))
-    numbers = {name: value for name, value in fields.items() if name not in arrays}
-    entry = {"numbers": numbers, "arrays": list(arrays), "checksum": _checksum(fields)}
-    write_whole(index, json.dumps(entry))
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return np.ascontiguousarray(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
-def _read(index: Path) -> Fields | None:
-    try:
-        entry = json.loads(index.read_text("utf-8"))
-        fields: Fields = entry["numbers"]
-        for name in entry["arrays"]:
-            fields[name] = np.asarray(np.load(index.with_suffix(f".{name}.npy"), mmap_mode="r"))
-        return fields if _checksum(fields) == entry["checksum"] else None
-    except Exception:  # damage shows itself in many ways, and each has the same cure
-        return None
-
-
-def _checksum(fields: Fields) -> int:
-    checksum = 0
-    for name in sorted(fields):
-        array = np.ascontiguousarray(fields[name])
-        checksum = zlib.crc32(repr((name, array.dtype, array.shape)).encode(), checksum)
-        checksum = zlib.crc32(array.data, checksum)
-    return checksum
+def _read(file: Path) -> Fields:
+    parts = read_parts(file)
+    return dict(pickle.loads(parts[0], buffers=parts[1:])) if parts else {}
