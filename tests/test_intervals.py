@@ -3,8 +3,8 @@ import pytest
 from support import play
 
 from benchmarks.calibration import FIVE, TWO, coverage
-from simulator.analysis.intervals import t_quantile
-from simulator.analysis.verdicts import Range, verdict
+from simulator.analysis.intervals import Estimate, t_quantile
+from simulator.analysis.verdicts import is_reversed
 
 
 @pytest.mark.slow
@@ -39,14 +39,17 @@ def test_students_t(freedom, published):
 @pytest.mark.parametrize(
     ("before", "after", "margin", "expected"),
     [
-        (0.02, 0.0005, 0.001, "removed"),
-        (0.02, 0.0005, 0.003, "reduced"),
-        (0.02, 0.0195, 0.001, "unchanged"),
-        (0.02, 0.0195, 0.003, "cannot tell"),
-        (0.02, 0.03, 0.001, "increased"),
-        (0.02, -0.03, 0.001, "reversed"),
-        (0.002, -0.03, 0.003, "cannot tell"),
+        (0.02, -0.03, 0.001, True),
+        (-0.02, 0.03, 0.001, True),
+        (0.02, -0.0012, 0.0005, False),  # merely gone
+        (0.02, -0.002, 0.003, False),
+        (0.02, 0.01, 0.001, False),
+        (0.02, 0.03, 0.001, False),
+        (0.002, -0.03, 0.003, False),
     ],
 )
-def test_verdicts(before, after, margin, expected):
-    assert verdict(*(Range(v, margin) for v in (before, after, after - before))) == expected
+def test_an_edge_is_reversed_only_if_it_clearly_changes_its_sign(before, after, margin, expected):
+    errors = np.array([1, -1]) * margin / (2 * t_quantile(1))
+    edges = Estimate(np.array(before), errors, 100), Estimate(np.array(after), -errors, 100)
+    assert edges[0].margin == pytest.approx(margin)
+    assert is_reversed(*edges) is expected

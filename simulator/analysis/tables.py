@@ -19,7 +19,8 @@ def tables_of(game: Game, heats: list[Measures]) -> dict[str, pl.DataFrame]:
     """The tables that apply, except for `faults`."""
     makers: list[Callable[[Measures], pl.DataFrame]]
     makers = [standings, head_to_head, seats, turn_lengths, game_lengths, summary, fairness]
-    makers += [catch_up, drama] * game.is_race
+    if game.is_race:
+        makers += [catch_up, drama]
     frames = {make.__name__: [make(heat) for heat in heats] for make in makers}
     bases = {heat.players: heat for heat in heats if heat.variant == BASE}
     if others := [heat for heat in heats if heat.variant != BASE]:

@@ -7,7 +7,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from simulator.analysis.fairness import gap_change, seat_gap
 from simulator.analysis.intervals import Estimate
@@ -25,30 +26,12 @@ Entrant = dict[str, Any]  # as in `run.json`
 Plain = list[float | None]  # a value and the ends of its interval, as JSON can hold them
 
 
-class Range(NamedTuple):
-    value: float
-    margin: float
-
-    @property
-    def is_clear(self) -> bool:
-        return abs(self.value) > self.margin
-
-    @property
-    def is_negligible(self) -> bool:
-        return abs(self.value) + self.margin <= NEGLIGIBLE
-
-
-def verdict(before: Range, after: Range, change: Range) -> str:
-    """What became of the first seat's edge."""
-    if change.is_negligible:
-        return "unchanged"
-    if not (before.is_clear and change.is_clear):
-        return "cannot tell"
-    if after.is_negligible:
-        return "removed"
-    if after.is_clear and after.value * before.value < 0:
-        return "reversed"
-    return "reduced" if change.value * before.value < 0 else "increased"
+def is_reversed(before: Estimate, after: Estimate) -> bool:
+    """Whether the first seat's edge has clearly changed its sign, and is not merely gone."""
+    change = after - before
+    is_clear = before.is_clear and after.is_clear and change.is_clear
+    is_slight = any(abs(one.value) + one.margin <= NEGLIGIBLE for one in (after, change))
+    return bool(is_clear and not is_slight and before.value * after.value < 0)
 
 
 def findings_of(heats: list[Measures], entrants: Sequence[Entrant] = ()) -> list[dict[str, Any]]:
@@ -59,13 +42,15 @@ def findings_of(heats: list[Measures], entrants: Sequence[Entrant] = ()) -> list
         rivals = {heat.variant: heat for heat in heats if heat.players == size}
         shortfalls = _behind_fairest(rivals.values())
         for variant, heat in rivals.items():
-            findings.append(
-                {"variant": variant, "players": size, "baseline": baseline}
-                | {"levels": _levels(heat), "behind_fairest": shortfalls.get(variant)}
-                | (_changes(rivals[baseline], heat) if variant != baseline else {})
-                | ({"rounds": True} if heat.game.is_race and heat.rules._race.rounds else {})
-                | (_field(heat, entrants) if variant == BASE else {})
-            )
+            found: dict[str, Any] = {"variant": variant, "players": size, "baseline": baseline}
+            found |= {"levels": _levels(heat), "behind_fairest": shortfalls.get(variant)}
+            if variant != baseline:
+                found |= _changes(rivals[baseline], heat)
+            if heat.game.is_race and heat.rules._race.rounds:
+                found["rounds"] = True
+            if variant == BASE:
+                found |= _field(heat, entrants)
+            findings.append(found)
     return findings
 
 
@@ -83,7 +68,11 @@ def sweeps_of(entrants: Iterable[Entrant]) -> list[list[Entrant]]:
 def catch_up_family(variants: Mapping[str, Mapping[str, Any]]) -> list[str]:
     """The first variant with no catch-up rule that others differ from in that alone, and those."""
     for name, rules in variants.items():
-        others = [v for v, r in variants.items() if r != rules == {**r, "catch_up": "none"}]
+        others = [
+            other
+            for other, its_rules in variants.items()
+            if its_rules != rules and {**its_rules, "catch_up": "none"} == rules
+        ]
         if others:
             return [name, *others]
     return []
@@ -140,13 +129,16 @@ def _changes(baseline: Measures, heat: Measures) -> dict[str, Any]:
     )
     changes = {name: _mean(after[name] - before[name]) for name in after if name in before}
     changes["seat_gap"] = _plain(*gap_change(baseline.seat_win_rates, heat.seat_win_rates))
-    fair, gains = 1 / heat.players, heat.win_rates - baseline.win_rates
-    edges = (before["edge"], fair), (after["edge"], fair), (after["edge"] - before["edge"], 0)
-    return {
-        "changes": changes,
-        "edge_verdict": verdict(*(Range(float(e.value) - by, float(e.margin)) for e, by in edges)),
-        "gains": {name: _mean(gains[number]) for number, name in enumerate(heat.names)},
-    }
+    gains = heat.win_rates - baseline.win_rates
+    found: dict[str, Any] = {"changes": changes}
+    if is_reversed(_edge(baseline), _edge(heat)):
+        found["edge_verdict"] = "reversed"
+    return found | {"gains": {name: _mean(gains[n]) for n, name in enumerate(heat.names)}}
+
+
+def _edge(heat: Measures) -> Estimate:
+    first = heat.seat_win_rates[0]
+    return replace(first, value=first.value - 1 / heat.players)
 
 
 def _behind_fairest(heats: Iterable[Measures]) -> dict[str, Plain]:
@@ -196,6 +188,7 @@ def rank_ranges(heat: Measures) -> dict[str, list[int]]:
     rates, ranges = heat.win_rates, {}
     for entrant, name in enumerate(heat.names):
         lead = rates[entrant] - rates
-        above, below = (int((lead.is_clear & (side * lead.value > 0)).sum()) for side in (-1, 1))
+        clear = lead.value[lead.is_clear]
+        above, below = int((clear < 0).sum()), int((clear > 0).sum())
         ranges[name] = [1 + above, len(heat.names) - below]
     return ranges
