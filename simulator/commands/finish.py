@@ -13,7 +13,7 @@ from simulator.report.page import write_report
 from simulator.storage.checkpoints import Checkpoints
 from simulator.storage.fault_table import fault_table
 from simulator.storage.folder import write_run_file
-from simulator.storage.game_records import write_games, write_turns
+from simulator.storage.game_records import write_records
 from simulator.storage.relative import recipes_of, relative_receipts, with_relative_paths
 from simulator.storage.run_file import describe_run
 from simulator.storage.stored import Stored, write_stored
@@ -65,10 +65,7 @@ def finished(state: State, observer: Observer, folder: Path | None, name: str | 
 def _save(stored: Stored, state: State, folder: Path) -> None:
     checkpoints = Checkpoints(folder)
     checkpoints.checkpoint(state)
-    if state.plan.config.record_games:
-        write_games(folder / "games.parquet", state, checkpoints)
-    if state.plan.config.record_turns:
-        write_turns(folder / "turns.parquet", state, checkpoints)
+    write_records(folder, state, checkpoints)
     write_report(stored, folder)
     write_stored(folder, stored)
     checkpoints.remove()

@@ -50,9 +50,11 @@ def _game(lookup: Lookup, lists_bots: bool) -> list[str]:
     if lists_bots or game.families[0] != "race":
         bots = _entries(lookup.bots)
     rules = list(_rules(game.house_rules))
-    rules += [["preset", "", " | ".join(game.presets)]] * bool(game.presets)
+    if game.presets:
+        rules.append(["preset", "", " | ".join(game.presets)])
+    summary = [f"{game.title}: {game.summary}"] if game.summary else []
     return [
-        *[f"{game.title}: {game.summary}"] * bool(game.summary),
+        *summary,
         f"{game.title} bots (game: {game.name})",
         *bots,
         "",
@@ -69,10 +71,10 @@ def _entries(catalog: Catalog) -> list[str]:
 
 def _entry(found: Found, shows_broken: bool) -> list[str]:
     if isinstance(found.bot, Fault):
-        return [f"  {found.name}", f"      Broken: {found.bot}"] * shows_broken
+        return [f"  {found.name}", f"      Broken: {found.bot}"] if shows_broken else []
     given = (f"{n}={p.default}" if p.default else n for n, p in found.bot.parameters.items())
     name = f"  {found.name}({', '.join(given)})".removesuffix("()")
-    return [name] + [f"      {found.bot.summary}"] * bool(found.bot.summary)
+    return [name, f"      {found.bot.summary}"] if found.bot.summary else [name]
 
 
 def _rules(rules: Mapping[str, Rule], prefix: str = "") -> Iterator[list[str]]:
@@ -81,7 +83,8 @@ def _rules(rules: Mapping[str, Rule], prefix: str = "") -> Iterator[list[str]]:
         if rule.kind == "whole":
             least, most, or_none = astuple(rule.limits)
             values = "a whole number" if -least == most == BILLION else f"{least:,} to {most:,}"
-            values = "none, or " * or_none + values
+            if or_none:
+                values = f"none, or {values}"
         if rule.kind == "group":
             yield from _rules(rule.members, f"{name}.")
         else:

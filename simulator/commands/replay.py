@@ -49,9 +49,8 @@ class Rerun:
     def setting(self, variant: str, players: int, rotate: bool) -> Setting:
         run, recipes, config = self.run, self.recipes, self.config
         names = dict.fromkeys(rules.get("handicap", "none") for rules in self._variants.values())
-        handicaps = dict(
-            zip((n for n in names if n != "none"), recipes[len(run["entrants"]) :], strict=False)
-        )
+        names.pop("none", None)
+        handicaps = dict(zip(names, recipes[len(run["entrants"]) :], strict=False))
         rulebook = rulebook_for(self.game, self.pool, lambda n: (n, handicaps.get(n, recipes[0])))
         rules = rulebook.rules(self._variants[variant])
         return Setting(self.game, rules, players, run["seed"], rotate, config.max_turns)
@@ -106,9 +105,10 @@ def _replay(rerun: Rerun, folder: Path | None, number: int, coach: bool, bar: Ba
         warnings += differences(folder, rerun.run, number, ending)
         warnings += doubts_about(folder, rerun.run)
     title = f"Game {number:,} of {setting.game.title}, variant {game_id.variant}"
-    return "\n".join(
-        [*(f"Warning: {text}" for text in warnings), title, *[coaching.note] * coach, story]
-    )
+    lines = [*(f"Warning: {text}" for text in warnings), title]
+    if coach:
+        lines.append(coaching.note)
+    return "\n".join([*lines, story])
 
 
 def story_of(

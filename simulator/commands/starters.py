@@ -35,7 +35,7 @@ _BOTS = {
 
     def choose(self, turn: HogTurn, choices: tuple[int, ...]) -> int:
         is_behind = turn.best_rival - turn.score > 20
-        return min(self.dice + is_behind, turn.rules.max_dice)
+        return min(self.dice + 1 if is_behind else self.dice, turn.rules.max_dice)
 ''',
     "zombie_dice": '''\
     """Bank at two shots, or at one with enough brains."""
@@ -79,7 +79,9 @@ _GAME = '''\
         """`throw` has the faces, lowest first. Return points, 0 for a bust, WIPE, or Keeps."""
         if sum(throw) == 7:
             return 0
-        return sum(throw) + self.bonus * (throw[0] == throw[-1])
+        if throw[0] == throw[-1]:
+            return sum(throw) + self.bonus
+        return sum(throw)
 '''
 
 

@@ -66,8 +66,10 @@ class _Reader:
     def check_events(self, text: str) -> None:
         depth = 0
         for number, event in enumerate(yaml.parse(text, yaml.BaseLoader)):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             self._check_limits(event, depth, number)
             if tag := getattr(event, "tag", None):
                 tag = shortened(tag.replace("tag:yaml.org,2002:", "!!"))

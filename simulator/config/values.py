@@ -89,7 +89,9 @@ def keyed(what: str, value: Any, keys: Iterable[str]) -> dict[str, Any]:
 
 
 def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def unless_a_list(name: str, value: Any) -> Any:

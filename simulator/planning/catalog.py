@@ -199,7 +199,8 @@ class Catalog:
 
     def _likely_names(self, source: Source) -> list[str]:
         has_functions = self.kind.title and re.search(rb"(?m)^(def +)?should_roll\b", _code(source))
-        return _guessed_names(source) + [source.path.stem] * bool(has_functions)
+        names = _guessed_names(source)
+        return [*names, source.path.stem] if has_functions else names
 
     def bots_in(self, sources: list[Source], families: Sequence[str] = ()) -> list[Found]:
         families = families or self.kind.families
@@ -263,7 +264,8 @@ def _imported(node: ast.AST) -> Iterator[str]:
         yield from ".".join(names).split(".")
     elif not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)):
         for child in ast.iter_child_nodes(node):
-            yield from () if isinstance(child, ast.expr) else _imported(child)
+            if not isinstance(child, ast.expr):
+                yield from _imported(child)
 
 
 def helpers_among(files: Mapping[Source, list[BotClass] | Fault]) -> set[Path]:
@@ -299,10 +301,9 @@ def _guessed_names(source: Source) -> list[str]:
 
 
 def _is_in(bot: Found, file: str) -> bool:
-    parts = [folded(part) for part in file.split("/")]
-    return not file or parts == list(
-        map(folded, bot.source.path.with_suffix("").parts[-len(parts) :])
-    )
+    given = [folded(part) for part in file.split("/")]
+    its_own = [folded(part) for part in bot.source.path.with_suffix("").parts]
+    return not file or given == its_own[-len(given) :]
 
 
 def _told_apart(bots: Iterable[Found]) -> list[Found]:

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -205,13 +204,13 @@ def _renamed(entrants: list[Entrant], name: Any) -> list[Entrant]:
 
 
 def _numbered(entrants: list[Entrant]) -> Iterator[Entrant]:
-    taken, copies = {entrant.name for entrant in entrants}, Counter[str]()
+    """A second of one name is `name #2`, or the next number that is free."""
+    taken, seen = {entrant.name for entrant in entrants}, set()
     for entrant in entrants:
         name = entrant.name
-        copies[name] += 1
-        while (
-            copies[entrant.name] > 1
-            and (name := f"{entrant.name} #{copies[entrant.name]}") in taken
-        ):
-            copies[entrant.name] += 1
+        if name in seen:
+            choices = (f"{entrant.name} #{number}" for number in itertools.count(2))
+            name = next(choice for choice in choices if choice not in taken)
+            taken.add(name)
+        seen.add(entrant.name)
         yield dataclasses.replace(entrant, name=name)

@@ -8,13 +8,7 @@ from simulator.bots.faults import Fault, said_at
 from simulator.bots.loading.recipe import Recipe, recipe_of
 from simulator.common.words import counted, is_one_line
 from simulator.config.origin import Refusal, at
-from simulator.config.values import (
-    keyed,
-    listed,
-    shown,
-    unless_a_list,
-    word,
-)
+from simulator.config.values import keyed, listed, shown, unless_a_list, word
 from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.basic_dice import BasicDiceRules
@@ -165,14 +159,12 @@ def _require_a_hit(rules: RaceRules, starts: Sequence[int]) -> None:
 
 def _require_a_bank(rules: RaceRules, game: Game) -> None:
     most = largest_bank(rules._throws, max(rules.entry, rules.least_bank, 1))
-    where = " ({}, line {})".format(*game.place) * bool(game.place[1])
+    where = " ({}, line {})".format(*game.place) if game.place[1] else ""
     if not most:
         problem = f"every option forces another roll{where}, so nobody can bank"
         raise Refusal(f"{problem}. Leave `must_roll` out of some.")
-    for name, least in (
-        ("entry", rules.entry * (not any(rules._starts(2)))),
-        ("least_bank", rules.least_bank),
-    ):
+    entry = 0 if any(rules._starts(2)) else rules.entry
+    for name, least in ("entry", entry), ("least_bank", rules.least_bank):
         if most < least:
             raise Refusal(
                 f"no turn can make more than {most:,.0f} points{where}, so nobody can reach "

@@ -91,10 +91,9 @@ class Lookup:
                 return GAMES[name]
             names = [*GAMES, *(own.name for own in self.own_games)]
             cure = suggestion(str(given), names)
-            more = " A game of your own needs its file in `load`, or after `--load`."
-            raise Refusal(
-                f"`game` cannot be {values.shown(given)}. {cure}{more * ('Choose' in cure)}"
-            )
+            if cure.startswith("Choose"):  # no name is near it
+                cure += " A game of your own needs its file in `load`, or after `--load`."
+            raise Refusal(f"`game` cannot be {values.shown(given)}. {cure}")
         if isinstance(found.bot, Fault):
             raise Refusal(f"the game `{found.name}` cannot be loaded. {found.bot}")
         if name:

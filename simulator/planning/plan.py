@@ -57,7 +57,7 @@ class Plan:
     @property
     def rule_recipes(self) -> list[Recipe]:
         """Each handicap as the variants come to it, then the game if it is a user's."""
-        own_game = [self.game.scorer] * isinstance(self.game.scorer, Recipe)
+        own_game = [self.game.scorer] if isinstance(self.game.scorer, Recipe) else []
         return [*self.handicaps.values(), *own_game]
 
     @property

@@ -67,8 +67,9 @@ def left_out(receipts: Iterable[Receipt]) -> list[str]:
     """A sentence for each of the first few that gave no entrant."""
     missing = [(legible(from_here(str(r.handin.path))), r.message) for r in receipts if r.message]
     lines = [f"{file} is left out: {why}" for file, why in missing[:_MOST_TOLD]]
-    more = len(missing) - len(lines)
-    return lines + [f"So are {more:,} more. The `handins` table lists them all."] * bool(more)
+    if more := len(missing) - len(lines):
+        lines.append(f"So are {more:,} more. The `handins` table lists them all.")
+    return lines
 
 
 def doubles_in(loads: Sequence[Sequence[Handin]]) -> Iterator[str]:

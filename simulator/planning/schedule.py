@@ -72,9 +72,9 @@ def schedule_of(
     # Faults may leave too few entrants for a size.
     sizes = [size for size in config.players if tables.get(size)]
     for (variant, rules), size in itertools.product(variants.items(), sizes):
-        games = -(-config.games // size) * size if rotate else config.games
+        games = _rounded_up(config.games, size) * size if rotate else config.games
         is_mapped = not heats and game.is_race
-        mapped = -(-_MAPPED_GAMES * entrants // (size * len(tables[size]))) if is_mapped else 0
+        mapped = _rounded_up(_MAPPED_GAMES * entrants, size * len(tables[size])) if is_mapped else 0
         setting = Setting(
             *(game, rules, size, seed, rotate, config.max_turns, config.record_games, mapped),
             record_turns=config.record_turns,
@@ -94,7 +94,9 @@ def check_size(config: Config, variants: int, entrants: int) -> None:
     if config.against is not None and config.tables != "all":
         message = "under `against` each entrant has one table, so none can be sampled."
         raise Refusal(f"{message} Remove `tables`.", ("tables",))
-    for size in config.players if entrants > 1 and config.against is None else ():
+    if entrants <= 1 or config.against is not None:
+        return
+    for size in config.players:
         tables = _table_count(config, entrants, size)
         if entrants < size:
             problem = f"{counted(entrants, 'entrant')} cannot fill {size} seats"
@@ -105,7 +107,13 @@ def check_size(config: Config, variants: int, entrants: int) -> None:
             raise Refusal(f"{problem}. Play a sample, such as `tables: 1000`.", (where,))
         if tables * size < entrants:
             problem = f"{counted(tables, 'table')} of {size} cannot seat all {entrants} entrants"
-            raise Refusal(f"{problem}. Raise `tables` to {-(-entrants // size)}.", ("tables",))
+            cure = f"Raise `tables` to {_rounded_up(entrants, size)}."
+            raise Refusal(f"{problem}. {cure}", ("tables",))
+
+
+def _rounded_up(total: int, parts: int) -> int:
+    """`total / parts`, exactly."""
+    return (total + parts - 1) // parts
 
 
 def _table_count(config: Config, entrants: int, size: int) -> int:

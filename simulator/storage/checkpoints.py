@@ -30,17 +30,15 @@ class Checkpoints:
 
     def load(self, plan: Plan, digest: str, seed: int) -> State | None:
         """`digest` is the one that the run was begun under."""
-        state = (
-            State.from_bytes(self._state.read_bytes(), plan, digest, seed)
-            if self.exists()
-            else None
-        )
-        return state if state and self._has_records(state) and self._has_turns(state) else None
+        if not self.exists():
+            return None
+        state = State.from_bytes(self._state.read_bytes(), plan, digest, seed)
+        if not state or (plan.config.record_games and not self._has_records(state)):
+            return None
+        return None if plan.config.record_turns and not self._has_turns(state) else state
 
     def _has_records(self, state: State) -> bool:
-        for number, heat in enumerate(
-            state.schedule.heats if state.plan.config.record_games else ()
-        ):
+        for number, heat in enumerate(state.schedule.heats):
             end = next((first for first, last in state.left if last == heat.last), heat.last)
             file = self.records_file(number)
             size = file.stat().st_size if file.exists() else 0
@@ -61,8 +59,9 @@ class Checkpoints:
         reached = 0
         spans = [*state.left, *((first, last) for first, last, _ in self.turn_parts(state))]
         for first, last in sorted(spans):
-            reached = max(reached, last) if first <= reached else reached
-        return not state.plan.config.record_turns or reached == state.schedule.games
+            if first <= reached:
+                reached = max(reached, last)
+        return reached == state.schedule.games
 
     def record(self, state: State, spans: list[Span], played: Played) -> None:
         first = spans[0][0]

@@ -29,6 +29,11 @@ class Record(NamedTuple):
         source = self.is_copied and plan.recipes[self.recipe].source
         return Read(placed(source.home, self.path) if source else Path(self.path), self.pattern)
 
+    @property
+    def is_a_file(self) -> bool:
+        """Not a listing, nor a file that was looked for in vain."""
+        return bool(self.mark) and not self.pattern
+
     def has_changed(self, plan: Plan) -> bool:
         return sight_of(self.read(plan)).mark != self.mark
 
@@ -48,7 +53,7 @@ def described_files(plan: Plan) -> dict[str, Any]:
     relative, records = Relative(plan), _records_of(plan)
     sources = [recipe.source for recipe in recipes_of(plan) if recipe.source]
     files = {relative.path(file): mark for source in sources for file, mark in source.outside}
-    files |= {r.path: r.mark for r in records if r.mark and not r.pattern and not r.is_copied}
+    files |= {r.path: r.mark for r in records if r.is_a_file and not r.is_copied}
     return {"rule_files": files, "reads": list(map(list, records)), "recipes": Copies(plan).entries}
 
 
@@ -57,7 +62,8 @@ def keep_up(folder: Path, plan: Plan) -> None:
     with plan.reads.lock:
         records = list(map(list, _records_of(plan)))
         if records and (run := read_run_file(folder)).get("reads", records) != records:
-            (copies := Copies(plan)).write(folder)
+            copies = Copies(plan)
+            copies.write(folder)
             write_run_file(folder, run | described_files(plan))
             copies.remove_others(folder)
 
@@ -66,7 +72,7 @@ def closed(folder: Path, plan: Plan) -> list[str]:
     """Store the last of it. Returns a warning for each file that has changed under the bots."""
     plan.reads.is_closed = True  # after a fault, other jobs may still be running
     keep_up(folder, plan)
-    files = (record for record in _records_of(plan) if record.mark and not record.pattern)
+    files = (record for record in _records_of(plan) if record.is_a_file)
     changed = {one.read(plan).path.name for one in files if one.has_changed(plan)}
     harm = "so the figures may be a mixture. The same command plays the run afresh"
     return [f"Warning: {name} changed during the run, {harm}." for name in sorted(changed)]
@@ -84,12 +90,13 @@ def reads_the_same(run: dict[str, Any], plan: Plan, pool: Pool) -> bool:
     rehearse(plan, readers, pool)
 
     def files(some: Iterable[Record]) -> set[Path]:
-        return {one.read(plan).path.resolve() for one in some if one.mark and not one.pattern}
+        return {one.read(plan).path.resolve() for one in some if one.is_a_file}
 
-    is_same = files(_records_of(plan)) <= files(records)
-    for record, source in zip(records, sources, strict=True) if is_same else ():
+    if not files(_records_of(plan)) <= files(records):
+        return False
+    for record, source in zip(records, sources, strict=True):
         plan.reads.add(source.path if source else None, record.read(plan))
-    return is_same
+    return True
 
 
 def rehearse(plan: Plan, recipes: Container[Recipe], pool: Pool, plays: bool = False) -> None:
@@ -99,9 +106,8 @@ def rehearse(plan: Plan, recipes: Container[Recipe], pool: Pool, plays: bool = F
         bots = [entrant.recipe for entrant in plan.entrants]
         for one in filter(None, [*setting.referees.values(), *bots]):
             if one in recipes:
-                game = Replay(
-                    setting, [one if one in bots else bots[0]] * players, [""] * players, 0
-                )
+                bot = one if one in bots else bots[0]
+                game = Replay(setting, [bot] * players, [""] * players, 0)
                 pool.submit(game if plays else Prepare(setting, one, PlayMode(PYTHON))).result()
 
 

@@ -17,12 +17,12 @@ from simulator.tournament.state import State
 _PART = 100_000  # rows
 
 
-def write_games(path: Path, state: State, checkpoints: Checkpoints) -> None:
-    _stream(path, _parts(state, checkpoints))
-
-
-def write_turns(path: Path, state: State, checkpoints: Checkpoints) -> None:
-    _stream(path, _turn_parts(state, checkpoints))
+def write_records(folder: Path, state: State, checkpoints: Checkpoints) -> None:
+    names = pl.Series([state.plan.entrants[number].name for number in state.field])
+    if state.plan.config.record_games:
+        _stream(folder / "games.parquet", _game_parts(state, checkpoints, names))
+    if state.plan.config.record_turns:
+        _stream(folder / "turns.parquet", _turn_parts(state, checkpoints, names))
 
 
 def _stream(path: Path, parts: Iterator[pl.DataFrame]) -> None:
@@ -38,8 +38,7 @@ def _stream(path: Path, parts: Iterator[pl.DataFrame]) -> None:
         rows.sink_parquet(partial, row_group_size=_PART)
 
 
-def _turn_parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:
-    names = pl.Series([state.plan.entrants[number].name for number in state.field])
+def _turn_parts(state: State, checkpoints: Checkpoints, names: pl.Series) -> Iterator[pl.DataFrame]:
     outcomes, written = pl.Series(state.plan.game.outcomes), 0
     for first, last, file in checkpoints.turn_parts(state):
         if last <= written:
@@ -61,8 +60,7 @@ def _turn_parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame
         written = last
 
 
-def _parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:
-    names = pl.Series([state.plan.entrants[number].name for number in state.field])
+def _game_parts(state: State, checkpoints: Checkpoints, names: pl.Series) -> Iterator[pl.DataFrame]:
     seats = max(state.plan.config.players)
     for number, heat in enumerate(state.schedule.heats):
         columns, tables = count.R_SCORES + heat.setting.players, np.array(heat.tables)
@@ -74,6 +72,11 @@ def _parts(state: State, checkpoints: Checkpoints) -> Iterator[pl.DataFrame]:
                 yield _decoded(heat, games, rows, entrants, names, seats)
 
 
+def _by_seat(packed: NDArray[Any], players: int) -> NDArray[Any]:
+    """Each seat has four bits of a game's number, of which it uses three."""
+    return np.asarray((packed[:, None] >> (4 * np.arange(players))) & 0b111)
+
+
 def _decoded(
     heat: Heat,
     games: NDArray[Any],
@@ -83,9 +86,8 @@ def _decoded(
     seats: int,
 ) -> pl.DataFrame:
     game, players = heat.setting.game, heat.setting.players
-    nibbles = 4 * np.arange(players)
-    seated = np.take_along_axis(entrants, rows[:, [count.R_ORDER]] >> nibbles & 7, axis=1)
-    places = 1 + (rows[:, [count.R_PLACES]] >> nibbles & 7)
+    seated = np.take_along_axis(entrants, _by_seat(rows[:, count.R_ORDER], players), axis=1)
+    places = 1 + _by_seat(rows[:, count.R_PLACES], players)
     finished = pl.lit(pl.Series(rows[:, count.R_FINISHED] != 0))
     winners = seated[np.arange(len(rows)), places.argmin(axis=1)]
     columns: dict[str, Any] = {
@@ -98,7 +100,7 @@ def _decoded(
     }
     if game.is_race:
         columns["upset"] = pl.Series(rows[:, count.R_UPSET] != 0)
-    if not game.is_race:
+    else:
         columns["rounds"] = pl.Series(rows[:, count.R_ROUNDS])
         columns["first_lead"] = pl.Series(rows[:, count.R_FIRST_SEAT] + 1)
     for seat in range(seats):
