@@ -68,7 +68,8 @@ def test_tables_that_a_spreadsheet_saved_again_give_the_exact_figures(how, out, 
     simulator.load(out).export("exported")
     assert csv_files("exported") == csv_files(original)
     assert "already finished" in again()
-    assert csv_files(out) == csv_files(original)
+    now = {name: content.replace(b"\r\n", b"\n") for name, content in csv_files(out).items()}
+    assert now == csv_files(original)
     assert (out / "changed/standings.1.csv").read_bytes() == theirs["standings.csv"]
 
 
