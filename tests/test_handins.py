@@ -300,8 +300,8 @@ def test_a_name_may_hold_any_emoji_but_is_one_line():
         ('"""ann.py"""', "ranked", "ranked"),
         ('PARTNER = "ann.py"', "ranked", "ranked"),
         ('if __name__ == "__main__":\n    import ann', "ranked", "ranked"),
-        ("import ann\nif x", "not_read", "disqualified"),
-        ("import ann", "not_read", "ranked"),
+        ("import ann\nif x", "ranked", "disqualified"),
+        ("import ann", "ranked", "ranked"),
     ],
 )
 def test_a_handin_that_a_classmate_names_does_not_vanish(write, top, ann, bob):

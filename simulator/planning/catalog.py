@@ -4,6 +4,7 @@ import ast
 import copy
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ from simulator.common.words import folded, shortened, snake_case, suggestion
 from simulator.errors import InputError
 from simulator.games import Game
 from simulator.games.families import FAMILIES, HANDICAPS
-from simulator.planning.file_names import names_by_file
+from simulator.planning.file_names import NAMES_NOBODY, names_by_file
 from simulator.planning.handins import BOT_CLASS, LIKE_A_BOT, Handin, source_at
 from simulator.workers.pool import Pool
 
@@ -96,11 +97,33 @@ class Catalog:
         """Every bot of the game that `load` brought, with those that failed to import."""
         found = self.bots_in(self._tiers[0], self.kind.under_all)
         helpers = helpers_among({self.completed(s): self._surveyed[s] for s in self._tiers[0]})
+        helpers -= self._classmates(self.completed) if self._by_file else set()
         bots = [bot for bot in found if bot.source.path not in helpers]
         if not self._by_file:
             return _told_apart(bots)
         # A broken file is one entrant, however many classes it seems to have.
         return list({bot.name: bot for bot in map(self._after_its_file, bots)}.values())
+
+    def _classmates(self, whole: Callable[[Source], Source]) -> set[Path]:
+        """The files like a bot that are somebody's hand-in, whoever imports them.
+
+        One is a helper only within its importer's own folder, or under a name such as `strategy`.
+        """
+        found = set()
+        for load in self.loads:
+            likely = [(h, h.source) for h in load if h.source and seems_a_bot(h.source)]
+            brings = {handin: brought_along([whole(source)]) for handin, source in likely}
+            brought = set[Path]().union(*brings.values())
+            held = Counter(f for h in brings if h.path not in brought for f in h.file.parents)
+            sizes = Counter(folder for handin in load for folder in handin.file.parents)
+            for one in brings:
+                users = [bot.file for bot in brings if one.path in brings[bot]]
+                folders = {f for file in users for f in file.parents if f in one.file.parents}
+                is_at_home = any(held[f] == 1 and sizes[f] < len(load) for f in folders)
+                is_nameless = one.file.parent in folders and NAMES_NOBODY.fullmatch(one.file.stem)
+                if not (is_at_home or is_nameless):
+                    found.add(one.path)
+        return found
 
     def completed(self, source: Source) -> Source:
         """With the files that it has been seen to read."""
@@ -115,6 +138,7 @@ class Catalog:
         """Decided without importing, so that it does not matter who is entered."""
         likely = [source for source in self._tiers[0] if seems_a_bot(source)]
         helpers = {source.path for source in likely if not _seems_a_class(source)}
+        helpers -= self._classmates(lambda source: source)
         paths = {source.path for source in likely} - (helpers & brought_along(likely))
         return names_by_file(self.loads, paths)
 

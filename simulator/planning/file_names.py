@@ -10,7 +10,7 @@ from simulator.planning.archives import is_zip
 from simulator.planning.handins import Handin
 
 _MOODLES = re.compile(r".*_assignsubmission_.*")
-_NAMES_NOBODY = re.compile(
+NAMES_NOBODY = re.compile(
     r"(?i)((my|pig|greedy|farkle|dice|bots?|strateg(y|ies)|player|main|src|source|code|python"
     r"|project|assignment|homework|hw|lab|solution|final|new|old|copy|version|v)[\W\d_]*)+"
 )
@@ -43,7 +43,7 @@ def _wished(file: PurePosixPath, held: Counter[PurePosixPath]) -> str:
     # Otherwise it may be the folder that wraps the whole class, whose name says nothing.
     is_a_students = len(home.parts) > 1 or is_zip(home) or _MOODLES.fullmatch(home.name)
     return (
-        f"{name}/{file.stem}" if is_a_students or _NAMES_NOBODY.fullmatch(file.stem) else file.stem
+        f"{name}/{file.stem}" if is_a_students or NAMES_NOBODY.fullmatch(file.stem) else file.stem
     )
 
 
@@ -52,7 +52,7 @@ def _home(file: PurePosixPath, held: Counter[PurePosixPath]) -> PurePosixPath:
     marked = (f for f in reversed(file.parents) if _MOODLES.fullmatch(f.name) or is_zip(f))
     home = next(marked, file.parent)
     while len(home.parts) > 1 and held[home.parent] == held[home]:
-        if not is_zip(home) and not _NAMES_NOBODY.fullmatch(home.name):
+        if not is_zip(home) and not NAMES_NOBODY.fullmatch(home.name):
             break
         home = home.parent
     return home
