@@ -329,3 +329,21 @@ def test_charts_use_no_jargon_and_say_when_the_table_has_the_other_sign(played, 
     assert not re.findall(r"\b(?:pp|intervals?|mean)\b", str(figures))
     warned = {figure.name for figure in figures if "opposite sign" in figure.caption}
     assert warned == ({"catch_up", "effects"} if name == "pig_league" else set())
+
+
+@pytest.mark.slow
+def test_a_contest_leads_with_standings_that_fill_a_projector(browser, write):
+    for limit in range(10, 30):
+        write(f"class/Sample {limit}.py", f"def should_roll(turn): return turn.total < {limit}")
+    write("class/broken.py", "def should_roll(turn): return oops")
+    keys = {"load": ["class"], "names": "file", "on_fault": "disqualify", "games": 20}
+    results = play("pig", ["all"], out="out", **keys)
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.goto(Path("out/report.html").resolve().as_uri())
+    names = page.locator("#board strong + span")
+    assert names.all_text_contents() == results.standings["strategy"].to_list()
+    for box in (name.bounding_box() for name in names.all()):
+        assert 28 < box["height"] < 720 - box["y"]
+    assert "oops" in page.content()
+    assert not re.search("oops|broken", page.locator("main").inner_text())
+    page.close()

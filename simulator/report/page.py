@@ -3,6 +3,7 @@
 from functools import partial
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from simulator.common.cache import cached_bytes
 from simulator.common.files import write_whole
@@ -13,6 +14,8 @@ from simulator.report.rulebook import full_rules
 from simulator.report.study import Study
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
+
+_A_CLASS = 5  # hand-ins
 
 
 def write_report(stored: Stored, folder: Path) -> Path:
@@ -28,6 +31,7 @@ def _page(stored: Stored, name: str) -> str:
         pieces=partial(page_text.pieces, stored),
         name=name,
         headline=findings.headline(stored),
+        board=_board(stored),
         warnings=page_text.warnings(stored),
         **page_text.lead(stored, study),
         is_of_rules=len(study.variants) > 2,
@@ -41,6 +45,15 @@ def _page(stored: Stored, name: str) -> str:
         specs=[{"name": f.name, "title": f.title, "spec": f.chart} for f in figures],
         vega=vega_script() if figures else "",
     )
+
+
+def _board(stored: Stored) -> list[dict[str, Any]]:
+    """The standings of a class's contest, for a projector. Nothing for any other run."""
+    handins, config = len(stored.tables.get("handins", ())), stored.run["config"]
+    is_contest = handins >= _A_CLASS or (handins and config["on_fault"] == "disqualify")
+    if not is_contest or stored.tables["summary"].is_empty() or not findings.has_rivals(stored):
+        return []
+    return findings.main_heat(stored, "standings").to_dicts()
 
 
 def vega_script() -> str:
