@@ -1,17 +1,24 @@
 import html
 import re
+import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import bot_source, deciding, play
 
 import simulator
 from simulator.commands.feedback.pages import page_names, write_pages
 from simulator.errors import InputError
 from simulator.storage.stored import read_stored
+from simulator.workers.pool import InProcessPool
 
 RELEASED = Path(__file__).parent / "releases" / "format_1"
 QUICK = {"target": 30, "catch_up": "none"}
+UNSOLVABLE = {"target": 2000, "double_ones_wipe": False}
 
 
 def pages_of(results):
@@ -46,37 +53,179 @@ def test_each_page_says_what_is_true_of_its_own_hand_in(write):
     def saying(words):
         return {name for name, page in pages.items() if words in page}
 
-    assert saying("It never banks") == saying("rolls on when banking would win") == {"reckless"}
+    assert saying("It never banks") == {"reckless"}
     assert saying("It never chooses to roll on") == {"timid"}
     assert saying("a secret") == {"divides"}
     assert saying("Check for 0 before you divide") == {"divides", "copies"}
     assert saying("ValueError: <script>a</script> {{ 1 }}") == {"marked"}
     assert saying("not a Python file") == {"notes_txt"}
-    assert saying("this sample of games") == {"reckless"}  # which `exact` refuses
+    assert saying("such choices") == {"reckless"}  # which `exact` refuses
     assert saying("steady") == {"steady"}
     for row in results.standings.to_dicts():
         assert f"Rank {row['rank']} of 3 It won {row['win_rate']:.1%}" in pages[row["strategy"]]
     odds = simulator.odds("pig", "bot", "optimal", rules=QUICK, load="class/steady.py", workers=0)
     assert odds.habits[0].text in pages["steady"]
     assert f"exactly {odds.win_rate:.2%}" in pages["steady"]
-    assert f"{odds.mistakes[0].best} {odds.mistakes[0].loss:.2%}" in pages["steady"]
+    headings = "One thing to change", "Result", "Your code", "Its habits", "Where it banks"
+    assert re.search(".*".join(headings), pages["steady"])
+    assert "return turn.total < 20 and not turn.would_lead" in pages["steady"]
+
+
+def function(answer):
+    return f"def should_roll(t):\n    return {answer}\n"
+
+
+def follow_advice(page, file):
+    """As a student would. Returns the range of the gain that the page promises."""
+    text = html.unescape(Path(page).read_text("utf-8"))
+    line, added = re.search(r"(?s)above line (\d+).*?<pre.*?>(.*?)</pre>", text).groups()
+    lines = Path(file).read_text().splitlines()
+    lines.insert(int(line) - 1, added)
+    Path(file).write_text("\n".join(lines))
+    return [float(end) / 100 for end in re.search(r"gain was \S+ \[(.*?), (.*?)]", text).groups()]
+
+
+OWN_RACE = """
+    from simulator import RaceGame
+
+    class Sevens(RaceGame):
+        dice = 2
+        target = 70
+
+        def score(self, throw):
+            return 0 if sum(throw) == 7 else sum(throw)
+"""
 
 
 @pytest.mark.slow
-def test_a_sample_stands_in_for_exact_and_its_figures_are_those_of_advise(write):
-    write("class/lucky.py", deciding("Bot", "return turn.random() < 0.5", game="Greedy"))
-    rules = {"target": 1500}
-    contest("greedy", rules=rules, players=3, games=30)
-    page = pages_of("out")["lucky"]
-    assert "in this sample of games" in page
-    assert "at the contest's tables of 3 this is only a guide" in page
-    assert "It banks when that is sure to lose" in page
-    row = r"seat (\d), score (\d+) against (\d+), turn total (\d+), (\d) di\w+ to roll"
-    *fields, played, best, loss = re.search(row + r" (\w+) (\w+) (\S+%)", page).groups()
-    position = dict(zip(["seat", "score", "best_rival", "total", "dice_left"], fields, strict=True))
-    advice = simulator.advise("greedy", rules=rules, workers=0, **position)
-    chances = {choice.move: choice.win_rate for choice in advice.choices}
-    assert loss == f"{chances[best] - chances[played]:.2%}"
+@pytest.mark.parametrize(
+    ("game", "keys", "answers"),
+    [
+        ("pig", {"rules": {}}, ["t.total < 20", "t.total < 30", "t.total < 12"]),
+        ("pig", {"rules": UNSOLVABLE, "against": "hold_at"}, ["t.total < 30"]),
+        ("greedy", {"rules": {"target": 1500}, "players": 3}, ["t.rolls < 4", "False", "True"]),
+        ("sevens", {"rules": {}, "seating": "fixed"}, ["t.total < 10", "t.total < 30"]),
+        ("basic_dice", {"rules": {}}, ["t.count < 3", "t.count < 4"]),
+    ],
+)
+def test_advice_gains_what_it_says_when_the_contest_is_run_again(write, game, keys, answers):
+    write("games/sevens.py", OWN_RACE)
+    for name, answer in zip(["ann", "ben", "cy"], answers, strict=False):
+        write(f"class/{name}.py", function(answer))
+    before = contest(game, games=40_000, **keys).standings.filter(strategy="ann")
+    pages_of("out")
+    low, high = follow_advice("pages/ann.html", "class/ann.py")
+    after = contest(game, games=40_000, seed=2, **keys).standings.filter(strategy="ann")
+    luck = (after["high"] - after["low"]).item()
+    assert max(low - luck, 0) < (after["win_rate"] - before["win_rate"]).item() < high + luck
+
+
+@pytest.mark.slow
+def test_best_play_is_told_that_nothing_helps_and_habits_never_contradict(write):
+    write("class/ann.py", function("t.total < 20"))
+    write("class/ben.py", "from simulator.strategies import HoldAt\nclass Ben(HoldAt): pass")
+    rules = {"target": 65}  # too long for `exact`
+    play("pig", ["all", "optimal"], load=["class"], names="file", rules=rules, out="out")
+    pages = pages_of("out")
+    situations = re.findall(r"When ([^.]*), your bot", pages["ann"])
+    assert len(set(situations)) == len(situations) > 1
+    assert "No change could be tried" in pages["ben"]
+    play("pig", ["optimal", "hold_at"], rules=rules, out="out")
+    write_pages(read_stored(Path("out")), Path("shipped"), pytest.fail)
+    assert "No simple change clearly helps" in Path("shipped/optimal.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_rival_that_fails_on_the_new_dice_costs_nobody_their_advice(write):
+    write("class/ann.py", function("False"))
+    write("class/ben.py", function("t.total < 20"))
+    write("class/rare.py", function("1 / (t.random() > 0.0001) and t.total < 20  # a secret"))
+    assert contest(games=2).faults.is_empty()
+    page = pages_of("out")["ann"]
+    assert "would then win" in page
+    assert "secret" not in page
+
+
+def in_process():
+    """Workers take most of the time of a small class."""
+    return mock.patch("simulator.commands.replay.ProcessPool", lambda *_: InProcessPool(int))
+
+
+STUDENTS = "quennell", "zubiri", "yarrow_vex", "ósk"
+LAYOUTS = "class/{0}.py", "class/{0}/{0}.py", "class/{0}/bot.py"
+# What a bot does about a classmate, whose module is `other`, and whose file is `FILE`.
+MISCHIEF = (
+    "",
+    "other.should_roll(turn)",
+    "other.boom()",
+    "other.LIMIT = other.should_roll = None",
+    "raise ValueError(other.SECRET)",
+    "raise ValueError(FILE.read_text())",
+    "raise ValueError(sorted(p.name for p in ROOT.iterdir()))",
+    "raise type(other.SECRET, (Exception,), {})()",
+    "return other",
+    "other.missing",
+)
+
+
+def handin(name, file, classmate, mischief):
+    lines = [f"SECRET = 'code_of_{STUDENTS.index(name)}_alone'", "LIMIT = 15"]
+    if "other" in mischief:
+        lines += ["import os, sys"]
+        if classmate.parent != file.parent:
+            lines += [
+                f"sys.path.insert(0, os.path.dirname(__file__) + '/../{classmate.parent.name}')"
+            ]
+        lines += [f"import {classmate.stem} as other"]
+    lines += ["from pathlib import Path", f"ROOT = Path(__file__).parents[{len(file.parts) - 2}]"]
+    lines += [f"FILE = ROOT / '{classmate.relative_to('class').as_posix()}'"] * ("FILE" in mischief)
+    lines += ["def boom():", f"    raise KeyError('code_of_{STUDENTS.index(name)}_alone')"]
+    lines += ["def should_roll(turn):", f"    {mischief}", "    return turn.total < LIMIT"]
+    return "\n".join(lines)
+
+
+@pytest.mark.slow
+@settings(max_examples=15)
+@given(
+    layout=st.sampled_from(LAYOUTS),
+    deeds=st.lists(st.tuples(st.sampled_from(MISCHIEF), st.integers(0, 2)), min_size=3, max_size=3),
+)
+def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds):
+    """Each may use any classmate before it, so that no imports go round in a circle."""
+    files = [Path(layout.format(name)) for name in STUDENTS]
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), in_process():
+        for number, (mischief, victim) in enumerate([("", 0), *deeds]):
+            files[number].parent.mkdir(parents=True, exist_ok=True)
+            classmate = files[victim % max(number, 1)]
+            source = handin(STUDENTS[number], files[number], classmate, mischief)
+            files[number].write_text(source, "utf-8")
+        results = contest(games=4, rules={"target": 12, "catch_up": "none"})
+        assert set(results.handins["strategy"]) == set(STUDENTS)
+        harmless = {name for name, (did, _) in zip(STUDENTS[1:], deeds, strict=True) if not did}
+        assert {STUDENTS[0], *harmless}.isdisjoint(results.faults["strategy"])
+        pages = write_pages(read_stored(Path("out")), Path("pages"), print)
+        for owner, file in zip(results.handins["strategy"], pages, strict=True):
+            page = html.unescape(file.read_text("utf-8")).lower()
+            assert [name for name in STUDENTS if name in page] == [owner]
+            assert set(re.findall(r"code_of_(\d)", page)) <= {str(STUDENTS.index(owner))}
+
+
+def test_only_pages_as_they_were_written_are_removed(write):
+    for name in "ann", "ben", "cy":
+        write(f"class/{name}.py", "def should_roll(turn) oops")
+    write("class/docs/di.pdf", "")
+    contest()
+    assert pages_of("out")["docs_di_pdf"].startswith("docs Pig contest")
+    Path("pages/copy.html").write_bytes(Path("pages/ann.html").read_bytes())
+    Path("pages/ben.html").write_bytes(b"Well done" + Path("pages/ben.html").read_bytes())
+    Path("class/ann.py").unlink()
+    Path("class/ben.py").unlink()
+    contest()
+    notices = []
+    write_pages(read_stored(Path("out")), Path("pages"), notices.append)
+    assert {file.stem for file in Path("pages").iterdir()} == {"ben", "copy", "cy", "docs_di_pdf"}
+    assert notices[0] == "Removed 1 earlier page from pages."
+    assert notices[1].endswith("ben.html, copy.html")
 
 
 @pytest.mark.slow
@@ -88,8 +237,8 @@ def test_a_bot_that_fails_only_in_the_extra_games_costs_only_its_own_section(wri
     pages = pages_of("out")
     assert all("Rank" in page for page in pages.values())
     assert "hangs.py, line 5: one decision took over 1 s" in pages["hangs"]
-    assert "5 turn.players > 2 or os._exit(1)" in pages["dies"]
-    assert "Its costliest choices" in pages["sound"]
+    assert "dies.py, line 5: it called os._exit" in pages["dies"]
+    assert "Where it banks" in pages["sound"]
 
 
 def test_rules_that_cannot_be_solved_still_give_remarks(write):
@@ -113,7 +262,7 @@ def test_a_run_of_the_first_release_has_a_page_for_each_entrant(folder):
 def test_every_sampled_rate_has_its_interval(write):
     write("class/timid.py", deciding("Bot", "return False", game="BasicDice"))
     contest("basic_dice", rules={}, players=3, against="stand_on")
-    sampled = pages_of("out")["timid"].partition("Its costliest choices")[0]
+    sampled = pages_of("out")["timid"].partition("it wins exactly")[0]
     assert "stands too soon" in sampled
     assert re.search(r"buys the drinks, in [\d.]+% \[[\d.]+, [\d.]+\]", sampled)
     assert re.findall(r"\d% (?!\[|interval)", sampled) == []
@@ -152,3 +301,4 @@ def test_page_names_are_safe_and_distinct_on_every_system():
     assert all(re.fullmatch(r"\w[\w-]*", name) and len(name.encode()) < 220 for name in names)
     assert names[:5] == ["Ann", "ann-2", "ann_2", "CON_", "com1_"]
     assert "李明" in names
+    assert list(page_names([{"file": "प्रिया शर्मा.py", "strategy": None}])) == ["प्रिया_शर्मा"]

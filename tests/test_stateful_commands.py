@@ -239,5 +239,4 @@ def test_feedback_judges_answers_to_a_question(write):
     write_pages(read_stored(Path("out")), Path("pages"), pytest.fail)
     page = Path("pages/one.html").read_text("utf-8")
     assert "It gives another answer to" in page
-    assert "choose 1" in page
     assert "never chooses to roll on" not in page

@@ -19,7 +19,7 @@ from simulator.games import GAMES, Game
 from simulator.games.board import REFEREES
 from simulator.planning.house_rules import BASE
 from simulator.planning.lookup import described, rulebook_for
-from simulator.planning.schedule import schedule_of
+from simulator.planning.schedule import Schedule, schedule_of
 from simulator.storage.doubts import doubts_about
 from simulator.storage.files_read import changed_since
 from simulator.storage.folder import read_run_file
@@ -56,21 +56,27 @@ class Rerun:
         rules = rulebook.rules(self._variants[variant])
         return Setting(self.game, rules, players, run["seed"], rotate, config.max_turns)
 
+    @cached_property
+    def field(self) -> list[int]:
+        """The entrants that were not disqualified. Tables go by their places in this list."""
+        return [n for n, entrant in enumerate(self.run["entrants"]) if not entrant["disqualified"]]
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        run = self.run
+        sampled = {int(size): list(map(tuple, t)) for size, t in run["sampled_tables"].items()}
+        return schedule_of(
+            self.config, self.game, self._variants, run["seed"], len(self.field), sampled
+        )
+
     def game_id(self, number: int) -> GameId:
-        run, games, faulty = self.run, self.run["games"], self.run["faulty_games"]
+        games, faulty = self.run["games"], self.run["faulty_games"]
         if games < number <= games + len(faulty):
             return GameId(**faulty[number - games - 1])
         if not 1 <= number <= games:
             raise InputError(f"there is no game {number:,}: this run has games 1 to {games:,}.")
-        field = [n for n, entrant in enumerate(run["entrants"]) if not entrant["disqualified"]]
-        sampled = {int(size): list(map(tuple, t)) for size, t in run["sampled_tables"].items()}
-        schedule = schedule_of(
-            self.config, self.game, self._variants, run["seed"], len(field), sampled
-        )
-        heat, table, at_table = schedule.locate(number - 1)
-        return GameId(
-            heat.variant, [field[entrant] for entrant in table], heat.setting.rotate, at_table
-        )
+        heat, table, at_table = self.schedule.locate(number - 1)
+        return GameId(heat.variant, [self.field[n] for n in table], heat.setting.rotate, at_table)
 
     @property
     def changed_files(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import bisect
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,7 +20,6 @@ from simulator.engine.setting import Setting
 
 if TYPE_CHECKING:
     from simulator.exact.coach import Decision
-    from simulator.exact.mistakes import Mistake
 
 PRINTED = "    | "  # how a story marks a line that a bot printed
 
@@ -202,16 +200,16 @@ class WatchHandicap(Replay):
 @dataclass
 class Habits:
     games: int = 0
-    wins: int = 0
     unfinished: int = 0
     choices: int = 0
     slow_choices: int = 0
     seconds: float = 0
-    # By kind of choice: how often it was open, how often it was made, and the chance given away.
-    could: Counter[str] = field(default_factory=Counter)
-    did: Counter[str] = field(default_factory=Counter)
-    lost: dict[str, float] = field(default_factory=dict)
-    mistakes: "list[Mistake]" = field(default_factory=list)
+    # Each time that either player could roll or stop: the position, `is_own` and `rolled`. For the
+    # bot's own, `gain` is how much more often best play wins after a roll, if that is known.
+    stops: list[dict[str, Any]] = field(default_factory=list)
+    losses: dict[int, list[float]] = field(
+        default_factory=dict
+    )  # of its other answers, by question
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,23 @@
 """Watch a bot through a sample of games for two, and count what it does."""
 
-import heapq
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from simulator.bots.players.player import NEW_GAME, PythonPlayer
 from simulator.bots.purity.reset import drawn_since, random_states
 from simulator.engine.heartbeat import Heartbeat
 from simulator.engine.narrator import Narrator
-from simulator.exact.coach import Coach, Decision
-from simulator.exact.mistakes import LISTED_MISTAKES, Mistake
+from simulator.exact.coach import Coach
+from simulator.exact.phrases import traits
 from simulator.games.basic_dice_hands import KEEP_ALL
-from simulator.games.board import CHOOSE, KEEP, SETTLE
-from simulator.games.race import closing_seat
+from simulator.games.board import SHOULD_ROLL
 from simulator.workers.jobs import Habits, Study
 
 _SLOW = 0.0003  # seconds
-_CLEARLY = 0.001  # of the chance of winning
+_OF_A_RACE = "total", "score", "best_rival", "chasing", "would_lead"
+_OF_A_ROUND = "count", "is_lead", "beats_best"
 
 
 def habits_of(
@@ -49,7 +47,8 @@ class _Examiner(Narrator):
     ) -> None:
         super().__init__(job.setting, players, job.names, heartbeat, len)
         self._job, self._coach, self._habits = job, coach, Habits()
-        self._mistakes: dict[Any, Mistake] = {}
+        self._is_race = job.setting.game.is_race
+        self._traits = traits(job.setting.rules._throws) if self._is_race else {}
 
     def study(self, position: Any) -> Habits | None:
         job, habits = self._job, self._habits
@@ -58,14 +57,10 @@ class _Examiner(Narrator):
                 if not self.narrate(game, position):
                     return None
                 habits.games += 1
-                habits.wins += self.place_of(0) == 1
                 habits.unfinished += not self.place_of(0)
                 is_enough = habits.choices >= job.choices and habits.games % 2 == 0
                 if is_enough or habits.seconds > job.seconds:
                     break
-        games = max(habits.games, 1)
-        worst = heapq.nlargest(LISTED_MISTAKES, self._mistakes.values(), key=lambda m: m.cost)
-        habits.mistakes = [replace(mistake, cost=mistake.cost / games) for mistake in worst]
         return habits
 
     def tell(self, event: str, *values: int) -> None:
@@ -83,62 +78,22 @@ class _Examiner(Narrator):
         return answer
 
     def chose(self, seat: int, question: int, move: int) -> None:
-        if self._deals.slot(seat):
+        habits, turn, is_own = self._habits, self._turn, not self._deals.slot(seat)
+        habits.choices += is_own
+        decision = self._coach(turn, question, self._faces) if is_own and self._job.coach else None
+        losses = {one: decision.loss(one) for one in decision.chances} if decision else {}
+        if self._is_race and question != SHOULD_ROLL:
+            if losses:
+                habits.losses.setdefault(question, []).append(losses[move])
             return
-        habits, decision = self._habits, self._coach(self._turn, question, self._faces)
-        habits.choices += 1
-        kinds = self._in_race if self._setting.game.is_race else self._in_round
-        for kind, is_made in kinds(decision, question, move):
-            habits.could[kind] += 1
-            habits.did[kind] += is_made
-            if is_made and decision.chances:
-                habits.lost[kind] = habits.lost.get(kind, 0) + decision.loss(move)
-        if decision.chances and (loss := decision.loss(move)):
-            played, best = decision.moves[move], decision.moves[decision.best]
-            key = *decision.position.items(), played
-            before = self._mistakes[key].cost if key in self._mistakes else 0
-            self._mistakes[key] = Mistake(decision.position, played, best, loss, before + loss)
-
-    def _in_race(self, decision: Decision, question: int, move: int) -> Iterator[tuple[str, bool]]:
-        """Each kind of choice that was open, and whether this is one."""
-        turn, board = self._turn, self.board
-        is_wrong = bool(decision.chances and decision.loss(move))
-        if question == CHOOSE:
-            yield "chooses badly", is_wrong
-            return
-        if question == KEEP:
-            yield "keeps badly", is_wrong
-            yield "takes most", move == 0
-            return
-        yield "stops", not move
-        if decision.chances:
-            yield ("rolls too long" if decision.best == 0 else "stops too soon"), is_wrong
-        if SETTLE in board.throws.rulings:  # so no bank is sure to win, or to lose
-            return
-        may_tie = self._setting.rules._handicap or turn.score + turn.total + 1 == turn.need
-        if turn.would_lead:
-            first_across = board.first_across if turn.chasing else board.seat
-            rival = board.after(board.seat)
-            closing = closing_seat(board.catch_up, rival, first_across, board.seat)
-            if closing == rival or not board.has_line():
-                yield "spurns a win", bool(move)
-            elif decision.chances and decision.loss(1) > _CLEARLY:
-                yield "spurns the lead", bool(move)
-        elif turn.chasing and not (board.plays_off and may_tie):
-            yield "gives up", not move
-
-    def _in_round(self, decision: Decision, question: int, move: int) -> Iterator[tuple[str, bool]]:
-        turn, stands = self._turn, move == KEEP_ALL
-        yield "stops", stands
-        if decision.chances:
-            should_stand = not decision.loss(KEEP_ALL)
-            if should_stand:
-                yield "rolls too long", bool(decision.loss(move))
-            else:
-                yield "stops too soon", stands
-            if not (should_stand or stands):
-                yield "keeps badly", bool(decision.loss(move))
-        if not turn.is_lead and turn.beats_best:
-            yield "spurns a win", bool(decision.chances and decision.loss(move))
-        elif (turn.count, turn.face) < (turn.best_count, turn.best_face):
-            yield "gives up", stands
+        stop = 0 if self._is_race else KEEP_ALL
+        row = {name: getattr(turn, name) for name in (_OF_A_RACE if self._is_race else _OF_A_ROUND)}
+        held = {name: values[turn._node] for name, values in self._traits.items()}
+        row |= {name: value for name, value in held.items() if type(value) is int}
+        gain = None
+        if losses:
+            rolling = min(loss for one, loss in losses.items() if one != stop)
+            gain = losses[stop] - rolling
+            if not self._is_race and move != stop:
+                habits.losses.setdefault(question, []).append(losses[move] - rolling)
+        habits.stops.append(row | {"is_own": is_own, "rolled": move != stop, "gain": gain})

@@ -1,17 +1,20 @@
 """Put together what is known of each hand-in, and write its page."""
 
+import hashlib
 import itertools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from simulator.bots.faults import Fault
-from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import is_python
+from simulator.commands.feedback.advice import Advice, advice_for
 from simulator.commands.feedback.cures import cure_for
-from simulator.commands.feedback.remarks import mistake_rows, remarks_on
+from simulator.commands.feedback.privacy import Privacy, own_path
+from simulator.commands.feedback.remarks import bars_of, remarks_on
 from simulator.commands.feedback.studies import Studied, studies_of
 from simulator.commands.replay import Rerun
 from simulator.commands.solve import Bar, no_bar
@@ -21,6 +24,7 @@ from simulator.errors import InputError
 from simulator.games import GAMES
 from simulator.planning.house_rules import BASE
 from simulator.report.findings import last_rates
+from simulator.report.notation import IN_100, more_games
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
 from simulator.workers.jobs import Failed, Habits
@@ -28,6 +32,7 @@ from simulator.workers.pool import usable_cores
 
 Row = dict[str, Any]
 _AROUND = 2  # lines of source on each side of a fault
+_MOST_LINES = 300  # of a file that is shown whole
 _LONGEST_NAME = 50  # letters, each of up to four bytes
 _DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"  # which Windows allows no file to be called
 
@@ -40,14 +45,33 @@ def write_pages(
         raise InputError(f"{folder} is not a folder. Choose one with --to.")
     contest = _Contest(stored)
     folder.mkdir(parents=True, exist_ok=True)
-    studies = contest.studies(bar)
+    studies, advice = contest.studies(bar, notice)
     for obstacle, pages in Counter(s.obstacle for s in studies.values() if s.obstacle).items():
         notice(f"Warning: there are no remarks on {counted(pages, 'page')}: {obstacle}")
     files = [folder / f"{name}.html" for name in page_names(contest.handins)]
     for handin, file in zip(contest.handins, files, strict=True):
-        page = contest.page(handin, studies.get(handin["strategy"]))
-        write_whole(file, page.encode(errors="replace"))
+        name = handin["strategy"] or ""
+        page = contest.page(handin, studies.get(name), advice.get(name)).encode(errors="replace")
+        write_whole(file, page + _seal(file, page))
+    others = [f for f in folder.glob("*.html") if f.is_file() and not any(map(f.samefile, files))]
+    for file in (stale := list(filter(_is_as_written, others))):
+        file.unlink()
+    if stale:
+        notice(f"Removed {counted(len(stale), 'earlier page')} from {folder}.")
+    if left := sorted(file.name for file in others if file not in stale):
+        notice(f"Warning: {folder} also holds other pages: {shortened(', '.join(left), 200)}")
     return files
+
+
+def _seal(file: Path, page: bytes) -> bytes:
+    """It tells a page as it was written from a teacher's own, and from an edited or renamed one."""
+    mark = hashlib.sha256(_key(unicodedata.normalize("NFC", file.name)).encode() + page)
+    return f"<!-- simulate feedback {mark.hexdigest()[:20]} -->\n".encode()
+
+
+def _is_as_written(file: Path) -> bool:
+    content, length = file.read_bytes(), len(_seal(file, b""))
+    return content[-length:] == _seal(file, content[:-length])
 
 
 class _Contest:
@@ -64,26 +88,40 @@ class _Contest:
         self._standings = {r["strategy"]: r for r in standings if r["players"] == self._players}
         self._lasts = last_rates(stored, self._players) if standings else {}
         self._shipped = None if run.get("own_game") else GAMES[run["config"]["game"]]
-        self._is_race = not self._shipped or self._shipped.is_race
+        self._stop = "bank" if not self._shipped or self._shipped.is_race else "stand"
         if "handins" in stored.tables:
-            self.handins = stored.tables["handins"].to_dicts()
+            students = stored.tables["students"].to_dicts() if "students" in stored.tables else []
+            people = {row["file"]: row["student"] for row in students}
+            rows = stored.tables["handins"].to_dicts()
+            self.handins = [row | {"student": people.get(row["file"])} for row in rows]
         else:
             entrants = names[: -1 if run["config"].get("against") else None]
             self.handins = [{"file": "", "strategy": name} for name in entrants]
 
-    def studies(self, bar: Bar) -> dict[str, Studied]:
+    def studies(
+        self, bar: Bar, notice: Callable[[str], None]
+    ) -> tuple[dict[str, Studied], dict[str, Advice]]:
         names = (handin["strategy"] for handin in self.handins)
         sound = {name: self._bots[name] for name in names if name and name not in self._faults}
         rerun = Rerun(self._stored.run, self._recipes, max(min(usable_cores(), len(sound)), 1))
         with rerun.pool:
-            return studies_of(rerun, sound, bar) if sound else {}
+            studies = studies_of(rerun, sound, bar) if sound else {}
+            return studies, advice_for(rerun, studies, bar, notice)
 
-    def page(self, handin: Row, study: Studied | None) -> str:
+    def page(self, handin: Row, study: Studied | None, advice: Advice | None) -> str:
         name, run = handin["strategy"], self._stored.run
-        fault = self._faults.get(name)
+        fault, privacy = self._faults.get(name), Privacy(handin, self.handins, self._bots)
+        files = {
+            path.name: _listing(lines, 1, _MOST_LINES, privacy)
+            for place, (path, lines) in enumerate(privacy.files.items())
+            if study and (place == 0 or is_python(path))
+        }
         return render(
             "feedback.html",
             handin=handin,
+            heading=name or handin["student"] or own_path(handin, self.handins)[0],
+            private=privacy.without_names,
+            stop=self._stop,
             game=self._shipped.title if self._shipped else run["own_game"],
             forfeit=self._shipped and self._shipped.forfeit,
             config=run["config"],
@@ -93,63 +131,53 @@ class _Contest:
             doubts=self._stored.doubts,
             ranks=self._stored.ranks.get(name),
             rates=sorted(row["win_rate"] for row in self._standings.values()),
-            fault=fault and self._explained(name, fault),
-            study=study and self._described(name, study),
+            fault=fault and self._explained(name, fault, privacy),
+            advice=advice,
+            gain=advice and advice.best and (more_games(advice.gain), IN_100.level(advice.gain, 1)),
+            files=files,
+            most_lines=_MOST_LINES,
+            study=study and self._described(name, study, privacy),
         )
 
-    def _described(self, name: str, study: Studied) -> Row:
-        seen, odds = study.seen, study.odds
-        described: Row = {"rival": study.rival, "why_unjudged": study.why_unjudged, "odds": odds}
-        if isinstance(seen, Habits):
-            remarks = list(remarks_on(seen, self._is_race, odds))
-            mistakes = mistake_rows((odds or seen).mistakes)
-            return described | {"seen": seen, "remarks": remarks, "mistakes": mistakes}
+    def _described(self, name: str, study: Studied, privacy: Privacy) -> Row:
+        seen, setting = study.seen, study.setting
+        described = {"rival": study.rival, "why_unjudged": study.why_unjudged, "odds": study.odds}
+        if isinstance(seen, Habits) and setting:
+            remarks = list(remarks_on(seen, study, setting))
+            return described | {"seen": seen, "remarks": remarks, "bars": bars_of(study, setting)}
         if isinstance(seen, Failed) and seen.fault and not study.obstacle:
-            return described | {"fault": self._explained(name, seen.fault)}
+            return described | {"fault": self._explained(name, seen.fault, privacy)}
         # The trouble is not this bot's, and its details may be another's code.
         return described
 
-    def _explained(self, name: str, fault: Fault) -> Row:
-        lines = list(enumerate(self._own_source(name, fault.file), start=1))
-        excerpt = lines[max(fault.line - 1 - _AROUND, 0) : fault.line + _AROUND]
+    def _explained(self, name: str, fault: Fault, privacy: Privacy) -> Row:
+        told = privacy.told(fault)
+        lines = privacy.files.get(Path(told.file), [])
+        excerpt = _listing(lines, max(fault.line - _AROUND, 1), fault.line + _AROUND, privacy)
         if not self._bots[name].source and fault == self._faults.get(name):
             line = self._stored.run.get("source_lines", {}).get(name)
             excerpt = [(fault.line, line)] * bool(line)
         return {
-            "file": PurePath(fault.file).name,
+            "file": Path(fault.file).name,
             "line": fault.line,
-            "message": fault.message,
+            "message": told.message,
             "cure": cure_for(fault),
-            "excerpt": [(number, shortened(text, 200)) for number, text in excerpt],
+            "excerpt": excerpt,
         }
 
-    def _own_source(self, name: str, file: str) -> list[str]:
-        """Nothing of a file that is not this bot's alone, such as a classmate's that it imports."""
-        source, path = self._bots[name].source, Path(file).absolute()
-        if not source:
-            return []
-        others = (r for r in self._recipes if r.source and r.source.path != source.path)
-        if path != source.path.absolute() and any(path in _files(other) for other in others):
-            return []
-        text = _files(self._bots[name]).get(path, b"")
-        return [line.decode("utf-8-sig", "replace") for line in text.splitlines()]
 
-
-def _files(recipe: Recipe) -> dict[Path, bytes]:
-    assert recipe.source
-    folder = recipe.source.path.absolute().parent
-    return {folder / name: text for name, text in recipe.source.files.items()}
+def _listing(lines: list[str], first: int, last: int, privacy: Privacy) -> list[tuple[int, str]]:
+    shown = enumerate(lines[first - 1 : last], first)
+    return [(number, shortened(privacy.without_names(text), 200)) for number, text in shown]
 
 
 def page_names(handins: Sequence[Row]) -> Iterator[str]:
     """Each says whose page it is, and no two are alike to a system that ignores case."""
-    paths = [PurePosixPath(handin["file"]).parts for handin in handins]
-    folders = zip(*(path[:-1] for path in paths), strict=False)
-    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, folders)))
     taken = set()
-    for handin, path in zip(handins, paths, strict=True):
-        file = _plain(re.sub(r"(?i)\.py$", "", "/".join(path[shared * (len(paths) > 1) :])))
-        bot = _plain(handin["strategy"] or "")
+    for handin in handins:
+        path = "/".join(own_path(handin, handins)) if len(handins) > 1 else handin["file"]
+        file = _plain(re.sub(r"(?i)\.py$", "", path))
+        bot = _plain(handin["strategy"] or handin.get("student") or "")
         stem = file if _key(bot) in _key(file) else f"{file[:30]}-{bot}".strip("-")
         stem = stem[:_LONGEST_NAME].strip("_-") or "handin"
         stem += "_" * bool(re.fullmatch(_DEVICES, stem))
@@ -160,7 +188,10 @@ def page_names(handins: Sequence[Row]) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text)).strip("_")
+    """Letters and digits, with their marks: Hindi writes its vowels as those."""
+    letters = unicodedata.normalize("NFKC", text)
+    kept = (letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in letters)
+    return "_".join("".join(kept).split())
 
 
 def _key(name: str) -> str:

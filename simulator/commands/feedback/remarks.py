@@ -1,80 +1,85 @@
-"""What a bot was seen to do, in plain words."""
+"""What a bot was seen to do, in plain words and as a chart."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator
 from typing import Any
 
-from simulator.common.words import counted
-from simulator.exact.mistakes import Mistake
-from simulator.exact.odds import Odds
-from simulator.exact.phrases import hand_in_words, share, typed
+import polars as pl
+
+from simulator.commands.feedback import changes
+from simulator.commands.feedback.studies import Studied
+from simulator.engine.setting import Setting
+from simulator.exact.phrases import ROLLS_ON
+from simulator.games.board import CHOOSE, KEEP
 from simulator.workers.jobs import Habits
 
-_IN_WORDS = "seat", "score", "best_rival", "total", "rolls", "dice_left", "dice"
 _ENOUGH = 20  # choices, before it is said never or always to do a thing
 _WORTH_SAYING = 0.001  # of the chance of winning, in each game
-# By kind of choice: the remark in a race, the one in Basic Dice, and when it could be made.
-_BLUNDERS = {
-    "spurns a win": (
-        "It rolls on when banking would win. There `turn.would_lead` is true.",
-        "It rolls on, at a risk, when standing would win. There `turn.beats_best` is true.",
-    ),
-    "spurns the lead": (
-        "It rolls on when banking would win (unless the rival then caught up) and is the best "
-        "move. There `turn.would_lead` is true.",
-        "",
-    ),
-    "gives up": (
-        "It banks when that is sure to lose: this is its last turn, and the bank "
-        "does not catch up. There `turn.chasing` is true, and `turn.would_lead` is not.",
-        "It stands on a hand that is already beaten, with a roll left. See `turn.beats_best`.",
-    ),
-}
-_LEANINGS = {
-    "stops too soon": "It {stops} where best play rolls on",
-    "rolls too long": "It rolls on where best play {stops}",
-    "keeps badly": "It keeps other dice than best play would",
-    "chooses badly": "It gives another answer to `choose` than best play would",
+_MOST_HABITS = 3
+_MOST_BARS, _FEWEST_IN_A_BAR = 10, 5
+_OTHER_QUESTIONS = {
+    KEEP: "It keeps other dice than best play would, in {}. A `keep` method decides that.",
+    CHOOSE: "It gives another answer to `choose` than best play would, in {}.",
 }
 
 
-def remarks_on(seen: Habits, is_race: bool, odds: Odds | None) -> Iterator[str]:
-    could, did, stops = seen.could, seen.did, "banks" if is_race else "stands"
-    if could["stops"] >= _ENOUGH and did["stops"] == 0:
-        yield f"It never {stops}: it rolled on all {could['stops']:,} times that it had the choice."
-    if could["stops"] >= _ENOUGH and did["stops"] == could["stops"]:
-        yield f"It never chooses to roll on: it {stops} at once, all {could['stops']:,} times."
-    for kind, remarks in _BLUNDERS.items():
-        if did[kind]:
-            yield f"{remarks[not is_race]} Seen {_times(seen, kind)}."
-    if odds:
-        yield from (habit.text for habit in odds.habits if habit.cost >= _WORTH_SAYING)
-    for kind in () if odds else sorted(_LEANINGS, key=lambda kind: -seen.lost.get(kind, 0)):
-        # The sample is enough to choose and order these, but too small to put a price on one.
-        if seen.games and seen.lost.get(kind, 0) / seen.games >= _WORTH_SAYING:
-            yield f"{_LEANINGS[kind].format(stops=stops)}, {_times(seen, kind)}."
-    if could["takes most"] == did["takes most"] >= _ENOUGH and did["keeps badly"]:
-        yield "It always takes the most points that a throw offers. A `keep` method can take fewer."
+def remarks_on(seen: Habits, study: Studied, setting: Setting) -> Iterator[str]:
+    own, stops = _own_choices(study), "banks" if setting.game.is_race else "stands"
+    if len(own) >= _ENOUGH and own["rolled"].all():
+        yield f"It never {stops}: it rolled on all {len(own):,} times that it had the choice."
+    if len(own) >= _ENOUGH and not own["rolled"].any():
+        yield f"It never chooses to roll on: it {stops} at once, all {len(own):,} times."
+    if study.odds:
+        yield from (habit.text for habit in study.odds.habits if habit.cost >= _WORTH_SAYING)
+    else:  # the sample is enough to choose and order these, but too small to put a price on one
+        habits = list(_leanings(own, setting, stops)) if len(own) else []
+        for question, losses in seen.losses.items():
+            times = _times(sum(map(bool, losses)), len(losses))
+            habits.append((sum(losses), _OTHER_QUESTIONS[question].format(times)))
+        costliest = sorted(habits, reverse=True)[:_MOST_HABITS]
+        yield from (text for lost, text in costliest if lost > _WORTH_SAYING * seen.games)
     if seen.unfinished:
         yield f"{seen.unfinished:,} of these games ran out of turns, and nobody won them."
 
 
-def _times(seen: Habits, kind: str) -> str:
-    return f"in {seen.did[kind]:,} of {counted(seen.could[kind], 'such position')}"
+def _own_choices(study: Studied) -> pl.DataFrame:
+    return study.choices.filter("is_own") if len(study.choices) else study.choices
 
 
-def position_in_words(position: Mapping[str, Any]) -> str:
-    dice = " ".join(map(str, position.get("dice", ())))
-    if "score" not in position:
-        return hand_in_words(position)
-    words = "seat {seat}, score {score} against {best_rival}, turn total {total}".format(**position)
-    if "rolls" in position:
-        words += f" after {counted(position['rolls'], 'roll')}"
-    if more := {name: value for name, value in position.items() if name not in _IN_WORDS}:
-        words += f", with {typed(more)}"
-    if left := position.get("dice_left"):
-        return f"{words}, {left} {'die' if left == 1 else 'dice'} to roll"
-    return words + f", then rolls {dice}" * bool(dice)
+def _leanings(own: pl.DataFrame, setting: Setting, stops: str) -> Iterator[tuple[float, str]]:
+    """Only the costlier error of each situation, and no choice is in two: so none contradict."""
+    situations = [changes.LEADS, changes.BEATS, changes.BEATEN]
+    if setting.game.is_race:
+        situations = [changes.WOULD_LEAD, changes.CHASING, *changes.situations(setting)]
+        situations.append(changes.Condition("", "the scores are close", pl.lit(True)))
+    for _, words, holds in situations:
+        here, own = own.filter(holds), own.filter(~holds)
+        rolls = here.filter("rolled", pl.col("gain") < 0)["gain"]
+        banks = here.filter(~pl.col("rolled"), pl.col("gain") > 0)["gain"]
+        errors = (
+            (-rolls.sum(), ROLLS_ON, len(rolls)),
+            (banks.sum(), f"{stops} too soon", len(banks)),
+        )
+        lost, error, times = max(errors)
+        yield float(lost), f"When {words}, your bot {error}. Seen in {_times(times, len(here))}."
 
 
-def mistake_rows(mistakes: list[Mistake]) -> list[tuple[str, ...]]:
-    return [(position_in_words(m.position), m.played, m.best, share(m.loss)) for m in mistakes]
+def _times(made: int, choices: int) -> str:
+    return f"{made:,} of {choices:,} such choices"
+
+
+def bars_of(study: Studied, setting: Setting) -> list[dict[str, Any]]:
+    """By turn total or by hand: how often the bot stopped, and how often best play would have."""
+    if (own := _own_choices(study)).is_empty():
+        return []
+    held, width = "count", 1
+    if setting.game.is_race:
+        held, step = "total", int(setting.rules._throws.step)
+        most = own[held].quantile(0.98) or 0
+        width = step * (math.floor(most / step / _MOST_BARS) + 1)
+    bars = own.group_by(start=pl.col(held) // width * width).agg(
+        choices=pl.len(), own=1 - pl.col("rolled").mean(), best=(pl.col("gain") < 0).mean()
+    )
+    bars = bars.filter(pl.col("choices") >= _FEWEST_IN_A_BAR).sort("start").head(_MOST_BARS)
+    step = step if setting.game.is_race else 1
+    return bars.with_columns(end=pl.col("start") + width - step).to_dicts()

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from concurrent.futures import Future, as_completed
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
+
+import polars as pl
 
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
@@ -32,6 +35,19 @@ class Studied:
     why_unjudged: str  # nothing, where the rival is best play
     seen: Habits | Failed | str  # or why it could not be played
     odds: Odds | None = None
+    setting: Setting | None = None
+
+    @cached_property
+    def choices(self) -> pl.DataFrame:
+        """See `Habits.stops`."""
+        rows = self.seen.stops if isinstance(self.seen, Habits) else []
+        return pl.DataFrame(rows, schema_overrides={"gain": pl.Float64} if rows else None)
+
+    @property
+    def is_slow(self) -> bool:
+        return isinstance(seen := self.seen, Habits) and (
+            seen.seconds > Study.seconds or seen.slow_choices > _FEW_SLOW_CHOICES * seen.choices
+        )
 
     @property
     def obstacle(self) -> str:
@@ -55,13 +71,13 @@ def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, 
         for name, bot in bots.items()
     }
     studies = {
-        name: Studied(rival.name, "" if is_solved else note, seen)
+        name: Studied(rival.name, "" if is_solved else note, seen, setting=setting)
         for name, seen in _results(rerun, samples, bar("Playing")).items()
     }
     pairs = {
         name: [(name, bots[name]), (rival.name, rival.recipe)]
         for name, study in studies.items()
-        if is_solved and _is_quick_to_calculate(setting, study.seen)
+        if is_solved and _is_quick_to_calculate(setting, study)
     }
     jobs = {n: Compare(setting.rules, p, [False, True]) for n, p in pairs.items()}
     for name, odds in _results(rerun, jobs, bar("Calculating")).items():
@@ -75,10 +91,8 @@ def _best_play(setting: Setting) -> Entrant:
     return Entrant("best play", Recipe(Call("Optimal"), read_source(file)))
 
 
-def _is_quick_to_calculate(setting: Setting, seen: Habits | Failed | str) -> bool:
-    if not isinstance(seen, Habits) or seen.seconds > Study.seconds:
-        return False
-    if seen.slow_choices > _FEW_SLOW_CHOICES * seen.choices:
+def _is_quick_to_calculate(setting: Setting, study: Studied) -> bool:
+    if not isinstance(study.seen, Habits) or study.is_slow:
         return False
     if not setting.game.is_race:
         return True
