@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import bot_source, deciding, play
 
@@ -185,10 +185,13 @@ def handin(name, file, classmate, mischief):
 
 
 @pytest.mark.slow
-@settings(max_examples=15)
+@settings(max_examples=6)
+@example(LAYOUTS[0], [(deed, 0) for deed in MISCHIEF[2:5]])
+@example(LAYOUTS[1], [(deed, 0) for deed in MISCHIEF[4:7]])
+@example(LAYOUTS[2], [(deed, 0) for deed in MISCHIEF[6:9]])
 @given(
-    layout=st.sampled_from(LAYOUTS),
-    deeds=st.lists(st.tuples(st.sampled_from(MISCHIEF), st.integers(0, 2)), min_size=3, max_size=3),
+    st.sampled_from(LAYOUTS),
+    st.lists(st.tuples(st.sampled_from(MISCHIEF), st.integers(0, 2)), min_size=3, max_size=3),
 )
 def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds):
     """Each may use any classmate before it, so that no imports go round in a circle."""

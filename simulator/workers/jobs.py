@@ -185,7 +185,7 @@ class Study(Replay):
 
     # It stops at whichever of these comes first.
     games: int = 200
-    choices: int = 2_000
+    choices: int = 1_500
     seconds: float = 2  # that the bot itself has taken
 
 
