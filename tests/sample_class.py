@@ -87,7 +87,7 @@ SAMPLES = [
     Sample("Rossi, Gio", bot("turn.total < 20", name="Plain")),
     Sample("Silva, Rui", bot("turn.total <"), "disqualified", 5, "SyntaxError"),
     Sample("Tanaka, Yui", bot("turn.total / turn.score < 1"), "disqualified", 5, "ZeroDivision"),
-    Sample("Umar, Bello", bot("'roll'"), "disqualified", 4, "must return"),
+    Sample("Umar, Bello", bot("'roll'"), "disqualified", 5, "must return"),
     Sample("Vargas, Luz", bot("True", top="import pig_tools"), "disqualified", 2, "pig_tools"),
     Sample("Weiß, Kai", bot("True", "sys.exit()", top="import sys"), "disqualified", 5, "sys.exit"),
     Sample(

@@ -5,13 +5,13 @@ import re
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from simulator.bots.cures import cure_for, no_return, test_line
+from simulator.bots.cures import hint_for, illegal_return, test_line, usual_cure
 from simulator.bots.ownership import is_part_of, is_users
 from simulator.common.words import shortened
 from simulator.games.families import IllegalAnswer
@@ -28,6 +28,10 @@ class Fault:
 
     def __str__(self) -> str:
         return said_at((self.file, self.line), self.message)
+
+    def cure(self, code: str) -> str:
+        """What to do, unless the message says that already. `code` is the line at fault."""
+        return usual_cure(f"{self.kind}: {self.message}", code)
 
 
 def said_at(place: Place, text: str) -> str:
@@ -71,7 +75,12 @@ def _code_of(member: Any) -> CodeType | None:
     return code if code and is_users(code.co_filename) else None
 
 
-def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
+def fault_from(
+    error: BaseException,
+    kind: str,
+    otherwise: Place,
+    ask_again: Callable[[], object] = lambda: None,
+) -> Fault:
     """Lets a real Ctrl-C through instead. Workers ignore those, so there it is the bot's doing."""
     if isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         raise error
@@ -84,12 +93,11 @@ def fault_from(error: BaseException, kind: str, otherwise: Place) -> Fault:
         kind, message = "exit", "it called sys.exit"
     elif isinstance(error, IllegalAnswer):
         kind, message = "illegal", f"it {error}"
-        if error.answer is None:
-            cure, line = no_return(frames, place)
-            place = place[0], line
+        cure, line = illegal_return(error.answer, frames, place, ask_again)
+        place = place[0], line
     else:
-        cure = cure_for(error, frames)
-    if kind in ("import", "exit"):
+        cure = hint_for(error, frames)
+    if kind in ("import", "exit") and not isinstance(error, FileNotFoundError | ImportError):
         cure = test_line(frames) or cure
     message = shortened(" ".join(_at_home(message, frames).split()), 300)
     return Fault(kind, f"{message.removesuffix('.')}. {cure}" if cure else message, *place)

@@ -92,7 +92,8 @@ def why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
     if line := _line_of(source, r"^[ \t]+class \w+\(\w*Strategy"):
         return "the class is not at the top level of its file. Move it to the left margin.", line
     if _line_of(source, r"def should_roll\(self") and (line := _line_of(source, r"^class \w")):
-        return f"its class is not a subclass of {base}. Write `class Name({base}):`.", line
+        cure = f"Write `class Name({base}):`, with `from simulator import {base}` at the top."
+        return f"its class is not a subclass of {base}. {cure}", line
     cure = f"Write a subclass of {base}, or a function `should_roll(turn)` at the left margin."
     return f"nothing in it is a bot. {cure}", _line_of(source, r"(?i)def \w*roll")
 

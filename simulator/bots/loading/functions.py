@@ -39,6 +39,8 @@ def _class_of_functions(module: ModuleType, name: str) -> type[Strategy]:
             inspect.signature(getattr(bot, method)).bind(*wanted)
         except TypeError:
             cure = f"Write `def {method}({', '.join(wanted)}):`"
+            if "self" in inspect.signature(getattr(bot, method)).parameters:
+                cure += ". It is in no class, so put a plain value in place of any `self.name`"
             message = f"`{method}` takes the wrong arguments. {cure}"
             raise BotFailed(Fault("prepare", message, *place_of(bot, method))) from None
     return bot

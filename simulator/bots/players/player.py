@@ -4,6 +4,7 @@ import copy
 import ctypes
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,7 @@ class PythonPlayer(Player):
         self.fresh = Resetter(bot, trusting)
         self.error: BaseException | None = None
         self._failed_in = ""
+        self._ask_again: Callable[[], object] = lambda: None
         self.listener: Callable[[int, int], None] | None = None  # of each question and answer
         members = {"rules": copy.deepcopy(rules)}
         if isinstance(position, RaceTurn):
@@ -108,7 +110,8 @@ class PythonPlayer(Player):
 
     def fault(self) -> Fault:
         assert self.error is not None
-        return fault_from(self.error, "error", place_of(type(self.fresh.bot), self._failed_in))
+        place = place_of(type(self.fresh.bot), self._failed_in)
+        return fault_from(self.error, "error", place, self._ask_again)
 
     def leaked(self, drew: tuple[bool, bool]) -> bool:
         """After some games: see `Resetter.leaked`. Forgets the last error."""
@@ -129,6 +132,7 @@ class PythonPlayer(Player):
                 given = ask(fresh.bot, view_of(position))
             except BaseException as error:  # nothing can be raised through machine code
                 self.error, self._failed_in = error, method
+                self._ask_again = partial(ask, fresh.bot, view_of(position))
                 return FAILED
             if self.listener:
                 self.listener(number, given)

@@ -10,7 +10,6 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.recipe import Recipe
-from simulator.commands.feedback.cures import cure_for
 from simulator.commands.feedback.remarks import mistake_rows, remarks_on
 from simulator.commands.feedback.studies import Studied, studies_of
 from simulator.commands.replay import Rerun
@@ -119,7 +118,7 @@ class _Contest:
             "file": PurePath(fault.file).name,
             "line": fault.line,
             "message": fault.message,
-            "cure": cure_for(fault),
+            "cure": fault.cure(dict(excerpt).get(fault.line, "")),
             "excerpt": [(number, shortened(text, 200)) for number, text in excerpt],
         }
 
