@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from simulator.cli.options import AsJson, Load, Rules, Seed, Workers
+from simulator.cli.options import AsJson, Load, Players, Rules, Seed, Workers
 from simulator.errors import InputError
 
 
@@ -19,6 +19,11 @@ def check(
     game: Annotated[
         str | None, Option(help="Try the bots in this game, which may be your own.")
     ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="BOT", help="Rate the bots against this one, in all other seats."),
+    ] = None,
+    players: Players = None,
     rule: Rules = None,
     load: Load = None,
     seed: Seed = None,
@@ -35,10 +40,11 @@ def check(
         from simulator.commands.progress import Notices
 
         rules, write = assignments(rule), partial(print, flush=True)
+        keys |= {"against": against, "players": players}
         passed = check_path(path, game, load or [], rules, keys, as_json, write, Notices())
-    elif game or load or rule:
-        cure = "Leave out `--game`, `--rule` and `--load`."
-        raise InputError(f"a config names its own game, rules and files. {cure}")
+    elif game or load or rule or against or players:
+        cure = "Leave out `--game`, `--against`, `--players`, `--rule` and `--load`."
+        raise InputError(f"a config names its own game, bots, rules and files. {cure}")
     else:
         passed = _check_config(path, keys, as_json)
     raise Exit(0 if passed else 1)

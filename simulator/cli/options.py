@@ -20,6 +20,9 @@ Seed = Annotated[str | None, Option(metavar="S", help="Use this seed.")]
 Workers = Annotated[
     str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
 ]
+Players = Annotated[
+    str | None, Option(metavar="N", help="The seats at the table, by default 2. The bot takes one.")
+]
 Coach = Annotated[
     bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")
 ]

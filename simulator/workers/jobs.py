@@ -192,6 +192,11 @@ class Study(Replay):
 
 
 @dataclass(frozen=True)
+class Weigh(Replay):
+    """Gives the work that users' code does in the game, in lines run, or a `Failed`."""
+
+
+@dataclass(frozen=True)
 class WatchHandicap(Replay):
     """Gives how many games it played, or 0 if the handicap changed a score, or a `Failed`."""
 

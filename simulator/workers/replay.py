@@ -17,9 +17,19 @@ from simulator.engine.narrator import Narrator
 from simulator.exact.coach import coach_for
 from simulator.workers.bot_cache import BotCache
 from simulator.workers.handicap_watch import games_unchanged
-from simulator.workers.jobs import PRINTED, Failed, PlayOn, Prompt, Replay, Study, WatchHandicap
+from simulator.workers.jobs import (
+    PRINTED,
+    Failed,
+    PlayOn,
+    Prompt,
+    Replay,
+    Study,
+    WatchHandicap,
+    Weigh,
+)
 from simulator.workers.narrators import Commentator, Compere
 from simulator.workers.studying import habits_of
+from simulator.workers.weighing import lines_run
 
 _MOST_PRINTED = 200_000  # characters, with each line counted as at least `_LINE`
 _LINE = 100
@@ -103,6 +113,9 @@ class Teller:
         else:
             narrator = Narrator(job.setting, players, job.names, heartbeat, write)
         is_sound = narrator.narrate(job.game, position)
+        if is_sound and isinstance(job, Weigh):  # played again, now that its caches are full
+            again = Narrator(job.setting, players, job.names, heartbeat, write)
+            return lines_run(lambda: again.narrate(job.game, position))
         return is_sound, is_sound and narrator.ending()
 
 

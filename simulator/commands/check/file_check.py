@@ -16,12 +16,14 @@ from simulator.bots.loading.survey import A_GAME, BotClass
 from simulator.commands.check.bot_check import DISAGREES, BotCheck
 from simulator.commands.check.findings import Findings
 from simulator.commands.check.rules_check import check_game, check_handicap
-from simulator.commands.check.trials import Terms, Trials
+from simulator.commands.check.trials import Terms, Trials, reference_of
+from simulator.config.model import is_all
 from simulator.engine.pace import Disagreement
 from simulator.errors import InputError
-from simulator.games import GAMES
+from simulator.games import GAMES, Game
 from simulator.games.families import FAMILIES, HANDICAPS
-from simulator.planning.entrants import Entrant
+from simulator.planning.catalog import Catalog, kind_for
+from simulator.planning.entrants import Entrant, entrants_of, files_to_load
 from simulator.planning.handins import Handin, from_here
 from simulator.planning.lookup import Lookup, described, rulebook_for
 from simulator.planning.receipts import NO_BOT, why_no_bot
@@ -87,7 +89,8 @@ class Checker(NamedTuple):
         self, cls: BotClass, recipe: Recipe, lookup: Lookup, pool: Pool, findings: Findings
     ) -> None:
         trials = Trials(lookup.rulebook, self.terms)
-        BotCheck(trials, Entrant(cls.name, recipe), pool, self.second_crew, findings).run()
+        bots = [Entrant(cls.name, recipe), self.games.rival_in(lookup.game, self.terms)]
+        BotCheck(trials, bots, pool, self.second_crew, findings).run()
         is_puzzled = str(findings.message).startswith("AttributeError")
         if cls.is_functions and self.games.is_a_guess and is_puzzled:
             findings.warn(_GUESSED.format(lookup.game.title))
@@ -112,7 +115,9 @@ class Games:
     def __init__(
         self, chosen: str | None, load: list[Path], pool: Pool, notice: Callable[[str], None]
     ) -> None:
-        self.chosen, self._pool = chosen, pool
+        """`load` starts with what is checked."""
+        self.chosen, self._load, self._pool, self._notice = chosen, load, pool, notice
+        self._rivals: dict[str, Entrant] = {}  # by game
         self._first = Lookup(chosen or "pig", load, Path(), pool, notice)
         self._lookups = {chosen or "pig": self._first}
         self._lock = threading.Lock()
@@ -121,10 +126,13 @@ class Games:
         self.is_a_guess = not chosen and not self._commonest  # for bare functions
 
     @property
-    def usual_base(self) -> str:
+    def _usual_game(self) -> Game:
         game = GAMES[self._commonest[0][0]] if self._commonest else None
-        game = self._first.game if self.chosen or not game else game
-        return FAMILIES[game.families[0]].base.__name__
+        return self._first.game if self.chosen or not game else game
+
+    @property
+    def usual_base(self) -> str:
+        return FAMILIES[self._usual_game.families[0]].base.__name__
 
     def lookup_for(self, cls: BotClass, beside: list[BotClass], source: Source) -> Lookup:
         with self._lock:
@@ -132,6 +140,23 @@ class Games:
             if name not in self._lookups:
                 self._lookups[name] = self._first.for_game(name)
             return self._lookups[name]
+
+    def rival_in(self, game: Game, terms: Terms) -> Entrant:
+        # One hand-in for another game must not stop the check of a class.
+        is_a_stray = terms.is_brief and game.name in GAMES.keys() - {self._usual_game.name}
+        if terms.against is None or is_a_stray:
+            return reference_of(game)
+        if is_all(terms.against):
+            raise InputError(f"`--against` takes one bot, such as `{game.reference_bot}`.")
+        with self._lock:
+            if game.name not in self._rivals:
+                # No hand-in of a class may take the rival's place by having its name.
+                loads = files_to_load(self._load[1:] if terms.is_brief else self._load, Path())
+                bots = Catalog(kind_for(game), loads, self._pool, self._notice)
+                (self._rivals[game.name],) = entrants_of([terms.against], bots)
+        if (rival := self._rivals[game.name]).fault:
+            raise InputError(f"`{rival.name}` cannot be loaded. {rival.fault}")
+        return rival
 
     def _likeliest(self, cls: BotClass, beside: list[BotClass], source: Source) -> str:
         """A bot or a handicap for any race is tried in the user's game, if there is just one."""
@@ -157,10 +182,13 @@ def _games_named_in(handins: list[Handin]) -> Iterator[str]:
 
 
 def _quote(findings: Findings, source: Source) -> None:
-    """Add the line of code that is at fault."""
+    """Add the line of code that is at fault, and the cure."""
     file = Path(findings.fault.file) if findings.fault else source.path
     if file != source.path:
         findings.message = f"in {file.name}: {findings.message}"
     lines = dict(zip(source.paths, source.files.values(), strict=True)).get(file, b"").splitlines()
     if findings.line and findings.line <= len(lines):
         findings.code = lines[findings.line - 1].decode(errors="replace").strip()
+    if cure := findings.fault and findings.fault.cure(findings.code or ""):
+        findings.message = f"{str(findings.message).removesuffix('.')}. {cure}"
+        findings.note(f"The cure: {cure}")

@@ -43,7 +43,8 @@ def check_path(
         for pool in crews[0], second:
             pool.warm_up()
         games = Games(game, [path, *load], second, observer.notice)
-        checker = Checker(games, Terms(rules, config.seed or 0, is_brief=not is_one_file), second)
+        terms = Terms(rules, config.seed or 0, not is_one_file, config.players[0], config.against)
+        checker = Checker(games, terms, second)
         if is_one_file and not as_json:
             checker = checker._replace(write=write)
         files = []

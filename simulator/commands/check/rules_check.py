@@ -7,10 +7,11 @@ import numpy as np
 from simulator.commands.check.config_check import rules_line
 from simulator.commands.check.findings import Findings
 from simulator.commands.check.trials import (
+    BY_THE_CLOCK,
     MAX_TURNS,
+    Pacer,
     Trials,
     measures_of,
-    played_whole,
     reference_of,
 )
 from simulator.common.words import counted, shortened
@@ -64,9 +65,9 @@ def check_handicap(trials: Trials, name: str, pool: Pool, findings: Findings) ->
 
 
 def _play(trials: Trials, rules: Any, pool: Pool, findings: Findings) -> None:
-    bot = reference_of(trials.game)
+    bot, pacer = reference_of(trials.game), Pacer(pool)
     # All first, so that no figure is shown if an audit fails.
-    trials_played = [played_whole(trials.job(rules, n, [bot], _GAMES), pool) for n in trials.sizes]
+    trials_played = [pacer.whole(trials.job(rules, n, [bot], _GAMES)) for n in trials.sizes]
     for players, (job, played) in zip(trials.sizes, trials_played, strict=True):
         if isinstance(played, Failed):
             findings.fail("Legal: no.", played.fault or "")
@@ -81,6 +82,8 @@ def _play(trials: Trials, rules: Any, pool: Pool, findings: Findings) -> None:
         if unfinished := measures.total(UNFINISHED):
             share = f"{unfinished:,} of {played.games:,}"
             findings.warn(f"{share} were unfinished after {MAX_TURNS:,} turns.")
+    if pacer.clocked:
+        findings.note(BY_THE_CLOCK)
     tables = [(job.setting, [bot] * job.setting.players, _GAMES) for job, _ in trials_played]
     for warning in idle_handicaps(tables, pool):
         findings.warn(warning)

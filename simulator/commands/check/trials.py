@@ -12,7 +12,7 @@ from simulator.analysis.measures import Measures
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import read_source
-from simulator.bots.players.player import PlayMode
+from simulator.bots.players.player import PYTHON, PlayMode
 from simulator.common.places import SHIPPED_BOTS
 from simulator.engine.counts import Counts
 from simulator.engine.setting import Setting
@@ -25,16 +25,19 @@ from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import Rulebook, as_typed
 from simulator.planning.schedule import Heat
 from simulator.tournament.sample import sample_of_tables
-from simulator.workers.jobs import Failed, Play, Played
+from simulator.workers.jobs import Failed, Play, Played, Weigh
 from simulator.workers.pool import Pool
 
 MAX_TURNS = 2_000
 _SIZES = 2, 3, MAX_PLAYERS
 _PARTNERS: list[dict[str, Any]] = [{}, {"catch_up": "none"}, {"catch": "beat"}]  # some rules need
 _MANY_THROWS = 50_000
-_SECONDS = 2  # for any one trial
 _PATIENCE = 8  # seconds, for the games that give a figure
-FEWER = 40  # times as few of those are played, where that is not enough
+_LINE_SECONDS = 1e-7  # roughly, as Python
+_FAST = 100  # times as quick
+_SLACK = 5  # a clock stops games that take so many times the seconds that they were given
+FEWER = 40  # times as few games are played, where all would take too long
+BY_THE_CLOCK = "It is so slow that a clock cut its games short, so a seed may not give this again."
 
 
 def reference_of(game: Game) -> Entrant:
@@ -47,6 +50,8 @@ class Terms(NamedTuple):
     rules: Mapping[str, Any]  # as they were given
     seed: int
     is_brief: bool  # one file of many, so there is no time for the story of a game
+    players: int = 2
+    against: str | None = None
 
 
 class Trials:
@@ -54,7 +59,8 @@ class Trials:
         self.rulebook, self.game, self.terms = rulebook, rulebook.game, terms
         self.rules = rulebook.rules(terms.rules)
         is_race = self.game.is_race
-        self.sizes = [n for n in _SIZES if not is_race or len(self.rules._starts(n)) == n]
+        sizes = sorted({*_SIZES, terms.players})
+        self.sizes = [n for n in sizes if not is_race or len(self.rules._starts(n)) == n]
 
     def job(
         self,
@@ -68,8 +74,7 @@ class Trials:
         setting = Setting(self.game, rules, players, self.terms.seed, True, MAX_TURNS)
         recipes = dict(enumerate(bot.recipe for bot in bots))
         table = [0] + [len(bots) - 1] * (players - 1)
-        seconds = _SECONDS / 4 if self.terms.is_brief else _SECONDS
-        return Play(setting, 2, recipes, {0: mode or PlayMode()}, {0: table}, 0, games, seconds)
+        return Play(setting, 2, recipes, {0: mode or PlayMode()}, {0: table}, 0, games)
 
     def edge_rules(self) -> Iterator[tuple[str, Any]]:
         """Those that can be played."""
@@ -90,19 +95,61 @@ class Trials:
         return not is_large or graph_rules(change, self.game.read) == graph_rules({})
 
 
-def played_whole(job: Play, pool: Pool, seconds_each: float = 0) -> tuple[Play, Played | Failed]:
-    """All its games, or else all of far fewer: a figure must not turn on where a clock stopped.
+class Pacer:
+    """Fits a job's games to a time. It goes by the lines that they run, so that a seed repeats.
 
-    `seconds_each` is what a game is known to take.
+    Time that is spent in a library or asleep runs no lines, and only then does a clock decide.
     """
-    games, is_least = job.last, job.last < 2 * FEWER
-    if is_least or games * seconds_each < _PATIENCE:
-        seconds = math.inf if is_least else _PATIENCE
-        job = replace(job, seconds=seconds, sample={0: sample_of_tables(1, games)})
-        result = pool.submit(job).result()
-        if isinstance(result, Failed) or result.games == games:
-            return job, result
-    return played_whole(replace(job, last=games // FEWER), pool, seconds_each)
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._lines = pool, dict[Any, int]()
+        self.clocked = 0.0  # seconds for a game, once a clock has stopped any
+        self._quickest = math.inf  # seconds for a game, in any trial
+
+    def trial(self, job: Play, seconds: float) -> Played | Failed:
+        """As many of its games as Python has time for."""
+        if isinstance(each := self._seconds_each(job, is_slow=True), Failed):
+            return each
+        games = max(2, int(seconds / each)) if job.last * each > seconds else job.last
+        result = self._play(replace(job, last=games, seconds=_SLACK * max(seconds, 1)))
+        if isinstance(result, Played):
+            self._quickest = min(self._quickest, result.seconds / result.games)
+        return result
+
+    def whole(self, job: Play) -> tuple[Play, Played | Failed]:
+        """All its games, or else all of far fewer, in whole deals."""
+        players, games = job.setting.players, job.last
+        if isinstance(first := self._play(replace(job, last=players)), Failed):
+            return job, first
+        if job.modes[0].way == PYTHON and self._quickest * games > _SLACK * _PATIENCE:
+            self.clocked = max(self.clocked, self._quickest)  # no need to wait for the clock
+        is_slow = any(mode.why_slow for mode in first.modes.values())
+        if isinstance(each := self._seconds_each(job, is_slow), Failed):
+            return job, each
+        while games >= 2 * FEWER and games * each > _PATIENCE:
+            games //= FEWER
+        games += -games % players
+        seconds = _SLACK * _PATIENCE if games >= 2 * FEWER else math.inf
+        job = replace(job, last=games, seconds=seconds, sample={0: sample_of_tables(1, games)})
+        if isinstance(result := self._play(job), Played) and result.games < games:
+            return self.whole(replace(job, last=games // FEWER))
+        return job, result
+
+    def _play(self, job: Play) -> Played | Failed:
+        result: Played | Failed = self._pool.submit(job).result()
+        if isinstance(result, Played) and result.games < job.last:
+            self.clocked = result.seconds / result.games
+        return result
+
+    def _seconds_each(self, job: Play, is_slow: bool) -> float | Failed:
+        recipes = tuple(job.recipes[entrant] for entrant in job.tables[0])
+        if (table := tuple(recipe.identity for recipe in recipes)) not in self._lines:
+            lines = self._pool.submit(Weigh(job.setting, recipes, [""] * len(recipes), 0)).result()
+            if isinstance(lines, Failed):
+                return lines
+            self._lines[table] = lines
+        as_python = self._lines[table] * _LINE_SECONDS
+        return max(as_python, self.clocked) if is_slow else as_python / _FAST
 
 
 def measures_of(job: Play, played: Played) -> Measures:
