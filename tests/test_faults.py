@@ -113,7 +113,7 @@ def test_a_fault_is_traced_to_its_bot_and_line_and_costs_the_others_nothing(case
 @pytest.mark.parametrize("game", KEEP_FAULTS)
 def test_an_answer_to_keep_that_is_not_offered_is_a_fault(game, write):
     write("strategies/bad.py", KEEP_FAULTS[game])
-    with pytest.raises(simulator.RunError, match=r"bad\.py, line 4: it returned"):
+    with pytest.raises(simulator.RunError, match=r"bad\.py, line 5: it returned"):
         play(game, ["bad"])
 
 

@@ -489,7 +489,7 @@ def test_a_handicap_that_keeps_state_or_draws_lots_is_refused(line, says, no_com
 @pytest.mark.parametrize(
     ("line", "says"),
     [
-        ("return turn.total / 2", "line 3: it returned .*whole number"),
+        ("return turn.total / 2", "line 4: it returned .*whole number"),
         ("1 // turn.score", "line 4: ZeroDiv"),
     ],
 )
