@@ -34,8 +34,8 @@ PIG_FAULTS = {
         "ZeroDivisionError",
     ),
     "indexes past its table": (broken("return TABLE[turn.total] < 5"), "error", 5, "IndexError"),
-    "returns None": (broken("if turn.score: return None"), "illegal", 4, "returned None"),
-    "returns a number": (broken("return turn.total // 30"), "illegal", 4, "True or False"),
+    "returns None": (broken("if turn.score: return None"), "illegal", 5, "returned None"),
+    "returns a number": (broken("return turn.total // 30"), "illegal", 5, "True or False"),
     "writes to turn": (broken("turn.total = 200"), "error", 5, "read-only"),
     "writes to the rules": (broken("turn.rules.target = 1"), "error", 5, "FrozenInstanceError"),
     "writes to rivals": (broken("turn.rivals[0] = 0"), "error", 5, "TypeError"),
@@ -113,7 +113,7 @@ def test_a_fault_is_traced_to_its_bot_and_line_and_costs_the_others_nothing(case
 @pytest.mark.parametrize("game", KEEP_FAULTS)
 def test_an_answer_to_keep_that_is_not_offered_is_a_fault(game, write):
     write("strategies/bad.py", KEEP_FAULTS[game])
-    with pytest.raises(simulator.RunError, match=r"bad\.py, line 4: it returned"):
+    with pytest.raises(simulator.RunError, match=r"bad\.py, line 5: it returned"):
         play(game, ["bad"])
 
 

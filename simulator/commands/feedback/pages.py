@@ -12,7 +12,6 @@ from typing import Any
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import is_python
 from simulator.commands.feedback.advice import Advice, advice_for
-from simulator.commands.feedback.cures import cure_for
 from simulator.commands.feedback.privacy import Privacy, own_path
 from simulator.commands.feedback.remarks import bars_of, remarks_on
 from simulator.commands.feedback.studies import Studied, studies_of
@@ -161,7 +160,7 @@ class _Contest:
             "file": Path(fault.file).name,
             "line": fault.line,
             "message": told.message,
-            "cure": cure_for(fault),
+            "cure": fault.cure(dict(excerpt).get(fault.line, "")),
             "excerpt": excerpt,
         }
 
