@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import bot_source, deciding, play
+from test_students import by_student, notebook
 
 import simulator
 from simulator.commands.feedback.pages import page_names, write_pages
@@ -149,6 +150,19 @@ def test_a_rival_that_fails_on_the_new_dice_costs_nobody_their_advice(write):
 def in_process():
     """Workers take most of the time of a small class."""
     return mock.patch("simulator.commands.replay.ProcessPool", lambda *_: InProcessPool(int))
+
+
+@pytest.mark.slow
+def test_advice_names_the_line_and_the_file_or_cell_as_the_student_has_them(folder):
+    timid = "!ls\nimport math\n" + function("t.total < 4")
+    book = notebook("# Pig", function("True"), *["x = 1"] * 8, timid)
+    entries = {"leeann_70001_1_pig.ipynb": book, "wubo_70002_2_bot-1.py": function("False")}
+    by_student(entries, out="out", rules=QUICK)
+    with in_process():
+        pages = pages_of("out")
+    assert "above line 4 of pig.ipynb, cell 11," in pages["leeann"]
+    assert re.search("Your code pig.ipynb, cell 2 def.*cell 11 import math", pages["leeann"])
+    assert "above line 2 of bot.py," in pages["wubo"]
 
 
 STUDENTS = "quennell", "zubiri", "yarrow_vex", "ósk"

@@ -53,6 +53,14 @@ def cells_of(name: str, script: bytes) -> dict[str, bytes]:
     return {f"{name}, cell {n}": code.rstrip().encode() + b"\n" for n, code in numbered}
 
 
+def place_in(name: str, script: bytes, line: int) -> tuple[str, int]:
+    """Where its author finds this line of a script: in a cell, or else in the file itself."""
+    if cells := cells_of(name, b"".join(script.splitlines(keepends=True)[:line])):
+        cell, code = cells.popitem()
+        return cell, code.count(b"\n")
+    return name, line
+
+
 def _less_magics(code: str) -> str:
     """Only lines that Python refuses are taken for magics, since `% 2` may go on with a sum."""
     lines = re.split(r"\r\n?|\n", code)

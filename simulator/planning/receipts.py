@@ -8,7 +8,7 @@ from typing import NamedTuple
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import Source
 from simulator.bots.loading.survey import A_GAME
-from simulator.bots.notebooks import cells_of, is_notebook
+from simulator.bots.notebooks import is_notebook, place_in
 from simulator.common.words import legible
 from simulator.games.families import FAMILIES, HANDICAPS
 from simulator.planning.catalog import Catalog, brought_along, seems_a_bot
@@ -108,9 +108,8 @@ def why_no_bot(source: Source, base: str) -> tuple[str, int | None]:
 def _placed(source: Source, message: str, line: int | None) -> tuple[str, int | None]:
     if not line or not is_notebook(source.path):
         return message, line
-    before = b"".join(source.files[source.path.name].splitlines(keepends=True)[:line])
-    cell, code = cells_of(source.path.name, before).popitem()
-    return f"in {cell}: {message}", code.count(b"\n")
+    cell, line = place_in(source.path.name, source.files[source.path.name], line)
+    return f"in {cell}: {message}", line
 
 
 def _why_no_bot(source: Source, base: str) -> tuple[str, int | None]:

@@ -12,6 +12,7 @@ import polars as pl
 
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import parsed
+from simulator.bots.notebooks import place_in
 from simulator.engine.counts import usual_top_score
 from simulator.engine.setting import Setting
 
@@ -53,7 +54,8 @@ class Changed(NamedTuple):
     change: Change
     recipe: Recipe
     lines: list[str]  # as they stand in its file
-    before: int  # the line of the file as it was, above which they go
+    file: str  # or a notebook's cell
+    before: int  # the line there, above which they go
 
 
 def _flag(field: str, words: str) -> Condition:
@@ -187,15 +189,18 @@ def changed(recipe: Recipe, change: Change, number: int) -> Changed | None:
     path = source.path.parent / f"change {number}" / source.path.name
     files = source.files | {path.name: text.encode()}
     edited = replace(source, path=path, files=files, unpacked=source.home)
-    return Changed(change, replace(recipe, source=edited), added, start)
+    return Changed(
+        change, replace(recipe, source=edited), added, *place_in(path.name, content, start)
+    )
 
 
 def _should_roll(tree: ast.Module, bot: str) -> ast.FunctionDef | None:
-    """That of the class with this name, or else the file's only one."""
+    """That of the class with this name, or the bare one, or the only one. A later `def` wins."""
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
     named = [node for node in classes if node.name == bot]
-    for scopes in named, [tree, *classes]:
+    for scopes in named[-1:], [tree], classes:
         functions = (n for scope in scopes for n in scope.body if isinstance(n, ast.FunctionDef))  # type: ignore[attr-defined]
-        if len(found := [one for one in functions if one.name == "should_roll"]) == 1:
-            return found[0]
+        found = [one for one in functions if one.name == "should_roll"]
+        if len(found) == 1 or (found and len(scopes) == 1):
+            return found[-1]
     return None

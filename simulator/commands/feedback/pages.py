@@ -11,6 +11,7 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.sources import is_python
+from simulator.bots.notebooks import cells_of
 from simulator.commands.feedback.advice import Advice, advice_for
 from simulator.commands.feedback.privacy import Privacy, own_path
 from simulator.commands.feedback.remarks import bars_of, remarks_on
@@ -110,11 +111,6 @@ class _Contest:
     def page(self, handin: Row, study: Studied | None, advice: Advice | None) -> str:
         name, run = handin["strategy"], self._stored.run
         fault, privacy = self._faults.get(name), Privacy(handin, self.handins, self._bots)
-        files = {
-            path.name: _listing(lines, 1, _MOST_LINES, privacy)
-            for place, (path, lines) in enumerate(privacy.files.items())
-            if study and (place == 0 or is_python(path))
-        }
         return render(
             "feedback.html",
             handin=handin,
@@ -133,7 +129,7 @@ class _Contest:
             fault=fault and self._explained(name, fault, privacy),
             advice=advice,
             gain=advice and advice.best and (more_games(advice.gain), IN_100.level(advice.gain, 1)),
-            files=files,
+            files=study and _listings(privacy),
             most_lines=_MOST_LINES,
             study=study and self._described(name, study, privacy),
         )
@@ -163,6 +159,16 @@ class _Contest:
             "cure": fault.cure(dict(excerpt).get(fault.line, "")),
             "excerpt": excerpt,
         }
+
+
+def _listings(privacy: Privacy) -> dict[str, list[tuple[int, str]]]:
+    """A notebook is shown cell by cell, as its author sees it."""
+    shown = {}
+    for path, lines in privacy.files.items():
+        cells = cells_of(path.name, "\n".join(lines).encode())
+        shown |= {cell: code.decode().splitlines() for cell, code in cells.items()}
+        shown |= {path.name: lines} if is_python(path) else {}
+    return {name: _listing(lines, 1, _MOST_LINES, privacy) for name, lines in shown.items()}
 
 
 def _listing(lines: list[str], first: int, last: int, privacy: Privacy) -> list[tuple[int, str]]:
