@@ -227,6 +227,34 @@ def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds)
             assert set(re.findall(r"code_of_(\d)", page)) <= {str(STUDENTS.index(owner))}
 
 
+def test_names_and_ids_are_hidden_but_words_that_look_like_them_are_not(folder):
+    code = "def should_roll(turn):\n    # I will bank at the max total. Thanks, Will, Max and {}\n"
+    code += "    limit = max(20, 1)\n    return turn.totl < limit"
+    people = {1: ["Ann Lee"], 2: ["Will", "Max"], 3: ["total"], 4: ["bot"], 5: ["Limit"], 6: ["20"]}
+    entries = {f"submission_{n}/bot.py": "(" for n in people}
+    entries["submission_1/bot.py"] = code.format("700020")
+    entries["submission_metadata.yml"] = "".join(
+        f"submission_{n}:\n  :submitters:\n"
+        + "".join(f"  - :name: {name}\n    :sid: 7000{n}{k}\n" for k, name in enumerate(names))
+        for n, names in people.items()
+    )
+    entries["submission_7/bot.py"] = "import max\nraise ValueError(['will', 'total.py'])"
+    by_student(entries, out="out")
+    pages = pages_of("out")
+    hidden = "[a classmate]"
+    shown = code.format(hidden).replace("Will, Max", f"{hidden}, {hidden}")
+    assert " ".join(shown.split()[2:]) in pages["Ann_Lee"]
+    assert "Did you mean total ?" in pages["Ann_Lee"]
+    assert not re.search("max|will|total", pages["submission_7"])
+
+
+def test_a_helper_that_a_site_has_renamed_is_the_students_own(folder):
+    entries = {"leeann_70001_1_bot.py": "import tools\n" + function("tools.LIMITS['low']")}
+    entries |= {"leeann_70001_2_tools.py": "LIMITS = {}", "wubo_70002_3_bot.py": "("}
+    by_student(entries, out="out", against="hold_at")
+    assert "KeyError: 'low'" in pages_of("out")["leeann"]
+
+
 def test_only_pages_as_they_were_written_are_removed(write):
     for name in "ann", "ben", "cy":
         write(f"class/{name}.py", "def should_roll(turn) oops")

@@ -91,12 +91,13 @@ class _Contest:
         self._stop = "bank" if not self._shipped or self._shipped.is_race else "stand"
         if "handins" in stored.tables:
             students = stored.tables["students"].to_dicts() if "students" in stored.tables else []
-            people = {row["file"]: row["student"] for row in students}
-            rows = stored.tables["handins"].to_dicts()
-            self.handins: list[Row] = [row | {"student": people.get(row["file"])} for row in rows]
+            self.handins: list[Row] = stored.tables["handins"].to_dicts()
+            for row in self.handins:
+                row["people"] = [one for one in students if one["file"] == row["file"]]
+                row["student"] = " and ".join(one["student"] for one in row["people"])
         else:
             entrants = names[: -1 if run["config"].get("against") else None]
-            self.handins = [{"file": "", "strategy": name} for name in entrants]
+            self.handins = [{"file": "", "strategy": name, "people": []} for name in entrants]
 
     def studies(
         self, bar: Bar, notice: Callable[[str], None]

@@ -1,6 +1,8 @@
 """What one student's page may show: nothing that names a classmate, or is a classmate's code."""
 
+import ast
 import builtins
+import keyword
 import os
 import re
 import unicodedata
@@ -12,12 +14,23 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.recipe import Recipe
+from simulator.bots.loading.sources import NEVER_HELPERS, parsed
 from simulator.common.words import snake_case
+from simulator.games.families import FAMILIES
 from simulator.planning.file_names import NAMES_NOBODY
 
 HIDDEN = "[a classmate]"
 _TELLING_LINE = 12  # letters, from which a line of code is somebody's
 _IN_OUR_WORDS = "timeout", "exit", "crash"
+# Somebody may be called Max, Will or `total`. Spelled just so, these are words and not names.
+_WORDS = {
+    *dir(builtins),
+    *keyword.kwlist,
+    *NEVER_HELPERS,
+    *(field for family in FAMILIES.values() for field in dir(family.turn)),
+    *("turn", "self", "roll", "bank", "a", "an", "do", "he", "no", "so", "to"),
+    *("will", "may", "win", "chance", "chase", "hope", "mark", "max", "page"),
+}
 
 
 class Privacy:
@@ -38,8 +51,9 @@ class Privacy:
         if own:
             # Beside other hand-ins, or at the top of them all, a helper may be anybody's.
             folder, home = PurePosixPath(handin["file"]).parent, _whole(own.path).parent
-            is_shared = not folder.parts or any(_whole(s.path).is_relative_to(home) for s in rivals)
-            is_shared |= all(PurePosixPath(row["file"]).is_relative_to(folder) for row in others)
+            is_shared = any(_whole(rival.path).is_relative_to(home) for rival in rivals)
+            if own.path.name == PurePosixPath(handin["file"]).name:  # or a site says whose each is
+                is_shared |= all(PurePosixPath(r["file"]).is_relative_to(folder) for r in others)
             files = dict(zip(map(_whole, own.paths), own.files.values(), strict=True))
             for path in sorted(files, key=lambda path: path != _whole(own.path)):
                 is_the_bot = str(path).startswith(str(_whole(own.path)))  # or a notebook's cell
@@ -49,6 +63,11 @@ class Privacy:
         known = {line.strip() for lines in self.files.values() for line in lines}
         lines = {line.strip() for s in rivals for line in _lines(s.files[s.path.name])} - known
         self._lines = [" ".join(line.split()) for line in lines if len(line) >= _TELLING_LINE]
+        code = "\n".join(next(iter(self.files.values()), []))
+        imports = " ".join(re.findall(r"(?m)^\s*(?:import|from) +(.*?)(?: import |#|$)", code))
+        imported = set(re.findall(r"\w+", imports)) - NEVER_HELPERS
+        self._words = _WORDS - imported
+        self._variables = set() if self._borrows else _words_in_names(code) - imported
         mine = _names(handin, handins, bots)
         names = mine.union(*(_names(row, handins, bots) for row in others))
         # The longest first, so that `Ann Lee` is one name though there is also an `Ann`.
@@ -57,7 +76,9 @@ class Privacy:
 
     def without_names(self, text: str) -> str:
         def shown(found: re.Match[str]) -> str:
-            return found[0] if re.fullmatch(self._mine, found[0], re.I) else HIDDEN
+            is_a_path = re.match(r"/|\.py|['\"]\s*[],]", found.string[found.end() :])
+            is_a_word = found[0] in self._words | self._variables and not is_a_path
+            return found[0] if is_a_word or re.fullmatch(self._mine, found[0], re.I) else HIDDEN
 
         return re.sub(rf"(?i)(?<![^\W_])(?:{self._names})(?![^\W_])", shown, _normal(text))
 
@@ -84,6 +105,13 @@ def _lines(content: bytes) -> list[str]:
     return [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
 
 
+def _words_in_names(code: str) -> set[str]:
+    """Those that its variables, attributes and functions are made of."""
+    nodes = ast.walk(parsed(code))
+    names = (getattr(node, part, "") for node in nodes for part in ("id", "attr", "arg", "name"))
+    return {word for name in names if name for word in name.split("_")}
+
+
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
@@ -99,16 +127,20 @@ def own_path(handin: Mapping[str, Any], handins: Sequence[Mapping[str, Any]]) ->
 def _names(
     row: Mapping[str, Any], handins: Sequence[Mapping[str, Any]], bots: Mapping[str, Recipe]
 ) -> set[str]:
-    """That of its entrant, unless it is only a class's, and that of its folder or file."""
-    name = row.get("student") or row["strategy"] or ""
+    """Its students' names and ids, its entrant's unless that is only a class's, and its file's."""
+    name = row["strategy"] or ""
     stem = re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", "".join(own_path(row, handins)[:1]))
     is_of_a_class = name in bots and name == snake_case(bots[name].call.name)
     names = {stem, re.split(r"_\d{4}", stem)[0], "" if is_of_a_class else name}
-    return {one for one in names if one.strip(" ,_") and not NAMES_NOBODY.fullmatch(one)}
+    names |= {one[key] for one in row["people"] for key in ("student", "id")}
+    # A short number is likelier a part of the student's code than somebody's id.
+    return {
+        n for n in names if not re.fullmatch(r"[ ,_]*|\d{,4}", n) and not NAMES_NOBODY.fullmatch(n)
+    }
 
 
 def _pattern(name: str) -> str:
-    """It finds `Lee, Ann` as `ann_lee` too, and leaves Python's `max(` though there is a Max."""
+    """It finds `Lee, Ann` as `ann_lee` too."""
     words = [re.escape(word) for word in re.split(r"[\s,_]+", _normal(name)) if word]
     orders = dict.fromkeys(r"[\W_]*".join(order) for order in (words, words[::-1]))
-    return f"(?:{'|'.join(orders)})" + r"(?!\()" * hasattr(builtins, name.lower())
+    return f"(?:{'|'.join(orders)})"
