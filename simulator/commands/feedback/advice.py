@@ -15,7 +15,7 @@ from simulator.bots.players.player import COMPILED, PYTHON, PlayMode
 from simulator.commands.feedback.changes import Changed, changed, likely_changes
 from simulator.commands.feedback.studies import Studied
 from simulator.commands.replay import Rerun
-from simulator.commands.solve import Bar
+from simulator.commands.solve import Bar, Progress
 from simulator.engine.counts import WINS, Counts
 from simulator.engine.deals import BLOCKS
 from simulator.engine.pace import Disagreement, Pace
@@ -46,10 +46,11 @@ def advice_for(
     while seen and rerun.schedule.heats:
         try:
             with bar("Trying changes") as show:
-                field, names, found = _Field(rerun, pace, seen), list(seen), dict[str, Advice]()
+                field = _Field(rerun, pace, seen, show)
+                names, found = list(seen), dict[str, Advice]()
                 for first in range(0, len(names), _TOGETHER):
                     found |= field.advise({n: seen[n] for n in names[first : first + _TOGETHER]})
-                    show(min((first + _TOGETHER) / len(names), 1))
+                show(1)
                 return found
         except Disagreement as disagreement:
             notice(disagreement.starting_over)
@@ -63,7 +64,10 @@ def advice_for(
 class _Field:
     """The contest's first heat. No deal is played twice, and none is the contest's own."""
 
-    def __init__(self, rerun: Rerun, pace: Pace, studies: Mapping[str, Studied]) -> None:
+    def __init__(
+        self, rerun: Rerun, pace: Pace, studies: Mapping[str, Studied], show: Progress
+    ) -> None:
+        self._show, self._done, self._to_do = show, 0.0, 2 * len(studies)  # to choose, and to prove
         heat = min(rerun.schedule.heats, key=lambda heat: heat.setting.players)
         setting = rerun.setting(heat.variant, heat.setting.players, heat.setting.rotate)
         self._setting, self._pool, self._pace = setting, rerun.pool, pace
@@ -118,7 +122,7 @@ class _Field:
             for step, table in enumerate(self._tables_of(entrant)):
                 seat = table.index(entrant)
                 tables[step] += [[*table[:seat], n, *table[seat + 1 :]] for n in numbers[name]]
-        wins, played = self._play(bots, list(tables.values()), games)
+        wins, played = self._play(bots, list(tables.values()), games, len(edits))
         found = defaultdict(list)
         for name, (same, *others) in numbers.items():
             for edit, other in zip(edits[name], others, strict=True):
@@ -139,7 +143,7 @@ class _Field:
         return random.Random(self._next_deal).sample(own, _MOST_TABLES)
 
     def _play(
-        self, bots: list[Recipe], steps: list[list[list[int]]], games: int
+        self, bots: list[Recipe], steps: list[list[list[int]]], games: int, students: int
     ) -> tuple[dict[int, Any], Counter[int]]:
         """Each bot's wins by block, and its games. Each step's tables have deals of their own."""
         rotations = self._setting.rotations
@@ -169,6 +173,8 @@ class _Field:
                     self._broken.add(bots[seated[result.entrant]].identity)
                     waiting.append((sound, deal))
                     continue
+                self._done += students / len(steps)
+                self._show(self._done / self._to_do)
                 counts = Counts(size, self._setting.max_turns)
                 counts.add(result.increase)
                 for place, number in enumerate(seated):

@@ -27,6 +27,7 @@ from simulator.workers.jobs import Compare, Failed, Habits, Study
 # `exact` takes about a second for each bot within these limits, and far longer beyond them.
 _SHORT_RACE = 60  # steps to the finish line
 _FEW_SLOW_CHOICES = 0.05  # as a share: a busy machine holds up a few of any bot's
+_MOST_JUDGED = 2_000_000  # choices times a turn's states, which all are solved to judge one
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, 
         return dict.fromkeys(bots, Studied("", "", str(error)))
     is_solved, note = coaching_for(setting, rerun.pool, bar)
     rival = _best_play(setting) if is_solved else reference_of(setting.game)
+    states = len(setting.rules._throws.states) if is_solved and setting.game.is_race else 1
+    terms: Any = {"coach": is_solved, "choices": min(Study.choices, _MOST_JUDGED // states)}
     samples = {
-        name: Study(setting, [bot, rival.recipe], [name, rival.name], 0, coach=is_solved)
+        name: Study(setting, [bot, rival.recipe], [name, rival.name], 0, **terms)
         for name, bot in bots.items()
     }
     studies = {
