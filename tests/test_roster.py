@@ -74,6 +74,7 @@ def test_the_encoding_and_the_separator_stay(encoding, mark, separator, folder):
         ("Name\nLee Ann\nAnn Lee", "Lee, Ann=x;Lee Ann=y", "21"),
         ("Name\nAnn Lee\nAnn Lee", "Ann Lee=1", "??"),
         ("Name\nAnn Lee", "Ann Lee=1;Ann Lee=2", "?"),
+        ("Name\nAnn Lee\nAnn Lee", "Ann Lee (1)=Ann Lee (1);Ann Lee (2)=Ann Lee (2)", "??"),
         ("Name,ID\nAnn Lee,1\nAnn Lee,2", "Ann Lee=2", "-1"),
         ("Name,ID\nAnn Lee,1\nAnn Lee,2", "Ann Lee=1;Ann Lee=late", "1?"),
         ("Name,ID\nAnn Lee,1\nBo Wu,2", "Ann Lee=1;Bo Wu=9", "12"),
@@ -84,6 +85,20 @@ def test_matching_is_by_id_then_by_name_and_never_a_guess(roster, people, found,
     words = {"-": "no_handin", "?": "unmatched"}
     people = (person.split("=") for person in people.split(";"))
     assert ranks(roster, *people) == [words.get(sign, sign) for sign in found]
+
+
+@pytest.mark.parametrize(
+    ("people", "doubted"),
+    [
+        ([("Ann Lee", "1"), ("wubo", "2")], []),
+        ([("Ann Lee", "8"), ("Bo Wu", "9")], []),  # ids of another kind than the roster's
+        ([("Ann Lee", "1"), ("Bo Wu", "9")], ["Bo Wu (2) has the result of Bo Wu (9)"]),
+        ([("Bo Wu", "1")], ["Ann Lee (1) has the result of Bo Wu (1)"]),
+    ],
+)
+def test_a_match_is_told_if_the_id_and_the_name_disagree(people, doubted, folder):
+    _, said = graded("Name,ID\nAnn Lee,1\nBo Wu,2", *people)
+    assert [line.partition(": ")[2] for line in said if line.startswith("Check")] == doubted
 
 
 def test_results_that_were_added_before_are_replaced(folder):

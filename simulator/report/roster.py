@@ -107,10 +107,14 @@ def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]
                 unsure_students.add(s)
 
     results: list[Row] = []
+    listed = {one for row in rows for one in _ids_in(row, column)}
     for r, row in enumerate(rows):
         name, own_id = _name_in(row), row.get(column) or min(_other_ids(row), default="")
         if r in pairs:
-            results.append(students[pairs[r]])
+            results.append(student := students[pairs[r]])
+            if _is_at_odds(student, row, rows, column if ids & listed else ""):
+                whose = _called(student["student"], student["id"])
+                notice(f"Check this match: {_called(name, own_id)} has the result of {whose}")
         elif not own_id and folded(name) in ("", "pointspossible"):  # Canvas's lines of settings
             results.append({})
         else:
@@ -122,6 +126,15 @@ def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]
             what = "Not sure whose this is" if s in unsure_students else "Not in the roster"
             notice(f"{what}: {_called(student['student'], student['id'])}, {student['file']}")
     return results
+
+
+def _is_at_odds(student: Row, row: Row, rows: list[Row], column: str) -> bool:
+    """Whether the id or the name is another's. `column` is that in which ids were found."""
+    if (ids := _ids_in(row, column)) and not _own_id(student) | (ids & {student["id"].casefold()}):
+        return True
+    spellings = _loosely(student["student"])
+    namesakes = [one for one in rows if spellings & _loosely(_name_in(one))]
+    return bool(namesakes) and row not in namesakes and student["id"] != student["student"]
 
 
 def _called(name: str, own_id: str) -> str:
@@ -151,8 +164,8 @@ def _name_in(row: Row) -> str:
 
 
 def _words(name: str) -> list[str]:
-    """With the surname last, also of `Lee, Ann`."""
-    last, _, first = legible(name).casefold().partition(",")
+    """With the surname last, also of `Lee, Ann`, and less the number that parts namesakes."""
+    last, _, first = re.sub(r" \(\d+\)$", "", legible(name)).casefold().partition(",")
     return re.findall(r"[^\s,._]+", f"{first} {last}")
 
 
