@@ -76,11 +76,12 @@ def test_check_has_a_line_for_each_file_and_details_for_those_at_fault(write, si
     write("class/cy.py", "LIMIT = 20")
     write("class/di.py", deciding("Bot", game="Greedy"))
     write("class/ed.pdf", "")
+    write("class/ed_notes.txt", "")
     lines = simulate(
         "check", "class", "--game", "pig", "--workers", 2, status=1
     ).stdout.splitlines()
     starts = [
-        *("ok Ann/bot.py: bot wins", "skipped Ann/report.pdf", "skipped README.md"),
+        "ok Ann/bot.py: bot wins",
         *("FAILED ben.py", "line 5: ZeroDivisionError", "| 1 / turn.score"),
         *("NO BOT cy.py", "nothing in it is a bot", "FAILED di.py", "`bot` plays Greedy"),
         *("NOT READ ed.pdf", "it is not a Python file", "5 files: 1 passed, 4 failed"),

@@ -77,9 +77,11 @@ class Student:
             yield f"It counts in place of {shortened(', '.join(others), 200)}."
 
     def companions(self) -> list[Handin]:
-        """What comes with a bot, and is plainly no second bot, game or handicap."""
+        """What comes with the hand-in, and is plainly no second bot, game or handicap."""
         first = self.candidates()[0]
-        others = [one for one in self.files if one is not first and _is_a_bot(first)]
+        others = [one for one in self.files if one is not first]
+        if not _is_a_bot(first):
+            return [one for one in others if not one.source]
         return [
             one
             for one in others

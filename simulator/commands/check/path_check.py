@@ -56,8 +56,7 @@ def check_path(
             checker, crews, students
         ):
             files.append(found)
-            is_shown = found[0].status != "skipped" or (path.is_dir() and not by_student)
-            if is_shown and not is_one_file and not as_json:
+            if found[0].status != "skipped" and not is_one_file and not as_json:
                 write("\n".join(lines_of(found, student)))
     every = [findings for found in files for findings in found]
     if all(findings.status == "skipped" for findings in every):
