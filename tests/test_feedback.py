@@ -229,7 +229,7 @@ def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds)
 
 def test_names_and_ids_are_hidden_but_words_that_look_like_them_are_not(folder):
     code = "def should_roll(turn):\n    # I will bank at the max total. Thanks, Will, Max and {}\n"
-    code += "    limit = max(20, 1)\n    return turn.totl < limit"
+    code += "    limit = max(20, 1)\n    return turn.total/2 + turn.totl < limit"
     people = {1: ["Ann Lee"], 2: ["Will", "Max"], 3: ["total"], 4: ["bot"], 5: ["Limit"], 6: ["20"]}
     entries = {f"submission_{n}/bot.py": "(" for n in people}
     entries["submission_1/bot.py"] = code.format("700020")

@@ -22,6 +22,7 @@ from simulator.planning.file_names import NAMES_NOBODY
 HIDDEN = "[a classmate]"
 _TELLING_LINE = 12  # letters, from which a line of code is somebody's
 _IN_OUR_WORDS = "timeout", "exit", "crash"
+_AROUND_A_FOLDER = "/", "\\", "'", '"'
 # Somebody may be called Max, Will or `total`. Spelled just so, these are words and not names.
 _WORDS = {
     *dir(builtins),
@@ -76,8 +77,12 @@ class Privacy:
 
     def without_names(self, text: str) -> str:
         def shown(found: re.Match[str]) -> str:
-            is_a_path = re.match(r"/|\.py|['\"]\s*[],]", found.string[found.end() :])
-            is_a_word = found[0] in self._words | self._variables and not is_a_path
+            before, after = found.string[: found.start()], found.string[found.end() :]
+            may_be_a_folder = before.endswith(_AROUND_A_FOLDER) and after.startswith(
+                _AROUND_A_FOLDER
+            )
+            words = self._variables if may_be_a_folder else self._variables | self._words
+            is_a_word = found[0] in words and not after.startswith(".py")
             return found[0] if is_a_word or re.fullmatch(self._mine, found[0], re.I) else HIDDEN
 
         return re.sub(rf"(?i)(?<![^\W_])(?:{self._names})(?![^\W_])", shown, _normal(text))
