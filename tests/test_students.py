@@ -284,6 +284,16 @@ def test_each_student_has_one_page_under_their_name(folder, simulate):
     assert {page.stem for page in Path("out/feedback").iterdir()} == {"Ann_Lee", "Bo_Wu", "Cy_Ro"}
 
 
+def test_check_has_one_line_for_each_student_of_a_plain_folder(write, simulate):
+    for file in "Ann/bot.py", "Ann/old.py", "Ann/README.md", "Bo/bot_v2.py", "Cy/a.pdf", "Cy/b.pdf":
+        write(f"class/{file}", "def should_roll(turn) oops")
+    write("class/Bo/bot.py", BARE)
+    *lines, tally = simulate("check", "class", "--workers", 0, status=1).stdout.splitlines()
+    files = [line.split()[-1] for line in lines if line[0] != " "]
+    assert files == ["Ann/bot.py", "Bo/bot_v2.py", "Cy/b.pdf"]
+    assert tally.endswith("4 skipped files.")
+
+
 def test_damaged_metadata_is_refused(folder):
     damaged = {"assignment_1_export/submission_metadata.yml": "submission_901:\n  :submitters: ["}
     with pytest.raises(InputError, match=r"submission_metadata\.yml is damaged"):

@@ -91,6 +91,12 @@ class Student:
             or not (_is_a_bot(one) or _USES_US.search(one.source.files[one.path.name]))
         ]
 
+    def drafts(self) -> list[Handin]:
+        """The bots in a folder of their own that never count, such as earlier versions."""
+        candidates = self.candidates()
+        own = (one for one in self.files if self.name in one.file.parts and _is_a_bot(one))
+        return [one for one in own if one not in candidates]
+
     def _code(self) -> list[Handin]:
         """Of the last attempt that has any, less its helpers and tests."""
         sources = [{h.source: h for h in fs if h.source} for _, fs in sorted(self.attempts.items())]

@@ -57,6 +57,8 @@ def check_all(
     sources = [handin.source for handin in handins if handin.source]
     brings = {source: brought_along([source]) for source in sources}
     extras = {one.path for student in students for one in student.companions()}
+    if len(students) > 1:  # one person's folder may hold versions to compare
+        extras |= {one.path for student in students for one in student.drafts()}
     borrowed = _lender(crews)
 
     def check(handin: Handin) -> list[Findings]:
@@ -158,6 +160,8 @@ def tally_of(files: list[list[Findings]], noun: str) -> str:
     checked = [found for found in files if found[0].status != "skipped"]
     passed = sum(all(findings.passed for findings in found) for found in checked)
     more = " To see more of one, check that file alone." * (passed < len(checked))
+    if noun != "student" and (skipped := len(files) - len(checked)):
+        more += f" `--json` also lists {counted(skipped, 'skipped file')}."
     if noun == "student" or any(is_notebook(f[0].file) and f[0].passed for f in checked):
         more += " To enter them like this, the config needs `names: student`."
     return f"{counted(len(checked), noun)}: {passed} passed, {len(checked) - passed} failed.{more}"
