@@ -15,11 +15,12 @@ from simulator.bots.players.player import COMPILED, PYTHON, PlayMode
 from simulator.commands.feedback.changes import Changed, changed, likely_changes
 from simulator.commands.feedback.studies import Studied
 from simulator.commands.replay import Rerun
-from simulator.commands.solve import Bar, Progress
+from simulator.commands.solve import Bar
 from simulator.engine.counts import WINS, Counts
 from simulator.engine.deals import BLOCKS
 from simulator.engine.pace import Disagreement, Pace
 from simulator.errors import RunError
+from simulator.exact.progress import Progress
 from simulator.games.board import REFEREES
 from simulator.report.notation import Measured
 from simulator.workers.jobs import Failed, Habits, Play, Study

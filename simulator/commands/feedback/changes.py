@@ -199,7 +199,7 @@ def _should_roll(tree: ast.Module, bot: str) -> ast.FunctionDef | None:
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
     named = [node for node in classes if node.name == bot]
     for scopes in named[-1:], [tree], classes:
-        functions = (n for scope in scopes for n in scope.body if isinstance(n, ast.FunctionDef))  # type: ignore[attr-defined]
+        functions = (n for scope in scopes for n in scope.body if isinstance(n, ast.FunctionDef))
         found = [one for one in functions if one.name == "should_roll"]
         if len(found) == 1 or (found and len(scopes) == 1):
             return found[-1]

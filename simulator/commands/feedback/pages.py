@@ -164,7 +164,7 @@ class _Contest:
 
 def _listings(privacy: Privacy) -> dict[str, list[tuple[int, str]]]:
     """A notebook is shown cell by cell, as its author sees it."""
-    shown = {}
+    shown: dict[str, list[str]] = {}
     for path, lines in privacy.files.items():
         cells = cells_of(path.name, "\n".join(lines).encode())
         shown |= {cell: code.decode().splitlines() for cell, code in cells.items()}
