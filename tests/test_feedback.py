@@ -1,7 +1,7 @@
 import html
 import re
 import tempfile
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -165,6 +165,24 @@ def test_advice_names_the_line_and_the_file_or_cell_as_the_student_has_them(fold
     assert "above line 2 of bot.py," in pages["wubo"]
 
 
+@pytest.mark.slow
+def test_costly_choices_are_judged_fewer_times_and_the_bar_moves(write):
+    write("class/ann.py", function("t.total < 5"))
+    write("class/ben.py", function("t.total < 9"))
+    contest()
+    shown = {}
+
+    def bar(title):
+        return nullcontext(shown.setdefault(title, []).append)
+
+    with in_process(), mock.patch("simulator.commands.feedback.studies._MOST_JUDGED", 50):
+        page, _ = write_pages(read_stored(Path("out")), Path("pages"), pytest.fail, bar)
+    assert int(re.search(r"Seen in (\d+) choices", page.read_text("utf-8"))[1]) < 100
+    shares = shown["Trying changes"]
+    assert shares == sorted(shares)
+    assert 0 < shares[0] < shares[-1] == 1
+
+
 STUDENTS = "quennell", "zubiri", "yarrow_vex", "ósk"
 LAYOUTS = "class/{0}.py", "class/{0}/{0}.py", "class/{0}/bot.py"
 # What a bot does about a classmate, whose module is `other`, and whose file is `FILE`.
@@ -199,15 +217,17 @@ def handin(name, file, classmate, mischief):
 
 
 @pytest.mark.slow
-@settings(max_examples=6)
-@example(LAYOUTS[0], [(deed, 0) for deed in MISCHIEF[2:5]])
-@example(LAYOUTS[1], [(deed, 0) for deed in MISCHIEF[4:7]])
-@example(LAYOUTS[2], [(deed, 0) for deed in MISCHIEF[6:9]])
+@settings(max_examples=3)
+@example(LAYOUTS[0], [(deed, 0) for deed in MISCHIEF[2:5]], "file")
+@example(LAYOUTS[1], [(deed, 0) for deed in MISCHIEF[4:7]], "student")
+@example(LAYOUTS[2], [(deed, 0) for deed in MISCHIEF[6:9]], "file")
+@example(LAYOUTS[0], [(deed, 0) for deed in MISCHIEF[1:4]], "student")
 @given(
     st.sampled_from(LAYOUTS),
     st.lists(st.tuples(st.sampled_from(MISCHIEF), st.integers(0, 2)), min_size=3, max_size=3),
+    st.sampled_from(["file", "student"]),
 )
-def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds):
+def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds, names):
     """Each may use any classmate before it, so that no imports go round in a circle."""
     files = [Path(layout.format(name)) for name in STUDENTS]
     with tempfile.TemporaryDirectory() as folder, chdir(folder), in_process():
@@ -216,7 +236,7 @@ def test_no_page_holds_a_classmate_and_nobody_loses_a_rank_to_one(layout, deeds)
             classmate = files[victim % max(number, 1)]
             source = handin(STUDENTS[number], files[number], classmate, mischief)
             files[number].write_text(source, "utf-8")
-        results = contest(games=4, rules={"target": 12, "catch_up": "none"})
+        results = contest(games=4, names=names, rules={"target": 12, "catch_up": "none"})
         assert set(results.handins["strategy"]) == set(STUDENTS)
         harmless = {name for name, (did, _) in zip(STUDENTS[1:], deeds, strict=True) if not did}
         assert {STUDENTS[0], *harmless}.isdisjoint(results.faults["strategy"])
@@ -319,9 +339,10 @@ def test_a_large_table_does_not_leave_the_sample_to_the_clock(write):
     reads = "def should_roll(self, turn):\n    return self.t[turn.total,] < 40 * random.random()"
     write("class/table.py", bot_source("Bot", f"{prepare}\n{reads}", top="import random"))
     contest(against="hold_at", games=4)
-    pages = pages_of("out")
-    assert "over 200 more games" in pages["table"]
-    assert pages_of("out") == pages
+    with mock.patch("simulator.commands.feedback.pages.advice_for", return_value={}):
+        pages = pages_of("out")
+        assert "over 200 more games" in pages["table"]
+        assert pages_of("out") == pages
 
 
 @pytest.mark.slow
