@@ -45,7 +45,7 @@ def follow(write, simulate):
 @pytest.mark.slow
 def test_the_tutorial(follow):
     printed = follow("write-a-bot")
-    assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 5
+    assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 6
     assert "cautious(22)" in printed
     assert "restless(n=16)" in printed
 
