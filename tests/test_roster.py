@@ -75,6 +75,7 @@ def test_the_encoding_and_the_separator_stay(encoding, mark, separator, folder):
         ("Name\nAnn Lee\nAnn Lee", "Ann Lee=1", "??"),
         ("Name\nAnn Lee", "Ann Lee=1;Ann Lee=2", "?"),
         ("Name\nAnn Lee\nAnn Lee", "Ann Lee (1)=Ann Lee (1);Ann Lee (2)=Ann Lee (2)", "??"),
+        ("Name\nAnn", "Ann (1)=Ann (1);Ann (2)=Ann (2)", "?"),
         ("Name,ID\nAnn Lee,1\nAnn Lee,2", "Ann Lee=2", "-1"),
         ("Name,ID\nAnn Lee,1\nAnn Lee,2", "Ann Lee=1;Ann Lee=late", "1?"),
         ("Name,ID\nAnn Lee,1\nBo Wu,2", "Ann Lee=1;Bo Wu=9", "12"),

@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePath, PurePosixPath
@@ -36,6 +37,12 @@ def safe_name(name: str) -> str:
     return _NOT_ON_WINDOWS.sub("_", name)
 
 
+def numbered(stem: str, suffix: str) -> Iterator[str]:
+    """`bot.py`, `bot (2).py`, and so on."""
+    yield f"{stem}{suffix}"
+    yield from (f"{stem} ({number}){suffix}" for number in itertools.count(2))
+
+
 class Unpacker:
     """One zip and the zips within it share the limits."""
 
@@ -46,7 +53,6 @@ class Unpacker:
     def unpack(self, file: Path, folder: Path) -> None:
         """Into an empty folder. Raises `InputError`, whose message calls the zip "it"."""
         try:
-            self._require_room(_stated_count(file))
             with ZipFile(file) as archive:
                 self._admit(archive.infolist())
                 self._write(archive, folder)
@@ -57,12 +63,9 @@ class Unpacker:
         except OSError as error:
             raise InputError(f"it cannot be unpacked: {error.strerror}. {_AGAIN}") from None
 
-    def _require_room(self, files: int) -> None:
-        if files > self._files:
-            raise InputError(f"it passes the limit of {MOST_FILES:,} files in all. {_AGAIN}")
-
     def _admit(self, entries: list[ZipInfo]) -> None:
-        self._require_room(len(entries))
+        if len(entries) > self._files:
+            raise InputError(f"it passes the limit of {MOST_FILES:,} files in all. {_AGAIN}")
         size = sum(entry.file_size for entry in entries)
         if size > self._bytes:
             limit = f"the limit is {MOST_BYTES // 10**6} MB in all"
@@ -80,8 +83,7 @@ class Unpacker:
             """Two names may differ only in case, or not at all."""
             safe = Path(safe_name(name))
             stem, suffix = safe.stem.encode()[:200].decode(errors="ignore"), safe.suffix[:10]
-            copies = itertools.chain([""], (f" ({number})" for number in itertools.count(2)))
-            paths = (folder / f"{stem}{copy}{suffix}" for copy in copies)
+            paths = (folder / name for name in numbered(stem, suffix))
             path = next(path for path in paths if str(path).casefold() not in taken)
             taken.add(str(path).casefold())
             self.members[path] = Member(name, (time, len(self.members)))
@@ -90,7 +92,8 @@ class Unpacker:
         for entry in archive.infolist():
             name, time = _name_of(entry), _time_of(entry)
             parts, is_folder = PurePosixPath(name).parts, name.endswith("/")
-            for depth in range(1, len(parts) + is_folder):
+            deepest = len(parts) if is_folder else len(parts) - 1
+            for depth in range(1, deepest + 1):
                 if parts[:depth] not in folders:
                     folder = placed(parts[depth - 1], folders[parts[: depth - 1]], time)
                     folders[parts[:depth]] = folder
@@ -99,14 +102,6 @@ class Unpacker:
                 file = placed(parts[-1], folders[parts[:-1]], time)
                 with archive.open(entry) as packed, file.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-
-
-def _stated_count(file: Path) -> int:
-    """From a zip's last bytes, unless it has a comment. To list a huge one would take seconds."""
-    with file.open("rb") as content:
-        content.seek(max(0, file.stat().st_size - 22))
-        end = content.read()
-    return int.from_bytes(end[10:12], "little") if end.startswith(b"PK\5\6") else 0
 
 
 def _problem_with(entry: ZipInfo) -> str:

@@ -2,7 +2,6 @@
 
 import atexit
 import dataclasses
-import itertools
 import os
 import re
 import shutil
@@ -17,8 +16,8 @@ from simulator.bots.loading.sources import Source, is_python, read_source
 from simulator.bots.notebooks import is_notebook
 from simulator.common.words import legible, suggestion
 from simulator.errors import InputError
-from simulator.planning.archives import Member, Unpacker, is_zip, safe_name
-from simulator.planning.sites import Mark, Person, mark_on
+from simulator.planning.archives import Member, Unpacker, is_zip, numbered, safe_name
+from simulator.planning.sites import Mark, Person, marks_among
 
 _LITTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r|~\$.*", re.I)
 _DEEPEST_ZIP = 3
@@ -47,7 +46,7 @@ class Handin:
 
     @property
     def label(self) -> str:
-        return f"{self.file}{'/' * self.is_folder}"
+        return f"{self.file}/" if self.is_folder else str(self.file)
 
 
 def handins_at(path: Path, by_student: bool = False) -> list[Handin]:
@@ -143,10 +142,12 @@ class _Walk:
             self._wrapper = file / legible(self._name(inside[0]))
         is_a_students = not self._wrapper.is_relative_to(file) and any(map(is_python, inside))
         spellings = Counter(self._name(entry).casefold() for entry in inside)
-        marks = self._marks(inside, path, self._wrapper.is_relative_to(file))
+        names = {entry: legible(self._name(entry)) for entry in inside}
+        marks = {}
+        if self._by_student and not self._owned:
+            marks = marks_among(names, path.name, holds_all=self._wrapper.is_relative_to(file))
         renamed = self._with_own_names(marks)
-        for entry in inside:
-            name = legible(self._name(entry))
+        for entry, name in names.items():
             # Windows takes `ann` and `Ann` for one path, and `a:b` alone for a drive.
             keeps_name = (
                 entry in self._members and entry.is_dir() and spellings[name.casefold()] == 1
@@ -167,34 +168,20 @@ class _Walk:
                 found = [dataclasses.replace(h, people=people, attempt=attempt) for h in found]
             yield from (one for one in found if not (one.is_folder and is_a_students))
 
-    def _marks(self, inside: list[Path], folder: Path, holds_all: bool) -> dict[Path, Mark]:
-        """One name may look like a site's by chance, so most of those in the folder must."""
-        if not self._by_student or self._owned:
-            return {}
-        names = {entry: legible(self._name(entry)) for entry in inside}
-        beside = {name: entry for entry, name in names.items()}
-        marks = {e: m for e in inside if (m := mark_on(names[e], folder.name, beside))}
-        others = [e for e in inside if e not in marks and (e.is_dir() or is_python(e))]
-        is_a_class = holds_all or len({mark.part("id") for mark in marks.values()}) > 1
-        by_chance = len(marks) < len(others) or not is_a_class
-        return {e: m for e, m in marks.items() if not (by_chance and m.site.is_vague)}
-
     def _with_own_names(self, marks: dict[Path, Mark]) -> dict[Path, Path]:
         """Copies of the files that a site has renamed, so that a bot finds its helpers and data."""
         homes: dict[str, Path] = defaultdict(_folder_for_now)
-        files = [e for e, m in marks.items() if m.part("own") and os.access(e, os.R_OK)]
         copies = {}
-        for entry in sorted(files, key=lambda e: -int(marks[e].part("order") or 0)):
-            mark = marks[entry]
-            if entry.is_file() and not is_zip(entry):
+        for entry, mark in sorted(marks.items(), key=lambda pair: -pair[1].order):
+            is_readable = entry.is_file() and os.access(entry, os.R_OK)
+            if mark.own_name and is_readable and not is_zip(entry):
                 home = homes[mark.part("home")] / safe_name(mark.part("home"))
                 home.mkdir(exist_ok=True)
-                own = Path(safe_name(mark.part("own")))
-                stem = re.sub(r"(?<=.)-\d+$", "", own.stem) if mark.part("order") else own.stem
-                names = (f"{stem}{f' ({n})' * (n > 1)}{own.suffix}" for n in itertools.count(1))
-                copy = next(home / name for name in names if not (home / name).exists())
+                own = Path(safe_name(mark.own_name))
+                places = (home / name for name in numbered(own.stem, own.suffix))
+                copy = next(place for place in places if not place.exists())
                 copies[entry] = Path(shutil.copyfile(entry, copy))
-                self._members[copy] = Member(copy.name, (60 * int(mark.part("order") or 0), 0))
+                self._members[copy] = Member(copy.name, (60 * mark.order, 0))  # a minute apart
         return copies
 
     def _at(self, entry: Path, file: PurePosixPath, path: Path) -> Iterator[Handin]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
+from simulator.bots.loading.sources import is_python
 from simulator.common.words import legible
 from simulator.errors import InputError
 
@@ -73,7 +74,7 @@ SITES = (
     Site(
         "Canvas",
         r".*/(?P<home>(?P<name>.*?)(_LATE|_late)?_(?P<id>\d+))"
-        r"_((?P<order>\d+)_(?P<own>.+)|(text|link)\.html)",
+        r"_((?P<order>[1-9]\d*)_(?P<own>.+)|(text|link)\.html)",
         "ID",
         is_vague=True,
     ),
@@ -103,14 +104,38 @@ class Mark(NamedTuple):
     def part(self, group: str) -> str:
         return self.found.groupdict().get(group) or ""
 
+    @property
+    def order(self) -> int:
+        return int(self.part("order") or 0)
+
+    @property
+    def own_name(self) -> str:
+        """Of a file that the site has renamed. Canvas makes a second `bot.py` into `bot-1.py`."""
+        own = self.part("own")
+        return re.sub(r"(?<=.)-\d+(?=(\.[^.]+)?$)", "", own) if self.order else own
+
     def people(self) -> tuple[Person, ...]:
         notes = self.notes.read_text("utf-8-sig", "replace") if self.notes else ""
         people = self.site.people(self.found, notes)
         return tuple(Person(*(legible(text).strip() for text in one)) for one in people)
 
 
-def mark_on(name: str, parent: str, beside: Mapping[str, Path]) -> Mark | None:
-    """`beside` has the files of its folder, by name."""
+def marks_among(names: Mapping[Path, str], folder: str, holds_all: bool) -> dict[Path, Mark]:
+    """Of a folder's entries. One name may look like a site's by chance, so most of them must."""
+    beside = {name: entry for entry, name in names.items()}
+    found = {entry: _mark_on(name, folder, beside) for entry, name in names.items()}
+    marks = {entry: mark for entry, mark in found.items() if mark}
+    others = [entry for entry in names.keys() - marks if entry.is_dir() or is_python(entry)]
+    is_a_class = holds_all or len({mark.part("id") for mark in marks.values()}) > 1
+    # A site gives each file its own number, unlike the date in `pig_2026_10_ann.py`.
+    numbered = {names[e]: (mark.part("id"), mark.order) for e, mark in marks.items() if mark.order}
+    are_apart = len(set(numbered.values())) == len(numbered)
+    if is_a_class and are_apart and len(marks) >= len(others):
+        return marks
+    return {entry: mark for entry, mark in marks.items() if not mark.site.is_vague}
+
+
+def _mark_on(name: str, parent: str, beside: Mapping[str, Path]) -> Mark | None:
     for site in SITES:
         if found := re.fullmatch(site.pattern, f"{parent}/{name}"):
             notes = beside.get(site.notes.format_map(found.groupdict()))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -10,15 +10,17 @@ from simulator.bots.loading.sources import Source
 from simulator.bots.notebooks import is_notebook
 from simulator.common.words import shortened
 from simulator.planning.archives import is_zip
-from simulator.planning.catalog import brought_along, seems_a_bot
+from simulator.planning.catalog import brought_along
 from simulator.planning.file_names import NAMES_NOBODY
-from simulator.planning.handins import Handin
+from simulator.planning.handins import LIKE_A_BOT, Handin
 from simulator.planning.sites import Person
 
 _NOBODYS = re.compile(
     r"(?i)(readme|licen[cs]e|requirements|index)(\..*)?|.*\.(ya?ml|toml|json|[ct]sv|xlsx?)"
 )
-_MANY = re.compile(r"(?i)(section|period|class|late|(hand.?in|submission|student)s)[\W\d_]*")
+_MANY = re.compile(
+    r"(?i)(section|period|class|late|(hand.?in|submission|student)s)([\W\d_]+[a-z]?)?"
+)
 _NOT_THE_BOT = re.compile(
     r"(?i)(.*[\W_])?((conf)?tests?|examples?|sample|starter|template|old|backup)([\W\d_].*)?"
 )
@@ -41,8 +43,12 @@ class Student:
     attempts: dict[tuple[int, ...], list[Handin]] = field(default_factory=lambda: defaultdict(list))
 
     @property
+    def _in_order(self) -> list[list[Handin]]:
+        return [self.attempts[key] for key in sorted(self.attempts)]
+
+    @property
     def files(self) -> list[Handin]:
-        return [file for _, files in sorted(self.attempts.items()) for file in files]
+        return [file for files in self._in_order for file in files]
 
     def candidates(self) -> list[Handin]:
         """The files that may be the bot, likeliest first. Failing those, the one to complain of."""
@@ -55,7 +61,7 @@ class Student:
             minutes_older = (newest - one.arrived[0]) // 60
             return not is_notebook(one.path), -minutes_older, one.path.stem == "bot", _sequence(one)
 
-        likely = [one for one in code if one.source and seems_a_bot(one.source)]
+        likely = [one for one in code if _is_a_bot(one)]
         return sorted(likely or code, key=likelihood, reverse=True)
 
     def choice(self, has_a_bot: Callable[[Source], object]) -> Handin:
@@ -65,7 +71,7 @@ class Student:
 
     def notes_on(self, chosen: Handin) -> Iterator[str]:
         """What else might have counted."""
-        attempts = [files for _, files in sorted(self.attempts.items())]
+        attempts = self._in_order
         versions = Counter(map(_less_its_version, self._code()))[_less_its_version(chosen)]
         if (count := max(len(attempts), versions)) > 1:
             number = next(n for n, files in enumerate(attempts, 1) if chosen in files)
@@ -82,14 +88,7 @@ class Student:
         others = [one for one in self.files if one is not first]
         if not _is_a_bot(first):
             return [one for one in others if not one.source]
-        return [
-            one
-            for one in others
-            if not one.source
-            or is_notebook(one.path)
-            or "test" in re.split(r"[\W_]", one.path.stem)
-            or not (_is_a_bot(one) or _USES_US.search(one.source.files[one.path.name]))
-        ]
+        return [one for one in others if not (one.source and _may_play(one))]
 
     def drafts(self) -> list[Handin]:
         """The bots in a folder of their own that never count, such as earlier versions."""
@@ -99,15 +98,25 @@ class Student:
 
     def _code(self) -> list[Handin]:
         """Of the last attempt that has any, less its helpers and tests."""
-        sources = [{h.source: h for h in fs if h.source} for _, fs in sorted(self.attempts.items())]
-        code = next(filter(None, sources[::-1]), {})
-        bots = [source for source in code if _DEFINES_A_BOT.search(source.files[source.path.name])]
-        top = _folder_around([one.file for one in code.values()])
-        aside = {s for s, h in code.items() if _NOT_THE_BOT.fullmatch(_below(top, h))}
-        helpers = brought_along(source for source in bots if source not in aside)
-        main = [h for s, h in code.items() if s not in aside and s.path not in helpers]
-        is_enough = not bots or any(one.source in bots or one.path.stem == "bot" for one in main)
-        return main if main and is_enough else list(code.values())
+        attempts = ([one for one in files if one.source] for files in reversed(self._in_order))
+        code = next((files for files in attempts if files), [])
+        top = _folder_around([one.file for one in code])
+        bots = [one for one in code if _has(_DEFINES_A_BOT, one)]
+        meant = [one for one in code if not _NOT_THE_BOT.fullmatch(_below(top, one))]
+        helpers = _helpers_of(bot for bot in bots if bot in meant)
+        main = [one for one in meant if one.path not in helpers]
+        is_enough = not bots or any(one in bots or one.path.stem == "bot" for one in main)
+        return main if main and is_enough else code
+
+
+def _may_play(one: Handin) -> bool:
+    if is_notebook(one.path) or "test" in re.split(r"[\W_]", one.path.stem):
+        return False
+    return _is_a_bot(one) or _has(_USES_US, one)
+
+
+def _has(pattern: re.Pattern[bytes], one: Handin) -> bool:
+    return bool(one.source and pattern.search(one.source.files[one.path.name]))
 
 
 def _below(top: PurePosixPath, one: Handin) -> str:
@@ -154,9 +163,11 @@ def students_in(loads: Sequence[Sequence[Handin]]) -> list[Student]:
 
 def _shared_folders(handins: Sequence[Handin]) -> set[PurePosixPath]:
     """Those that hold a site's students, and those that merely wrap the class."""
+    bots = [one.file for one in handins if _is_a_bot(one)]
     files = [one.file for one in handins if one.people or not _NOBODYS.fullmatch(one.file.name)]
-    top, bots = _folder_around(files), [one for one in handins if _is_a_bot(one)]
-    names = [name for name in _names_in(top, bots) if not _A_COPY.fullmatch(name)]
+    top = _folder_around([*files, *bots])
+    stems = {_stem(bot.relative_to(top).parts[0]) for bot in bots}
+    names = [stem for stem in stems if not _A_COPY.fullmatch(stem)]
     is_one_students = bots and len(names) < 2 and all(map(NAMES_NOBODY.fullmatch, names))
     wrappers = {*top.parents, top}
     if is_one_students:
@@ -169,8 +180,8 @@ def _homes(
 ) -> Iterator[tuple[PurePosixPath, Handin]]:
     """Each file of a folder of students, with a path that ends in its student's name."""
     loose, inner = _parted(files, folder)
-    helpers = brought_along(one.source for one in files if one.source and _is_a_bot(one))
-    loose = [one for one in loose if _is_a_bot(one) or _is_a_handin(one, helpers)]
+    helpers = _helpers_of(filter(_is_a_bot, files))
+    loose = [one for one in loose if _is_a_handin(one, helpers)]
     homes = {one: folder / _stem(one.file.name) for one in loose}
     for entry, held in inner.items():
         if entry in shared or _holds_students(entry, held):
@@ -204,10 +215,6 @@ def _holds_students(folder: PurePosixPath, files: list[Handin]) -> bool:
     return bool(_MANY.fullmatch(folder.name)) or (len(people) > 1 and not loose)
 
 
-def _names_in(folder: PurePosixPath, files: list[Handin]) -> set[str]:
-    return {_stem(one.file.relative_to(folder).parts[0]) for one in files}
-
-
 def _is_a_name(name: str) -> bool:
     return not NAMES_NOBODY.fullmatch(name) and not _A_COPY.fullmatch(name)
 
@@ -217,11 +224,15 @@ def _stem(name: str) -> str:
 
 
 def _is_a_bot(one: Handin) -> bool:
-    return bool(one.source and seems_a_bot(one.source))
+    return _has(LIKE_A_BOT, one)
+
+
+def _helpers_of(bots: Iterable[Handin]) -> set[Path]:
+    return brought_along(bot.source for bot in bots if bot.source)
 
 
 def _is_a_handin(one: Handin, helpers: set[Path]) -> bool:
-    return one.path not in helpers and not _NOBODYS.fullmatch(one.file.name)
+    return _is_a_bot(one) or not (one.path in helpers or _NOBODYS.fullmatch(one.file.name))
 
 
 def _named(students: list[Student]) -> list[Student]:

@@ -27,7 +27,7 @@ def with_results(
     file: Path, students: pl.DataFrame, decimal_comma: bool, notice: Callable[[str], None]
 ) -> bytes:
     text, encoding = _decoded(file)
-    mark = "\ufeff" * text.startswith("\ufeff")
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
     separator = max(",;\t", key=re.split(r"[\r\n]", re.sub(_QUOTED, "", text))[0].count)
     lines = list(_lines(text.removeprefix(mark), separator))
     header, *body = [cells for cells, _ in lines if any(map(_value, cells))] or [[]]
@@ -40,10 +40,11 @@ def with_results(
         raise InputError(f"{file} has a column `{taken[0]}` of its own. Rename that column.")
 
     width = max(map(len, [header, *body]))
-    for cells in (header, *body):
-        cells += [""] * (width + len(ADDED) * (not taken) - len(cells))
     if not taken:
-        header[width:] = ADDED
+        header += [""] * (width - len(header)) + ADDED
+        width = len(header)
+    for cells in (header, *body):
+        cells += [""] * (width - len(cells))
     places = [list(map(_value, header)).index(title) for title in ADDED]
     for cells, result in zip(body, _results(rows, students.to_dicts(), notice), strict=True):
         for place, title in zip(places, ADDED, strict=True):
@@ -81,10 +82,10 @@ def _value(cell: str) -> str:
     return (cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) else cell).strip()
 
 
-def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]) -> list[Row]:
-    """For each line of the roster. A pair is made only of two that fit nobody else."""
-    ids = {student["id"].casefold() for student in students}
-    column = max(_IDS, key=lambda title: sum(bool(ids & _ids_in(row, title)) for row in rows))
+def _paired(
+    rows: list[Row], students: list[Row], column: str
+) -> tuple[dict[int, int], set[int], set[int]]:
+    """Each row's student, if the two fit nobody else. Then the rows and students in doubt."""
     ways: list[tuple[Callable[[Row], set[str]], Callable[[Row], set[str]]]] = [
         (lambda student: {student["id"].casefold()}, lambda row: _ids_in(row, column)),
         (_own_id, _other_ids),
@@ -105,7 +106,14 @@ def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]
             else:
                 unsure_rows.add(r)
                 unsure_students.add(s)
+    return pairs, unsure_rows, unsure_students
 
+
+def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]) -> list[Row]:
+    """For each line of the roster."""
+    ids = {student["id"].casefold() for student in students}
+    column = max(_IDS, key=lambda title: sum(bool(ids & _ids_in(row, title)) for row in rows))
+    pairs, unsure_rows, unsure_students = _paired(rows, students, column)
     results: list[Row] = []
     listed = {one for row in rows for one in _ids_in(row, column)}
     for r, row in enumerate(rows):
@@ -175,5 +183,6 @@ def _exactly(name: str) -> set[str]:
 
 def _loosely(name: str) -> set[str]:
     """Without accents or gaps, from any word on, as Canvas writes `leeann`."""
+    name = re.sub(r" \(\d+\)$", "", name)  # which tells apart two folders of one name
     words = _words(re.sub("[\u0300-\u036f'\u2019-]", "", unicodedata.normalize("NFKD", name)))
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
