@@ -32,7 +32,7 @@ def test_the_interval_holds_at_every_look(chances):
     exact = 0.5 + np.dot(leads, chances) / 4
 
     def ever_misses():
-        evidence = Evidence(1)
+        evidence = Evidence(1, 2)
         while evidence.deals < 10_000:
             evidence.add(random.choice(leads, (1, evidence.deals_to_next_look), p=chances))
             if not evidence.win_rate().low <= exact <= evidence.win_rate().high:
@@ -44,7 +44,7 @@ def test_the_interval_holds_at_every_look(chances):
 
 @given(st.floats(0.45, 0.55), st.floats(1e-5, 0.02))
 def test_a_narrow_interval_always_has_a_verdict(rate, margin):
-    assert verdict_on(WinRate(rate, rate - margin / 4.01, rate + margin / 4.01), margin)
+    assert verdict_on(WinRate(rate, rate - margin / 4.01, rate + margin / 4.01), margin, 2)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,94 @@ def test_a_narrow_interval_always_has_a_verdict(rate, margin):
         (0.507, 0.511, "better"),
     ],
 )
-def test_verdicts(low, high, verdict):
-    assert verdict_on(WinRate((low + high) / 2, low, high), margin=0.01) == verdict
+@pytest.mark.parametrize("players", [2, 3, 8])
+def test_verdicts(low, high, verdict, players):
+    low, high = (end - 0.5 + 1 / players for end in (low, high))
+    assert verdict_on(WinRate((low + high) / 2, low, high), 0.01, players) == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "chances",  # of winning 0, 1, 2 and more of a deal's games
+    [
+        (0.3, 0.45, 0.2, 0.05),
+        (0.75, 0, 0, 0, 0.25),
+        (0, 0.999, *[0] * 6, 0.001),
+        (0.02, *[0] * 7, 0.98),
+    ],
+)
+def test_the_intervals_hold_at_every_look_at_a_full_table(chances):
+    random, players, runs = np.random.default_rng(1), len(chances) - 1, 200
+    wins = np.arange(players + 1)
+    leads, exact = (players * (wins - 1)).astype(np.int8), wins @ chances / players
+
+    def ever_misses():
+        """Its own rate, and the gap of 0 to a twin."""
+        evidence, misses = Evidence(2, players), np.zeros(2, bool)
+        while evidence.deals < 10_000:
+            evidence.add(random.choice(leads, (2, evidence.deals_to_next_look), p=chances))
+            rate = evidence.win_rate()
+            misses |= [not rate.low <= exact <= rate.high, evidence.most_above_leader().min() < 0]
+        return misses
+
+    assert sum(ever_misses().astype(int) for _ in range(runs)).max() <= RISK * runs
+
+
+def test_many_large_leads_at_once_add_up_as_they_do_in_parts():
+    whole, parts, leads = Evidence(1, 8), Evidence(1, 8), np.full((1, 500_000), 56, np.int8)
+    whole.add(np.hstack([leads, leads]))
+    parts.add(leads)
+    parts.add(leads)
+    assert whole.win_rate() == parts.win_rate()
+
+
+@pytest.mark.slow
+def test_the_chances_for_a_full_table_are_those_of_the_solver_for_two():
+    solved = calibration.Field("pig", "hold_at(12)", ["preset=classic", "target=50"])
+    by_hand = calibration.FullTable(12, 2)
+    assert by_hand.exact("hold_at(20)") == pytest.approx(solved.exact("hold_at(20)"), abs=1e-7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("players", "bot", "rival"), [(3, 20, 12), (4, 15, 25), (8, 15, 25)])
+def test_a_gap_is_found_at_a_full_table(players, bot, rival):
+    field, name = calibration.FullTable(rival, players), f"hold_at({bot})"
+    gap = field.exact(name) - 1 / players
+    rates = calibration.duel_rates(field, name, abs(gap) / 2, 20, "better" if gap > 0 else "worse")
+    assert rates.right >= 0.95
+    assert rates.covered >= 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "bots", "players", "rules"),
+    [
+        ("pig", ("hold_at(8)", "keep_pace"), 3, {"target": 30}),
+        ("pig", ("hold_at(8)", "hold_at(9)"), 8, {"rounds": 1, "catch_up": "none"}),
+        ("basic_dice", ("stand_on(5)", "stand_on(4)"), 5, {}),
+    ],
+)
+def test_a_duel_counts_the_wins_that_a_run_does(game, bots, players, rules):
+    keys = {"players": players, "rules": rules, "seed": 1, "workers": 0, "quiet": True}
+    found = simulator.duel(game, *bots, margin=0.02, **keys)
+    run = simulator.run(game=game, strategies=bots[:1], against=bots[1], games=found.games, **keys)
+    assert found.win_rate == pytest.approx(run.standings["win_rate"][0], abs=1e-6)
+    twins = simulator.duel(game, bots[0], bots[0], margin=0.02, **keys)
+    assert (twins.verdict, twins.win_rate) == ("even", 1 / players)
+
+
+@pytest.mark.slow
+def test_at_a_full_table_an_unfinished_game_is_shared(simulate, write):
+    write("strategies/mine.py", BOT.format("True"))
+    done = simulate("duel", "pig", "mine", "mine", "--players", 4, "--margin", 0.05, "--seed", 1)
+    assert "are even" in done.stdout and "share of the wins is 25%" in done.stdout
+    assert "counts as 1/4 of a win" in done.stderr
+
+
+@pytest.mark.parametrize("players", [1, 9, 2.5, "2,3", [2, 3]])
+def test_a_bad_table_is_refused(players):
+    with pytest.raises(InputError, match="`players` must be a whole number from 2 to 8"):
+        simulator.duel("pig", "hold_at", "keep_pace", players=players, workers=0)
 
 
 @pytest.mark.slow_cases

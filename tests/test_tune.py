@@ -31,13 +31,21 @@ def test_the_winner_is_within_the_margin_of_the_best(field):
     assert rates.covered >= 0.95
 
 
+@pytest.mark.slow
+def test_and_so_it_is_at_a_full_table():
+    rates, _ = calibration.tune_rates(calibration.FullTable(20, 4), range(12, 31), 0.005, seeds=10)
+    assert rates.right >= 0.95
+    assert rates.covered >= 0.95
+
+
 @pytest.mark.parametrize(
     ("values", "beyond"), [("2..6:2", ["higher"]), ("45,16", ["lower"]), ("2,16,45", []), ("9", [])]
 )
 def test_a_best_value_at_the_edge_says_so(field, values, beyond):
     tuned = tune(next(field.arenas(1)), space_of(field, "hold_at", f"n={values}"), 0.01)
     assert (
-        re.findall(r"at the edge.* a (\w+) one", tune_text(tuned, "rival", tuned.tried)) == beyond
+        re.findall(r"at the edge.* a (\w+) one", tune_text(tuned, "rival", tuned.tried, 2))
+        == beyond
     )
 
 

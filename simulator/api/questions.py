@@ -56,6 +56,7 @@ def duel(
     a: Any,
     b: Any,
     *,
+    players: Whole = 2,
     margin: float | str = MARGIN,
     rules: Rules = None,
     load: Paths = None,
@@ -65,14 +66,12 @@ def duel(
 ) -> Verdict:
     """Is `a` better than `b`? Play until that is known, or they are even to within `margin`."""
     gap, observer = margin_of(margin), observer_for(quiet)
-    with (
-        status_line(quiet) as show,
-        match_of(game, rules, load, observer, seed=seed, workers=workers) as match,
-    ):
+    keys = {"players": _one_size(players), "seed": seed, "workers": workers}
+    with status_line(quiet) as show, match_of(game, rules, load, observer, **keys) as match:
         arena, bot = Arena(match, match.sound_bot(b), observer, show), match.sound_bot(a)
         found = arena.audited(lambda: play_duel(arena, bot, gap))
-    arena.warn_of_unfinished("half a win")
-    text = duel_text(bot.name, arena.rival.name, found, gap)
+    arena.warn_of_unfinished(arena.unfinished_as)
+    text = duel_text(bot.name, arena.rival.name, found, gap, arena.players)
     return Verdict(text, found.verdict, found.games, **asdict(found.rate))
 
 
@@ -82,6 +81,7 @@ def tune(
     against: Any,
     params: Mapping[str, Any] | None = None,
     *,
+    players: Whole = 2,
     margin: float | str = MARGIN,
     rules: Rules = None,
     load: Paths = None,
@@ -94,15 +94,13 @@ def tune(
     `params` has the values to try for each: a range, a list, or text such as `"10..40:5"`.
     """
     gap, observer = margin_of(margin), observer_for(quiet)
-    with (
-        status_line(quiet) as show,
-        match_of(game, rules, load, observer, seed=seed, workers=workers) as match,
-    ):
+    keys = {"players": _one_size(players), "seed": seed, "workers": workers}
+    with status_line(quiet) as show, match_of(game, rules, load, observer, **keys) as match:
         arena = Arena(match, match.sound_bot(against), observer, show)
         space = Space(match.lookup, bot, params)
         found = arena.audited(lambda: find_best(arena, space, gap))
-    arena.warn_of_unfinished("half a win")
-    text = tune_text(found, arena.rival.name, space.size)
+    arena.warn_of_unfinished(arena.unfinished_as)
+    text = tune_text(found, arena.rival.name, space.size, arena.players)
     return Tuning(text, found.best, **asdict(found.rate))
 
 
@@ -141,6 +139,11 @@ def balance(
         return HeadStart(text, len(one.starts), list(one.starts), one.before.value, *one.after)
 
     return HeadStarts(balance_text(match.game, match.rules, player.name, found), map(answer, found))
+
+
+def _one_size(players: Whole) -> list[Any] | None:
+    """A config would take a list of sizes. Within another list, it is refused."""
+    return None if players is None else [players]
 
 
 def _sizes(players: Any) -> Any:

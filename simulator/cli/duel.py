@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simulator.api.answers import printed
-from simulator.cli.options import AsJson, GameName, Load, Rules, Seed, Workers
+from simulator.cli.options import AsJson, GameName, Load, Players, Rules, Seed, Workers
 from simulator.commands.duels import MARGIN, SIZES
 
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
@@ -16,6 +16,7 @@ def duel(
     name: GameName,
     a: Annotated[str, Argument(metavar="A", help="A bot, such as `hold_at(20)`.")],
     b: Annotated[str, Argument(metavar="B", help="Its rival.")],
+    players: Players = None,
     margin: Margin = _MARGIN,
     rule: Rules = None,
     load: Load = None,
@@ -28,7 +29,15 @@ def duel(
     from simulator.commands.arguments import assignments
 
     answer = questions.duel(
-        name, a, b, margin=margin, rules=assignments(rule), load=load, seed=seed, workers=workers
+        name,
+        a,
+        b,
+        players=players,
+        margin=margin,
+        rules=assignments(rule),
+        load=load,
+        seed=seed,
+        workers=workers,
     )
     print(printed(answer, as_json))
 
@@ -41,6 +50,7 @@ def tune(
         list[str] | None,
         Option(metavar="NAME=VALUES", help="n=10..40, n=10..40:5 or n=10,20,40. Repeatable."),
     ] = None,
+    players: Players = None,
     margin: Margin = _MARGIN,
     rule: Rules = None,
     load: Load = None,
@@ -57,6 +67,7 @@ def tune(
         bot,
         against,
         assignments(param, "n=10..40"),
+        players=players,
         margin=margin,
         rules=assignments(rule),
         load=load,

@@ -21,7 +21,8 @@ Workers = Annotated[
     str | None, Option(metavar="N", help="Processes; 0 plays in this one, for a debugger.")
 ]
 Players = Annotated[
-    str | None, Option(metavar="N", help="The seats at the table, by default 2. The bot takes one.")
+    str | None,
+    Option(metavar="N", help="The seats, by default 2. The rival fills all but the bot's own."),
 ]
 Coach = Annotated[
     bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")

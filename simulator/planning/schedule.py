@@ -113,9 +113,14 @@ def _table_count(config: Config, entrants: int, size: int) -> int:
     return possible if isinstance(config.tables, str) else min(config.tables, possible)
 
 
+def table_against(bot: int, rival: int, players: int) -> Table:
+    """The rival fills all seats but one. Over the games of a deal, the bot takes each in turn."""
+    return bot, *[rival] * (players - 1)
+
+
 def _tables(config: Config, seed: int, entrants: int, size: int) -> list[Table]:
     if config.against is not None:
-        return [(entrant, *[entrants - 1] * (size - 1)) for entrant in range(entrants - 1)]
+        return [table_against(entrant, entrants - 1, size) for entrant in range(entrants - 1)]
     if entrants == 1:
         return [(0,) * size]
     return balanced_sample(entrants, size, _table_count(config, entrants, size), seed)

@@ -23,7 +23,7 @@ from simulator.games.house_ruling import graph_rules
 from simulator.games.rules import BILLION
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import Rulebook, as_typed
-from simulator.planning.schedule import Heat
+from simulator.planning.schedule import Heat, table_against
 from simulator.tournament.sample import sample_of_tables
 from simulator.workers.jobs import Failed, Play, Played, Weigh
 from simulator.workers.pool import Pool
@@ -73,7 +73,7 @@ class Trials:
         """The first bot in this mode, and the last in all the other seats."""
         setting = Setting(self.game, rules, players, self.terms.seed, True, MAX_TURNS)
         recipes = dict(enumerate(bot.recipe for bot in bots))
-        table = [0] + [len(bots) - 1] * (players - 1)
+        table = table_against(0, len(bots) - 1, players)
         return Play(setting, 2, recipes, {0: mode or PlayMode()}, {0: table}, 0, games)
 
     def edge_rules(self) -> Iterator[tuple[str, Any]]:

@@ -1,7 +1,8 @@
-"""Where bots meet one rival, in both seats of each deal."""
+"""Where bots meet one rival, in each seat of every deal."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,18 +13,19 @@ from simulator.commands.arguments import Match
 from simulator.common.observer import Observer
 from simulator.config.model import seed_of
 from simulator.engine.counts import R_FINISHED, R_ORDER, R_PLACES
+from simulator.engine.deals import slot_at
 from simulator.engine.pace import Disagreement, Pace
 from simulator.engine.setting import Setting
 from simulator.errors import RunError
 from simulator.games.board import REFEREES
 from simulator.planning.entrants import Entrant
+from simulator.planning.schedule import table_against
 from simulator.tournament.dispatch import JOB_SECONDS, Done, share_out
 from simulator.tournament.runner import explain_slow_bots, prepare_all
 from simulator.tournament.sample import sample_of_tables
 from simulator.tournament.spans import Box
 from simulator.workers.jobs import Failed, Play
 
-SEATS = 2
 T = TypeVar("T")
 
 
@@ -33,7 +35,9 @@ class Venue:
     def __init__(self, match: Match, observer: Observer, show: Callable[[str], None]) -> None:
         self._match, self._observer, self._show = match, observer, show
         seed, max_turns = seed_of(match.config), match.config.max_turns
-        self._setting = Setting(match.game, match.rules, SEATS, seed, False, max_turns)
+        self._setting = Setting(
+            match.game, match.rules, match.config.players[0], seed, False, max_turns
+        )
         self._modes: dict[object, PlayMode] = {}  # of all who are prepared, by recipe
         self._pace = Pace.FASTEST
         self._start_over()
@@ -104,12 +108,14 @@ class Arena(Venue):
     ) -> None:
         super().__init__(match, observer, show)
         self._setting = replace(self._setting, rotate=True, record=True)
-        self.rival, self._entrants = rival, SEATS
+        self.rival, self.players, self._entrants = rival, self._setting.players, 0
+        self.unfinished_as = "half a win" if self.players == 2 else f"1/{self.players} of a win"
 
     def play(self, bots: Sequence[Entrant], deals: int, status: str) -> NDArray[np.int8]:
-        """For each bot and deal, the bot's wins less the rival's. All meet the same dice."""
+        """For each bot and deal, its lead: see `Evidence`. All meet the same dice."""
         self._ready([*bots, self.rival])
-        outcomes, each = np.zeros((len(bots), SEATS * deals), np.int8), SEATS * deals
+        players, each = self.players, self.players * deals
+        outcomes = np.zeros((len(bots), each), np.int8)
 
         entrants = [self.rival, *bots]
         self._entrants = max(self._entrants, len(entrants))  # so that workers keep their engines
@@ -118,7 +124,7 @@ class Arena(Venue):
             numbers = [1 + start // each for start in box.starts]
             recipes = {number: entrants[number].recipe for number in (0, *numbers)}
             modes = {number: self._mode(entrants[number]) for number in recipes}
-            tables: Any = dict(enumerate((number, 0) for number in numbers))
+            tables: Any = dict(enumerate(table_against(number, 0, players) for number in numbers))
             first = self._next_game + box.first % each
             games = first, first + box.each
             return Play(self._setting, self._entrants, recipes, modes, tables, *games, JOB_SECONDS)
@@ -129,7 +135,7 @@ class Arena(Venue):
                 raise RunError(f"{name} failed: {event.fault}")
             spans, played = event
             assert played.records is not None
-            found = _outcomes(played.records)
+            found = _outcomes(played.records, players)
             for first, last in spans:
                 outcomes.ravel()[first:last], found = found[: last - first], found[last - first :]
             for number in played.modes.keys() - REFEREES.keys():
@@ -137,12 +143,13 @@ class Arena(Venue):
             self._count(played.games, status)
         self._next_game += each
         self.unfinished += outcomes.size - int(np.count_nonzero(outcomes))
-        return outcomes[:, ::SEATS] + outcomes[:, 1::SEATS]
+        return reduce(np.add, (outcomes[:, game::players] for game in range(players)))
 
 
-def _outcomes(records: NDArray[Any]) -> NDArray[Any]:
-    """1 where slot 0 won, -1 where it lost, and 0 where the game was unfinished."""
-    # With two players, seat 1's slot and its place from 0 are one bit each.
-    lost = (records[:, R_ORDER] ^ records[:, R_PLACES]) & 1
-    outcomes: NDArray[Any] = records[:, R_FINISHED] * (1 - 2 * lost)
+def _outcomes(records: NDArray[Any], players: int) -> NDArray[Any]:
+    """A winner takes 1 from each other player. This is what slot 0 gains: 0 if unfinished."""
+    # A seat has four bits for its slot, and four for its place from 0. Both are 0 if slot 0 won.
+    either: Any = records[:, R_ORDER] | records[:, R_PLACES]
+    won = reduce(np.logical_or, (slot_at(either, seat) == 0 for seat in range(players)))
+    outcomes: NDArray[Any] = records[:, R_FINISHED] * (players * won - 1)
     return outcomes

@@ -50,10 +50,16 @@ class WinRate:
 
 
 class Evidence:
-    """Sums of some bots' leads over one rival: their wins less its wins, in each shared deal."""
+    """Sums of some bots' leads over one rival, in each shared deal.
 
-    def __init__(self, bots: int) -> None:
-        self.deals = 0
+    A deal has a game for each seat, and each game's winner takes 1 from every other player. A lead
+    is what the bot gains. So it is 0 for an even share, and each further win adds `players`.
+    """
+
+    def __init__(self, bots: int, players: int) -> None:
+        self.deals, self._players = 0, players
+        self._largest = players * (players - 1)  # the lead from winning every game
+        self._span = players**2  # from winning none to that
         self._sums = np.zeros(bots, np.int64)
         self._products = np.zeros((bots, bots), np.int64)
 
@@ -65,7 +71,8 @@ class Evidence:
     def add(self, leads: NDArray[np.int8]) -> None:
         self.deals += leads.shape[1]
         self._sums += leads.sum(axis=1)
-        self._products += np.einsum("id,jd->ij", leads, leads, dtype=np.int32)
+        kind = np.int32 if self._largest**2 * leads.shape[1] < 2**31 else np.int64  # for speed
+        self._products += np.einsum("id,jd->ij", leads, leads, dtype=kind)
 
     def keep(self, bots: NDArray[Any]) -> None:
         self._sums, self._products = self._sums[bots], self._products[np.ix_(bots, bots)]
@@ -75,15 +82,16 @@ class Evidence:
         return int(self._sums.argmax())
 
     def win_rate(self) -> WinRate:
-        """The first bot's. Half of a lead is from -1 to 1, and a quarter is its gain on a half."""
-        rate = 0.5 + float(self._sums[0]) / 4 / self.deals
-        error = float(radius(self._products[0, 0] / 2**2, self.deals)) / 2
+        """The first bot's. As a share of the largest, a lead is within -1 to 1."""
+        rate = 1 / self._players + float(self._sums[0]) / self._span / self.deals
+        squares = self._products[0, 0] / self._largest**2
+        error = float(radius(squares, self.deals)) * self._largest / self._span
         return WinRate(rate, max(rate - error, 0.0), min(rate + error, 1.0))
 
     def most_above_leader(self) -> NDArray[np.float64]:
         """How far each bot's true win rate may be above the leader's. Shared luck cancels."""
         leader, own = self.leader, self._products.diagonal()
-        squares = (own - 2 * self._products[leader] + own[leader]) / 4**2
-        gaps = (self._sums - self._sums[leader]) / 4 / self.deals
+        squares = (own - 2 * self._products[leader] + own[leader]) / self._span**2
+        gaps = (self._sums - self._sums[leader]) / self._span / self.deals
         most: NDArray[np.float64] = gaps + radius(squares, self.deals)
         return most

@@ -19,7 +19,7 @@ from simulator.common.words import counted
 from simulator.games import Game
 from simulator.games.rules import Rule
 from simulator.report.columns import columns
-from simulator.report.notation import Measured, gap_words, percent
+from simulator.report.notation import Measured, gap_words, percent, spelled
 from simulator.report.rule_words import starting_scores
 
 _INTERVAL = "likely range (95%)"
@@ -47,17 +47,27 @@ def status_line(quiet: bool = False) -> Iterator[Callable[[str], None]]:
         yield show
 
 
-def duel_text(bot: str, rival: str, duel: Duel, margin: float) -> str:
-    if duel.verdict == "even":
+def duel_text(bot: str, rival: str, duel: Duel, margin: float, players: int) -> str:
+    if duel.verdict != "even":
+        wins = f"It wins {percent(Measured(*astuple(duel.rate)))} of their games."
+        said = [f"{bot} is {duel.verdict} than {rival}.", wins]
+    elif players == 2:
         most = f"Neither wins more than {100 * (0.5 + margin):g}% of their games in the long run."
         said = [f"{bot} and {rival} are even.", most]
     else:
-        wins = f"It wins {percent(Measured(*astuple(duel.rate)))} of their games."
-        said = [f"{bot} is {duel.verdict} than {rival}.", wins]
-    return "\n".join([*said, "", *_rate_table(bot, duel.rate, duel.games)])
+        near = f"In the long run {bot} is within {100 * margin:g} in 100 games of an even share."
+        said = [f"{bot} and {rival} are even.", near]
+    return "\n".join(
+        [*said, *_seating(rival, players), "", *_rate_table(bot, duel.rate, duel.games)]
+    )
 
 
-def tune_text(tuned: Tuned, rival: str, size: int) -> str:
+def _seating(rival: str, players: int) -> list[str]:
+    table = f"That is at a table of {spelled(players)}, with {rival} in all the other seats."
+    return [table, f"An even share of the wins is {100 / players:.4g}%."] if players > 2 else []
+
+
+def tune_text(tuned: Tuned, rival: str, size: int, players: int) -> str:
     if tuned.tried == size:
         finding = f"the best of {counted(size, 'candidate')}, or too close to the best to matter"
     else:
@@ -69,7 +79,8 @@ def tune_text(tuned: Tuned, rival: str, size: int) -> str:
         if edge
     ]
     table = _rate_table(tuned.name, tuned.rate, tuned.fresh_games)
-    return "\n".join([f"{tuned.name} is {finding}.", wins, *edges, "", *table])
+    said = f"{tuned.name} is {finding}.", wins, *_seating(rival, players), *edges
+    return "\n".join([*said, "", *table])
 
 
 def balance_text(game: Game, rules: Any, bot: str, sizes: Sequence[Balanced]) -> str:

@@ -50,7 +50,7 @@ class _Races:
         """Drop each candidate once it cannot be over `margin` better than the leader."""
         left = [(point, self._space.entrant(point)) for point in dict.fromkeys(points)]
         self.tried.update(point for point, _ in left)
-        evidence = Evidence(len(left))
+        evidence = Evidence(len(left), self._arena.players)
         while len(left) > 1:
             bots = [bot for _, bot in left]
             status = f"{bots[evidence.leader].name} leads {len(bots)} candidates"
