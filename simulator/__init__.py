@@ -7,7 +7,7 @@ from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
 if TYPE_CHECKING:
-    from simulator.api.questions import advise, balance, duel, odds, solve, tune, turn
+    from simulator.api.questions import advise, balance, card, duel, odds, solve, tune, turn
     from simulator.api.results import Results
     from simulator.api.tournaments import load, run
     from simulator.games.basic_dice import BasicDiceStrategy, BasicDiceTurn
@@ -45,6 +45,7 @@ __all__ = [
     "__version__",
     "advise",
     "balance",
+    "card",
     "duel",
     "load",
     "odds",

@@ -81,8 +81,9 @@ class RememberedHog(TakeBacon):
 
 
 class RememberedZombie(StopAt):
-    def should_roll(self, turn):  # nor does counting dice compile
-        return super().should_roll(turn) and turn.state.runners.count("red") < 2
+    def should_roll(self, turn):  # nor does a loop over dice compile
+        reds = sum(die.name == "red" for die in turn.state.runners)
+        return super().should_roll(turn) and reds < 2
 
 
 class Case(NamedTuple):

@@ -18,7 +18,7 @@ TOP = (
     "from simulator.strategies import HoldAt; BYTES = np.full(4, 255, np.uint8); "
     "TABLE = np.arange(25); LIMITS = {'usual': 20}; halved = lambda n: n // 2"
 )
-RIVALS = {"pig": "hold_at", "greedy": "bank_at", "basic_dice": "stand_on"}
+RIVALS = {"zombie_dice": "stop_at", "pig": "hold_at", "greedy": "bank_at", "basic_dice": "stand_on"}
 FAULT = "a fault"
 pure_and_with_state = pytest.mark.parametrize("has_state", [False, True], ids=["pure", "state"])
 
@@ -495,3 +495,20 @@ def test_numbas_settings_harm_no_run_then_or_later(write, simulate, tmp_path):
     then, later = csv_files("then"), csv_files("later")
     assert then["standings.csv"] == later["standings.csv"]
     assert then["faults.csv"].count(b"IndexError") == later["faults.csv"].count(b"IndexError") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("limit", "plays"),
+    [
+        ('len(state.cup) - 3 * state.runners.count("red") + (not state.brains)', "compiled"),
+        ('4 + ("red" in state.cup) + state.cup.count("blue")', "compiled"),
+        ('state.cup.count("red" if turn.score else "green")', "remembered"),
+        ("3 + (state.brains == state.runners)", "remembered"),
+        ("3 + len(state.cup[:2])", "remembered"),
+    ],
+)
+def test_the_dice_of_a_state_are_counted_as_in_python(limit, plays, write):
+    body = f"def should_roll(self, turn):\n    state = turn.state\n    return turn.total < {limit}"
+    source, rules = bot_source("Mine", body, game="ZombieDice"), {"green": 2, "yellow": 1, "red": 2}
+    assert both_ways(source, write, "zombie_dice", rules=rules)["plays"] == plays

@@ -11,8 +11,17 @@ import simulator
 # Each may import only those after it.
 LAYERS = (
     *("__main__", "cli", "api", "commands", "report", "storage", "analysis", "tournament"),
-    *("planning", "workers", "exact", "config", "engine", "bots/players", "bots/loading"),
-    *("bots/purity", "bots", "compiler", "strategies", "games", "config/values", "config/origin"),
+    *("planning", "workers", "cards", "exact", "config", "engine", "bots/players"),
+    *(
+        "bots/loading",
+        "bots/purity",
+        "bots",
+        "compiler",
+        "strategies",
+        "games",
+        "config/values",
+        "config/origin",
+    ),
     *("common", "errors", "version"),
 )
 PACKAGE = Path(simulator.__file__).parent

@@ -112,5 +112,11 @@ class TurnPoints(Answer):
     mean: float
 
 
+@dataclass(frozen=True, repr=False)
+class RulesOfThumb(Answer):
+    lines: list[str]
+    win_rate: float
+
+
 def printed(answer: Shown, as_json: bool) -> str:
     return json.dumps(answer, default=asdict) if as_json else repr(answer)

@@ -9,6 +9,7 @@ process, and `quiet` leaves out progress and notices. All raise `InputError` for
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from simulator.api.answers import (
@@ -18,6 +19,7 @@ from simulator.api.answers import (
     HeadStart,
     HeadStarts,
     Result,
+    RulesOfThumb,
     Solution,
     Tuning,
     TurnPoints,
@@ -25,6 +27,7 @@ from simulator.api.answers import (
 )
 from simulator.commands import solve as calculations
 from simulator.commands.arguments import Paths, match_of
+from simulator.commands.card import make_card
 from simulator.commands.duels import MARGIN, SIZES
 from simulator.commands.duels.arena import Arena
 from simulator.commands.duels.balance import Balanced
@@ -225,6 +228,24 @@ def turn(
         found = calculations.turn_of(match, player, typed, _bar(quiet))
     results = [Result(*result) for result in found.chances.items()]
     return TurnPoints(turn_text(player.name, typed, found), results, found.mean)
+
+
+def card(
+    game: Any,
+    *,
+    save: str | Path | None = None,
+    page: str | Path | None = None,
+    rules: Rules = None,
+    load: Paths = None,
+    workers: Whole = 1,
+    quiet: bool = False,
+) -> RulesOfThumb:
+    """Find rules of thumb for a race, and exactly how often they beat `optimal`.
+
+    `save` is a file in which to write them as a bot, and `page` one for a page to print.
+    """
+    with match_of(game, rules, load, observer_for(quiet), workers=workers) as match:
+        return RulesOfThumb(*make_card(match, rules or {}, save, page, _bar(quiet)))
 
 
 def _typed(position: Any, fields: Mapping[str, Any]) -> dict[str, str]:

@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Tournaments": [run.run, results.replay, results.report, results.export, results.feedback],
     "Duels and balance": [duel.duel, duel.tune, duel.balance],
-    "Exact answers for two": [exact.solve, exact.exact, exact.advise, exact.turn],
+    "Exact answers for two": [exact.solve, exact.exact, exact.advise, exact.turn, exact.card],
     "Getting started": [
         starting.list_,
         starting.init,

@@ -1,8 +1,9 @@
 """The commands whose answers have no sampling error."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from simulator.api.answers import printed
 from simulator.cli.options import AsJson, GameName, Load, Rules
@@ -74,4 +75,20 @@ def turn(
 
     position = assignments(fields, "score=41")
     answer = questions.turn(name, bot, position, rules=assignments(rule), load=load)
+    print(printed(answer, as_json))
+
+
+def card(
+    name: GameName,
+    save: Annotated[Path | None, Option(metavar="FILE.py", help="Write it as a bot.")] = None,
+    page: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page to print.")] = None,
+    rule: Rules = None,
+    load: Load = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find rules of thumb to learn by heart, and how often they beat best play."""
+    from simulator.api import questions
+    from simulator.commands.arguments import assignments
+
+    answer = questions.card(name, save=save, page=page, rules=assignments(rule), load=load)
     print(printed(answer, as_json))

@@ -60,6 +60,7 @@ class Records:
             n: bool if a.dtype == bool else int for n, a in columns.items()
         }
         self.columns = {name: column.astype(np.int64) for name, column in columns.items()}
+        self.collections: dict[str, Sequence[Any]] = {}  # fields whose items can only be counted
 
     def link(self, name: str, places: NDArray[Any], others: "Records") -> None:
         """This attribute is one of the others."""
@@ -78,6 +79,13 @@ class Run(Composite):
 class Record(Composite):
     noun = "a whole option or state"
     records: Records
+    index: Word
+
+
+@dataclass(frozen=True)
+class Collection(Composite):
+    noun = "some dice, a tuple or a set of the state"
+    values: Known  # by record
     index: Word
 
 

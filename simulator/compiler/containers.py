@@ -1,13 +1,23 @@
 """Users' code, continued: its tuples, lists, arrays and dicts. None of them can change its size."""
 
 import ast
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from simulator.compiler.arithmetic import Number, whole
-from simulator.compiler.arrays import TAGGED, Array, Record, Records, Run, View, table_of
+from simulator.compiler.arrays import (
+    TAGGED,
+    Array,
+    Collection,
+    Record,
+    Records,
+    Run,
+    View,
+    table_of,
+)
 from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
 from simulator.compiler.numbers import REAL, TAGS
 from simulator.compiler.objects import Objects
@@ -38,19 +48,21 @@ class Containers(Objects):
         return self._view(value) if is_long else super().lifted(value)
 
     def truth(self, value: Any) -> Word | bool:
-        has_length = is_list(value) or type(value) in (dict, Run)
+        has_length = is_list(value) or type(value) in (dict, Run, Collection)
         return super().truth(self.length(value) if has_length else value)
 
     def require_plain(self, holder: Any, name: str) -> None:
         if not isinstance(holder, Record):
             super().require_plain(holder, name)
-        elif name not in holder.records.kinds:
+        elif name not in holder.records.kinds | holder.records.collections:
             known = ", ".join(f"`.{field}`" for field in holder.records.kinds if field[0] != "_")
             self.refuse(f"`.{name}` of {holder.records.noun} does not compile; {known} do")
 
     def field(self, holder: Any, name: str, value: Any) -> Any:
         if isinstance(holder, Record):
             self.require_plain(holder, name)
+            if values := holder.records.collections.get(name):
+                return Collection(Known(values), holder.index)
             column, kind = holder.records.columns[name], holder.records.kinds[name]
             bits = self.code.load(
                 INT, self.code.at(self._constant_array(column), holder.index, INT)
@@ -68,6 +80,14 @@ class Containers(Objects):
             self.fail_if(is_wrong, "there are more or fewer items than names")
             return tuple(self.item(value, place) for place in range(wanted))
         return super().unpacked(value, wanted)
+
+    def counted(self, collection: Collection, count: Callable[[Any], int], *sought: Any) -> Any:
+        """It is counted beforehand, for every record."""
+        if any(type(item) not in (int, str) for item in sought):
+            self.refuse("what it looks for in the state is not written out; write it out")
+        column = np.array([count(value) for value in collection.values.value], np.int64)
+        place = self.code.at(self._constant_array(column), collection.index, INT)
+        return whole(self.code.load(INT, place))
 
     # Tables.
 
@@ -126,6 +146,8 @@ class Containers(Objects):
         return View(address, shape, view.table)
 
     def length(self, value: Any) -> Any:
+        if isinstance(value, Collection):
+            return self.counted(value, len)
         if type(value) in (tuple, list, dict, Items):
             return len(value)
         return whole(value.length if isinstance(value, Run) else self._view(value).shape[0])

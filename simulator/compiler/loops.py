@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 from simulator.compiler.arithmetic import whole
+from simulator.compiler.arrays import Collection
 from simulator.compiler.containers import Containers, is_list
 from simulator.compiler.ir import INT, integer
 from simulator.compiler.translator import Variable
@@ -40,6 +41,9 @@ class Loops(Containers):
         return super().operate(operator, *sides)
 
     def _contains(self, sought: Any, holder: Any) -> Any:
+        if isinstance(holder, Collection):
+            found = self.counted(holder, lambda items: sought in items, sought)
+            return self.as_number(self.truth(found))
         if type(holder) in (dict, set, frozenset):
             return self.as_number(self.any_of([*self.keys_matching(holder, sought).values()]))
         if not is_list(holder):

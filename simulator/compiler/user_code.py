@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from simulator.compiler.arithmetic import FUNCTIONS, Number, whole
-from simulator.compiler.arrays import Record, Run
+from simulator.compiler.arrays import Collection, Record, Run
 from simulator.compiler.loops import Loop, Loops
 from simulator.compiler.numbers import TAGS
 from simulator.compiler.translator import MISSING, Variable, unbound
@@ -184,4 +184,14 @@ def _index(translator: UserCode, run: Run, record: Any) -> Any:
     return whole(index)
 
 
-_METHODS: dict[tuple[type, str], Any] = {(dict, "get"): _get, (Run, "index"): _index}
+def _count(translator: UserCode, collection: Collection, item: Any) -> Any:
+    if not all(isinstance(items, tuple) for items in collection.values.value):
+        translator.refuse("a set has no `count`; use `in`")
+    return translator.counted(collection, lambda items: items.count(item), item)
+
+
+_METHODS: dict[tuple[type, str], Any] = {
+    (dict, "get"): _get,
+    (Run, "index"): _index,
+    (Collection, "count"): _count,
+}

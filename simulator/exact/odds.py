@@ -54,9 +54,7 @@ def exact_odds(
     """
     mistakes *= are_optimal == [False, True]
     # All are prepared before any is seated, since they may share a module.
-    steps = None if isinstance(rules, BasicDiceRules) else Steps(RaceModel(rules), heartbeat)
-    if steps:
-        refuse_if_large(steps, seats=2, most=MOST_VISITED // 2)
+    steps = None if isinstance(rules, BasicDiceRules) else steps_to_follow(rules, heartbeat)
     exact_players = [ExactPlayer(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
     if steps:
         odds = _in_a_race(steps, exact_players, are_optimal, mistakes)
@@ -66,6 +64,12 @@ def exact_odds(
     for exact_player in exact_players:
         exact_player.audit()
     return odds
+
+
+def steps_to_follow(rules: Any, heartbeat: Heartbeat) -> Steps:
+    """Of a race, unless it is too large."""
+    refuse_if_large(steps := Steps(RaceModel(rules), heartbeat), seats=2, most=MOST_VISITED // 2)
+    return steps
 
 
 def _in_a_race(

@@ -2,21 +2,26 @@
 
 from typing import Any
 
+from simulator.cards.finding import find_card
 from simulator.engine.heartbeat import PROGRESS, Heartbeat
 from simulator.errors import RunError
 from simulator.exact.advice import advise
 from simulator.exact.mistakes import LISTED_MISTAKES
-from simulator.exact.odds import exact_odds
+from simulator.exact.odds import exact_odds, steps_to_follow
 from simulator.exact.one_turn import turn_results
 from simulator.exact.solutions import first_player_wins
-from simulator.workers.jobs import Advise, Calculation, Compare, OneTurn, Solve
+from simulator.workers.jobs import Advise, Calculation, Compare, FindCard, OneTurn, Solve
 
 
 def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
     try:
         match job:
             case Solve():
+                if job.is_for_odds:
+                    steps_to_follow(job.rules, heartbeat)
                 return first_player_wins(job.rules, heartbeat)
+            case FindCard():
+                return find_card(job.rules, heartbeat)
             case Advise():
                 return advise(job.rules, job.fields, heartbeat)
             case Compare():

@@ -219,6 +219,14 @@ class Solve:
     """Find best play for two. Gives the first player's chance, or a `RunError`."""
 
     rules: Any
+    is_for_odds: bool = False  # so a race that is too large for a `Compare` is refused at once
+
+
+@dataclass(frozen=True)
+class FindCard:
+    """Gives a race's `Card` and its `Picture`, or a `RunError`."""
+
+    rules: Any
 
 
 @dataclass(frozen=True)
@@ -248,5 +256,5 @@ class OneTurn:
     fields: dict[str, str]
 
 
-Calculation = Solve | Advise | Compare | OneTurn
+Calculation = Solve | FindCard | Advise | Compare | OneTurn
 Job = Survey | Describe | Tabulate | Prepare | Play | Replay | Calculation

@@ -25,6 +25,7 @@ from simulator.workers.jobs import (
     Advise,
     Compare,
     Describe,
+    FindCard,
     Job,
     OneTurn,
     Play,
@@ -71,7 +72,7 @@ class Worker:
                 return self._playing.play(job)
             case Replay():
                 return self._teller.tell(job)
-            case Solve() | Advise() | Compare() | OneTurn():
+            case Solve() | FindCard() | Advise() | Compare() | OneTurn():
                 from simulator.workers.calculating import calculate  # tournaments start without it
 
                 return calculate(job, self._heartbeat)

@@ -93,12 +93,17 @@ class CompiledBot:
 
 
 def _states_of(throws: Throws) -> Records:
-    """Of their fields, those that always hold a whole number, or always a bool."""
-    by_field = zip(throws.state_fields, zip(*filter(None, throws.states), strict=True), strict=True)
+    """Of their fields, those that always hold a whole number, a bool, or some items."""
+    by_node = zip(*filter(None, throws.states), strict=True)
+    by_field = list(zip(throws.state_fields, by_node, strict=True))
     columns = {name: values for name, values in by_field if {*map(type, values)} in ({int}, {bool})}
     arrays = {name: np.array(values) for name, values in columns.items()}
     arrays = {name: a for name, a in arrays.items() if np.abs(a + 0).max() < NO_POINTS}
-    return Records("the state", throws.state_fields, arrays, [0, len(throws.states)])
+    states = Records("the state", throws.state_fields, arrays, [0, len(throws.states)])
+    for name, values in by_field:
+        if all(isinstance(value, tuple | frozenset) for value in values):
+            states.collections[name] = values
+    return states
 
 
 def _one_state(states: Any, node: int) -> Any:

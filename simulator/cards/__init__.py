@@ -1,0 +1,1 @@
+"""Rules of thumb for a race, which a person can learn by heart."""

@@ -1,0 +1,186 @@
+"""Grow a card a line at a time, always by the line that wins back most."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from simulator.cards.card import ANSWER, BONUS, Card, goal_of
+from simulator.cards.losses import Choices
+from simulator.cards.measures import MOST_VALUES, Measure
+from simulator.cards.rules import NEVER, Change, Condition, Lines, Start
+from simulator.exact.progress import Progress
+from simulator.exact.race_model import RaceModel
+
+MOST_LINES, MOST_NUMBERS = 10, 20
+# What a line and a number must win back to be worth learning.
+_LINE_PRICE, _NUMBER_PRICE = 5e-5, 9e-5
+_FINALISTS = 3
+_REACHED = 0.99  # no number is higher than this share of the moves
+_TENS = [10**power for power in range(8)]
+EASY = sorted({*range(1, 11), *(n * ten for n in (10, 15, 20, 25, 30, 40, 50) for ten in _TENS)})
+ROUND = sorted({*range(31), *(n * ten for n in (12, *range(10, 100, 5)) for ten in _TENS)})
+
+
+def best_card(model: RaceModel, kinds: dict[str, Choices], progress: Progress) -> Card:
+    searches = {name: _Search(kind, model.step, BONUS not in kinds) for name, kind in kinds.items()}
+    card = Card(goal_of(model.rules), {name: one.opening() for name, one in searches.items()})
+    while True:
+        progress(len(card.sentences()) / MOST_LINES)
+        best, most = card, 0.0
+        for name, search in searches.items():
+            for lines in search.grown(card.dials[name]):
+                grown = card._replace(dials=card.dials | {name: lines})
+                gain = search.cost(card.dials[name]) - search.cost(lines)
+                if gain > most and _is_short(grown):
+                    best, most = grown, gain
+        if not most:
+            return card
+        card = best
+
+
+def _is_short(card: Card) -> bool:
+    numbers = 1 + sum(lines.numbers for lines in card.dials.values())  # the goal is one
+    return len(card.sentences()) <= MOST_LINES and numbers <= MOST_NUMBERS
+
+
+class _Search:
+    """For the lines of one dial."""
+
+    def __init__(self, choices: Choices, step: int, may_be_endless: bool) -> None:
+        """Where dice are kept, an endless turn would take `exact` many times as long."""
+        self._choices, name = choices, choices.dial.name
+        self.cost, self.grown = cache(self._cost), cache(self._grown)
+        grain = 1 if name == ANSWER else math.gcd(step, _TENS[-1])
+        highest = np.quantile([*np.abs(choices.amounts).tolist(), step], _REACHED)
+        highest = max(highest, 2 * step)
+        sizes = [n for n in ROUND if n % grain == 0 and n <= highest]
+        answers = np.unique(choices.amounts).tolist() or [0]
+        self._amounts = {ANSWER: answers, BONUS: sizes}.get(name, sizes + [NEVER] * may_be_endless)
+        sizes = [n for n in EASY if n <= highest and 2 * n % grain == 0]
+        self._raises = [] if choices.dial.answers else sorted([*sizes, *(-n for n in sizes)])
+        self._conditions: dict[Any, list[Condition]] = {}  # by measure and direction
+        self._steps: dict[Measure, list[int]] = {}
+        for measure, column in choices.columns.items():
+            low, high = column.min(initial=NEVER), column.max(initial=-NEVER)
+            marks = [n for n in sorted({*ROUND, *(-n for n in ROUND)}) if low <= n <= high]
+            marks = sorted({*marks} & {*column.tolist()}) if measure in choices.keys else marks
+            for is_least in (True, False)[: 1 + measure.has_most]:
+                bounds = marks[1:] if is_least else marks[:-1]
+                self._conditions[measure, is_least] = [
+                    Condition(measure, is_least, n) for n in bounds
+                ]
+            if not measure.opposite:
+                self._steps[measure] = [1] if measure.is_signed else [n for n in EASY if n <= high]
+
+    def _cost(self, lines: Lines) -> float:
+        price = _LINE_PRICE * len(lines.changes) + _NUMBER_PRICE * lines.numbers
+        return price + (self._choices.size and self._choices.loss(self._choices.values(lines)))
+
+    def opening(self) -> Lines:
+        plain = (Lines(self._choices.dial, Start((n,))) for n in sorted(self._amounts, key=abs))
+        return min(plain, key=self.cost)
+
+    def _grown(self, lines: Lines) -> list[Lines]:
+        """A few that say more."""
+        return [*self._with_tables(lines), *self._with_lines(lines)] if self._choices.size else []
+
+    def _with_tables(self, lines: Lines) -> Iterator[Lines]:
+        for measure, keys in self._choices.keys.items():
+            if len(keys) <= MOST_VALUES and not (measure.opposite or lines.start.measure):
+                table = Start(lines.start.amounts * len(keys), measure, tuple(keys))
+                yield self._polished(lines._replace(start=table))
+
+    def _with_lines(self, lines: Lines) -> list[Lines]:
+        finalists: dict[Any, Change] = {}
+        for change in sorted(self._drafts(lines), key=lambda one: self.cost(_with(lines, one))):
+            finalists.setdefault((change.measure, *(one[:2] for one in change.when)), change)
+        found = []
+        for change in list(finalists.values())[:_FINALISTS]:
+            for _ in range(2):
+                while (better := self._best_of(lines, self._nearby(change))) != change:
+                    change = better
+                change = self._best_of(lines, [change, *self._narrowed(change)])
+            found.append(_with(lines, change))
+        found.sort(key=self.cost)
+        return [*map(self._polished, found[:1]), *found]
+
+    def _best_of(self, lines: Lines, changes: Any) -> Change:
+        return min(changes, key=lambda change: self.cost(_with(lines, change)))
+
+    def _drafts(self, lines: Lines) -> Iterator[Change]:
+        """A coarse grid of all that a line can be."""
+        usual = max(np.median(np.abs(self._choices.amounts)), 1)
+        sizes = [sign * usual * share for sign in (1, -1) for share in (0.15, 0.6)]
+        raises = {nearest(self._raises, size) for size in sizes if self._raises}
+        amounts = _spread(self._amounts, 8) if lines.dial.name == ANSWER else [0, self._amounts[-1]]
+        for condition in self._coarse_conditions():
+            yield from (Change(amount, (condition,)) for amount in sorted(raises))
+            yield from (Change(amount, (condition,), adds=False) for amount in amounts)
+        for (measure, steps), size in product(self._steps.items(), sizes if raises else ()):
+            spread = 2 * self._choices.columns[measure].std()
+            for step in {nearest(steps, spread / 4), nearest(steps, spread)} if spread else ():
+                yield Change(nearest(self._raises, size * step / spread), (), True, measure, step)
+
+    def _coarse_conditions(self) -> Iterator[Condition]:
+        for conditions in filter(None, self._conditions.values()):
+            numbers = [condition.number for condition in conditions]
+            marks = np.linspace(numbers[0], numbers[-1], 11)[[1, 3, 5, 7, 9]]
+            for number in sorted({nearest(numbers, mark) for mark in marks}):
+                yield conditions[numbers.index(number)]
+
+    def _narrowed(self, change: Change) -> Iterator[Change]:
+        if len(change.when) + bool(change.measure) < 2:
+            taken = {change.measure, *(condition.measure for condition in change.when)}
+            others = (one for one in self._coarse_conditions() if one.measure not in taken)
+            yield from (change._replace(when=(*change.when, one)) for one in others)
+
+    def _nearby(self, change: Change) -> Iterator[Change]:
+        """Itself first, and then each that differs in one number."""
+        for amount in _around(self._raises if change.adds else self._amounts, change.amount):
+            yield change._replace(amount=amount)
+        for step in _around(self._steps[change.measure], change.step) if change.measure else ():
+            yield change._replace(step=step)
+        for place, condition in enumerate(change.when):
+            for other in _around(self._conditions[condition[:2]], condition):
+                yield change._replace(when=_put(change.when, place, other))
+
+    def _polished(self, lines: Lines) -> Lines:
+        """Each part in turn is put at its best, until none moves."""
+        before = None
+        while lines != before:
+            before = lines
+            for place, amount in enumerate(lines.start.amounts):
+                near = [*_around(self._amounts, amount), *lines.start.amounts, 0, self._amounts[-1]]
+                tables = (_put(lines.start.amounts, place, n) for n in near if n in self._amounts)
+                starts = [lines.start._replace(amounts=table) for table in tables]
+                lines = min([lines._replace(start=start) for start in starts], key=self.cost)
+            for place, change in enumerate(lines.changes):
+                others = [_put(lines.changes, place, one) for one in self._nearby(change)]
+                lines = min([lines._replace(changes=changes) for changes in others], key=self.cost)
+        return lines
+
+
+def _with(lines: Lines, change: Change) -> Lines:
+    """Exceptions come last, so that nothing is added to them."""
+    return lines._replace(changes=(*sorted([*lines.changes, change], key=lambda c: not c.adds),))
+
+
+def _put(items: tuple[Any, ...], place: int, item: Any) -> tuple[Any, ...]:
+    return *items[:place], item, *items[place + 1 :]
+
+
+def _around(ladder: Sequence[Any], rung: Any) -> list[Any]:
+    places = (ladder.index(rung) + offset for offset in (0, -1, 1, -2, 2, -5, 5))
+    return [ladder[place] for place in places if 0 <= place < len(ladder)]
+
+
+def nearest(ladder: Sequence[int], value: Any) -> int:
+    return min(ladder, key=lambda rung: abs(rung - value))
+
+
+def _spread(ladder: Sequence[int], count: int) -> Sequence[int]:
+    return ladder[:: -(-len(ladder) // count)]

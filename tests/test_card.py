@@ -1,0 +1,218 @@
+"""`card`: its sentences, its bot and its win rate all tell of the same play."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from exact_support import Gamble, loads, rules_of
+
+import simulator
+from simulator import Die, InputError, Keep, RaceGame, RaceStrategy, StatefulGame
+from simulator.cards.card import ANSWER, BONUS, LIMIT, MARGIN, Card, goal_of
+from simulator.cards.measures import AHEAD, BEHIND, REACHES_GOAL, TOTAL, of_the_dice
+from simulator.cards.rules import NEVER, Change, Condition, Dial, Lines, Start
+
+SHORT = {"preset": "classic", "target": 30}
+MANUAL = (Path(__file__).parent.parent / "docs" / "card.md").read_text("utf-8")
+
+
+def card(game, rules=None, **keys):
+    return simulator.card(game, rules=rules, load=loads(game), workers=0, quiet=True, **keys)
+
+
+def win_rate(game, bot, rules, *files):
+    keys = {"rules": rules, "load": [*loads(game), *files], "workers": 0, "quiet": True}
+    return simulator.odds(game, bot, "optimal", **keys).win_rate
+
+
+def class_of(made):
+    exec(made.bot("Saved"), names := {"__name__": __name__})
+    return names["Saved"]
+
+
+def test_the_saved_bot_wins_exactly_what_the_card_says(folder):
+    found = card("pig", SHORT, save="my_card.py")
+    assert found.win_rate == win_rate("pig", "my_card", SHORT, "my_card.py")
+    assert 0.495 < found.win_rate <= 0.5
+    comments = " ".join(re.findall(r"  # (.*)", Path("my_card.py").read_text()))
+    assert comments == " ".join(found.lines)
+
+
+class FromTheClassicCard(RaceStrategy):
+    """Written from the sentences in the manual."""
+
+    def should_roll(self, turn):
+        return True
+
+
+@pytest.mark.slow
+def test_a_reader_of_the_manual_wins_what_it_says(simulate):
+    printed = simulate("card", "pig", "--rule", "preset=classic", "--json").stdout
+    found, rules = json.loads(printed), {"preset": "classic"}
+    assert list(found) == ["lines", "win_rate"] and found["win_rate"] > 0.495
+    assert all(line in " ".join(MANUAL.split()) for line in found["lines"])
+    assert found["win_rate"] == pytest.approx(win_rate("pig", FromTheClassicCard, rules), abs=1e-12)
+
+
+class FromTheGreedyCard(RaceStrategy):
+    def should_roll(self, turn):
+        ahead, goal = turn.score - turn.best_rival, 1000
+        if turn.best_rival >= 1000:
+            goal = turn.best_rival + 1
+        if turn.score + turn.total >= goal:
+            return turn.score + turn.total < goal + (0 if ahead >= 500 else 150)
+        if turn.best_rival >= 1000 or (turn.dice_left == 5 or ahead <= -700):
+            return True
+        limit = 250 if turn.dice_left <= 3 else 600
+        limit += 50 * len(range(200, -ahead + 1, 200))
+        return turn.total < limit - (100 if ahead >= 100 and turn.dice_left <= 2 else 0)
+
+    def keep(self, turn, options):
+        def worth(option):
+            if turn.score + turn.total + option.points >= max(1000, turn.best_rival + 1):
+                return option.points + 500, option.points
+            return option.points + (
+                75 * option.dice_left if turn.total <= 300 else 0
+            ), option.points
+
+        return max(options, key=worth)
+
+
+@pytest.mark.slow
+def test_every_kind_of_line_plays_as_it_reads(write):
+    rules = rules_of("greedy", target=1000)
+    (left,), (after,) = (of_the_dice(rules._throws, [1, 2], who) for who in ("turn", "option"))
+    limit = (
+        Change(50, measure=BEHIND, step=200),
+        Change(-100, (Condition(AHEAD, True, 100), Condition(left, False, 2))),
+        Change(NEVER, (Condition(BEHIND, True, 700),), adds=False),
+    )
+    bonus = (
+        Change(75, (Condition(TOTAL, False, 300),), measure=after),
+        Change(500, (Condition(REACHES_GOAL, True, 1),), adds=False),
+    )
+    dials = {
+        LIMIT: (Start((250, 250, 250, 600, NEVER), left, (1, 2, 3, 4, 5)), limit),
+        MARGIN: (Start((150,)), (Change(0, (Condition(AHEAD, True, 500),), adds=False),)),
+        BONUS: (Start((0,)), bonus),
+    }
+    made = Card(goal_of(rules), {name: Lines(Dial(name), *rest) for name, rest in dials.items()})
+    assert made.sentences() == [
+        "Roll until your turn total reaches your limit, which is 250 if you have one to three dice "
+        "to throw, 600 if four, and endless if five.",
+        "Raise the limit by 50 for every full 200 points that you are behind.",
+        "If you are at least 100 points ahead and you have at most two dice to throw, lower the "
+        "limit by 100.",
+        "But if you are at least 700 points behind, the limit is endless.",
+        "Your goal is a score of 1,000. If your rival is there already, it is to pass their score, "
+        "and you roll until a bank would do that.",
+        "Once a bank would reach your goal, forget the limit. Roll until it would pass the goal by "
+        "your margin, which is 150.",
+        "But if you are at least 500 points ahead, the margin is 0.",
+        "Of a throw's options, take the best by points plus bonus, and on a tie by points. "
+        "The bonus is 0.",
+        "If you have at most 300 points in this turn so far, raise the bonus by 75 for each die "
+        "that you would have to throw.",
+        "But if banking it would reach your goal, the bonus is 500.",
+    ]
+    saved = write("saved.py", made.bot("Saved"))
+    keys = {"rules": {"target": 1000}, "load": saved, "workers": 0, "quiet": True}
+    ours, theirs = (
+        simulator.odds("greedy", bot, "bank_at", **keys) for bot in ("saved", FromTheGreedyCard)
+    )
+    assert (ours.as_first, ours.as_second) == pytest.approx(
+        (theirs.as_first, theirs.as_second), abs=1e-12
+    )
+
+
+@pytest.mark.parametrize(("wanted", "chosen"), [(-3, 1), (2, 1), (3, 3), (5, 6), (99, 6)])
+def test_an_answer_is_the_nearest_on_offer_and_the_lower_on_a_tie(wanted, chosen):
+    made = Card(goal_of(rules_of("pig")), {ANSWER: Lines(Dial(ANSWER), Start((wanted,)))})
+    assert class_of(made)().choose(None, (6, 3, 1)) == chosen
+
+
+class Bet(NamedTuple):
+    stake: str = ""
+
+
+class Markup(StatefulGame):
+    """Its answers are words that a page or a program could take for its own."""
+
+    target = 12
+
+    def starts(self):
+        return [Bet()]
+
+    def choices(self, bet):
+        return None if bet.stake else {word: Bet(word) for word in ("<b>{}\n'", 'safe"""')}
+
+    def hand(self, bet):
+        return Die(range(1, 7))
+
+    def score(self, throw, bet):
+        points = 2 if bet.stake[0] == "s" else 9 * (throw[0] > 4)
+        return points and Keep(points, must_bank=True)
+
+
+class NoChoice(RaceGame):
+    target = 10
+
+    def score(self, throw):
+        return Keep(throw[0], must_bank=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "rules", "least", "words"),
+    [
+        (Markup, {}, 0.48, "<b>{}"),
+        (NoChoice, {}, 0.5 - 1e-9, "nothing to decide"),
+        (Gamble, {"finish": "exact"}, 0.4, "bonus"),
+        ("hog", {"target": 25}, 0.48, "answer"),
+        ("reroll_pig", {"target": 20}, 0.48, '"reroll"'),
+        ("ship_captain_crew", {"rounds": 2}, 0.48, "last turn"),
+    ],
+)
+def test_any_race_has_a_short_card(game, rules, least, words, folder):
+    found = card(game, rules, save="a_2.py", page="pages/card.html")
+    assert found.win_rate == win_rate(game, "a_2", rules, "a_2.py") > least
+    assert len(found.lines) <= 10 and words in " ".join(found.lines)
+    page = Path("pages/card.html").read_text("utf-8")
+    assert page.count("<li>") == len(found.lines) and "<b>" not in page and "<script" not in page
+    assert ("Best play</th>" in page) == (game is not NoChoice)
+
+
+@pytest.mark.slow
+def test_a_card_replaces_its_own_files_until_they_are_edited(folder):
+    for target in 5, 6:
+        card(NoChoice, {"target": target}, save="mine.py", page="mine.html")
+    assert "target=6" in Path("mine.html").read_text("utf-8")
+    Path("mine.py").write_text(edited := "# Mine.\n" + Path("mine.py").read_text())
+    with pytest.raises(InputError, match="already there"):
+        card(NoChoice, save="mine.py")
+    assert Path("mine.py").read_text() == edited
+
+
+@pytest.mark.parametrize(
+    ("game", "keys", "problem"),
+    [
+        ("basic_dice", {}, "is for a race"),
+        ("pig", {"rules": {"target": 1050}}, "too large"),
+        ("pig", {"save": "my-card.py"}, "is no name"),
+        ("pig", {"save": "optimal.py"}, "is taken"),
+        ("pig", {"save": "card.txt"}, "ends in .py"),
+        ("pig", {"save": ""}, "ends in .py"),
+        ("pig", {"save": "notes.html/card.py"}, "cannot write"),
+        ("pig", {"save": "folder.py"}, "cannot write"),
+        ("pig", {"page": "notes.html"}, "already there"),
+    ],
+)
+def test_bad_input_is_refused_before_the_game_is_solved(game, keys, problem, write, monkeypatch):
+    monkeypatch.setattr("simulator.workers.calculating.first_player_wins", None)
+    notes = write("notes.html", "My notes")
+    Path("folder.py").mkdir()
+    with pytest.raises(InputError, match=problem):
+        card(game, **keys)
+    assert notes.read_text() == "My notes"
