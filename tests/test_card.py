@@ -44,7 +44,13 @@ class FromTheClassicCard(RaceStrategy):
     """Written from the sentences in the manual."""
 
     def should_roll(self, turn):
-        return True
+        if turn.score + turn.total >= 100:
+            return False
+        if turn.score >= 70 or turn.best_rival >= 70:
+            return True
+        lead = turn.score - turn.best_rival
+        limit = 22 - lead // 7 if lead > 0 else 22 + -lead // 8
+        return turn.total < limit - 3 * (turn.score >= 55) + 6 * (lead >= 55)
 
 
 @pytest.mark.slow
@@ -66,18 +72,18 @@ class FromTheGreedyCard(RaceStrategy):
         if turn.best_rival >= 1000 or (turn.dice_left == 5 or ahead <= -700):
             return True
         limit = 250 if turn.dice_left <= 3 else 600
-        limit += 50 * len(range(200, -ahead + 1, 200))
+        limit += 50 * (-ahead // 200) if ahead < 0 else 0
         return turn.total < limit - (100 if ahead >= 100 and turn.dice_left <= 2 else 0)
 
     def keep(self, turn, options):
-        def worth(option):
+        best, most = options[0], 0
+        for option in options:  # they come most points first, which settles a tie
+            bonus = 75 * option.dice_left if turn.total <= 300 else 0
             if turn.score + turn.total + option.points >= max(1000, turn.best_rival + 1):
-                return option.points + 500, option.points
-            return option.points + (
-                75 * option.dice_left if turn.total <= 300 else 0
-            ), option.points
-
-        return max(options, key=worth)
+                bonus = 500
+            if option.points + bonus > most:
+                best, most = option, option.points + bonus
+        return best
 
 
 @pytest.mark.slow
@@ -111,11 +117,11 @@ def test_every_kind_of_line_plays_as_it_reads(write):
         "Once a bank would reach your goal, forget the limit. Roll until it would pass the goal by "
         "your margin, which is 150.",
         "But if you are at least 500 points ahead, the margin is 0.",
-        "Of a throw's options, take the best by points plus bonus, and on a tie by points. "
-        "The bonus is 0.",
+        "To choose what to keep, add a bonus to each option's points. Take the highest, and on a "
+        "tie the one that scores more. The bonus is 0.",
         "If you have at most 300 points in this turn so far, raise the bonus by 75 for each die "
         "that you would have to throw.",
-        "But if banking it would reach your goal, the bonus is 500.",
+        "But if its points would bring you to your goal, the bonus is 500.",
     ]
     saved = write("saved.py", made.bot("Saved"))
     keys = {"rules": {"target": 1000}, "load": saved, "workers": 0, "quiet": True}
@@ -167,10 +173,11 @@ class NoChoice(RaceGame):
 @pytest.mark.parametrize(
     ("game", "rules", "least", "words"),
     [
-        (Markup, {}, 0.48, "<b>{}"),
+        (Markup, {}, 0.49, "<b>{}"),
         (NoChoice, {}, 0.5 - 1e-9, "nothing to decide"),
-        (Gamble, {"finish": "exact"}, 0.4, "bonus"),
-        ("hog", {"target": 25}, 0.48, "answer"),
+        (Gamble, {}, 0.48, "forces no roll"),
+        ("greedy", {"finish": "exact", "catch_up": "none", "target": 600}, 0.3, "bonus"),
+        ("hog", {"target": 25}, 0.48, "number of dice"),
         ("reroll_pig", {"target": 20}, 0.48, '"reroll"'),
         ("ship_captain_crew", {"rounds": 2}, 0.48, "last turn"),
     ],

@@ -72,22 +72,24 @@ class Card(NamedTuple):
                 words += "pass the goal by your margin, which is {}."
                 methods["margin(self, turn)"] = self._steps(MARGIN, words, "return margin")
         if BONUS in self.dials and self.dials[BONUS].is_zero:
-            words = "Of a throw's options, take the one with most points."
+            words = "Of a throw, keep what scores most."
             methods["keep(self, turn, options)"] = [Step(words, ["return options[0]"])]
         elif BONUS in self.dials:
             code = (
                 "return max(options, key=lambda option: option.points + self.bonus(turn, option))"
             )
             methods["keep(self, turn, options)"] = [Step("", [code])]
-            words = "Of a throw's options, take the best by points plus bonus, and on a tie by "
-            words += "points. The bonus is {}."
+            words = (
+                "To choose what to keep, add a bonus to each option's points. Take the highest, "
+            )
+            words += "and on a tie the one that scores more. The bonus is {}."
             methods["bonus(self, turn, option)"] = self._steps(BONUS, words, "return bonus")
         if ANSWER in self.dials:
-            words = "Choose the number on offer that is nearest your answer, and on a tie the "
-            words += "lower. The answer is {}."
+            words = f"When you choose, the {self.dials[ANSWER].dial.noun or ANSWER} is {{}}. "
+            words += "If you cannot have a number, take the nearest, and on a tie the lower."
             code = "return min(choices, key=lambda one: abs(one - answer + 0.25))"
             if self.dials[ANSWER].dial.answers:
-                words = "When asked, your answer is {}. If it is not on offer, give the first."
+                words = "When you choose, the answer is {}. If it is not on offer, give the first."
                 code = "return answer if answer in choices else choices[0]"
             methods["choose(self, turn, choices)"] = self._steps(ANSWER, words, code)
         return methods

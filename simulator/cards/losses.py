@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simulator.cards.card import ANSWER, BONUS, LIMIT, MARGIN
-from simulator.cards.measures import REACHES_GOAL, TOTAL, Measure, of_the_dice
+from simulator.cards.measures import FORCES_A_ROLL, REACHES_GOAL, TOTAL, Measure, of_the_dice
 from simulator.cards.rules import Change, Dial, Lines, Start
 from simulator.cards.sample import Sample
 
@@ -35,6 +35,9 @@ class Choices:
     def moves(self, values: Any) -> tuple[Any, Any, Any, Any]:
         """Moves that were open: each one's row and size, and if best play and the card make it."""
         raise NotImplementedError
+
+    def loss_of(self, lines: Lines) -> float:
+        return self.loss(self.values(lines)) if self.size else 0.0
 
     def values(self, lines: Lines) -> Any:
         return self._values(lines.start, lines.changes)
@@ -93,6 +96,7 @@ class Keeping(Choices):
         every = throws.node[_open_options(throws, is_asked=False)]
         super().__init__(sample, turns, throws.node[options], every, "option")
         self.amounts, self.columns[TOTAL] = throws.points[options], totals.astype(np.int32)
+        self.columns[FORCES_A_ROLL] = throws.must_roll[options]
         if len(_bank_nodes(throws)):
             reaches = totals + self.amounts >= sample.to_go[turns]
             self.columns[REACHES_GOAL] = reaches.astype(np.int32)
@@ -124,9 +128,10 @@ class Answering(Choices):
         }
         answers = list(dict.fromkeys(named.values()))
         are_numbers = all(type(answer) is int for answer in answers)
-        self.dial = Dial(ANSWER, () if are_numbers else tuple(answers))
-        given = [named[n] if are_numbers else answers.index(named[n]) for n in options.tolist()]
-        self.amounts, given = np.unique(given, return_inverse=True)
+        are_dice = all(throws.dice_left[throws.node[n]] == answer for n, answer in named.items())
+        self.dial = Dial(ANSWER, () if are_numbers else tuple(answers), "number of dice" * are_dice)
+        coded = [named[n] if are_numbers else answers.index(named[n]) for n in options.tolist()]
+        self.amounts, given = np.unique(coded, return_inverse=True)
         _, firsts, rows = np.unique(picks, return_index=True, return_inverse=True)
         # In place of an answer that is not on offer, a card gives the nearest number, or the first.
         self._given = np.zeros((len(firsts), len(self.amounts)), int)

@@ -61,10 +61,11 @@ class Measure(NamedTuple):
 BEHIND = Measure("max(turn.best_rival - turn.score, 0)", "you are {} behind", has_most=False)
 AHEAD = Measure("max(turn.score - turn.best_rival, 0)", "you are {} ahead", has_most=False)
 TOTAL = Measure("turn.total", "you have {} in this turn so far")
+FORCES_A_ROLL = Measure("option.must_roll", "it forces a roll", opposite="it forces no roll")
 REACHES_GOAL = Measure(
     "turn.score + turn.total + option.points >= self.goal(turn)",
-    "banking it would reach your goal",
-    opposite="banking it would fall short of your goal",
+    "its points would bring you to your goal",
+    opposite="its points would leave you short of your goal",
 )
 
 

@@ -16,6 +16,7 @@ class Dial(NamedTuple):
 
     name: str
     answers: tuple[Any, ...] = ()  # that its values stand for, unless they are numbers
+    noun: str = ""  # if the card has a better word than its name
 
     def words(self, amount: int) -> str:
         if self.answers:
@@ -94,20 +95,19 @@ class Change(NamedTuple):
         return values + change
 
     def words(self, dial: Dial) -> str:
-        effect = (
-            f"{'raise' if self.amount > 0 else 'lower'} the {dial.name} by {abs(self.amount):,}"
-        )
+        noun = dial.noun or dial.name
+        effect = f"{'raise' if self.amount > 0 else 'lower'} the {noun} by {abs(self.amount):,}"
         effect += f" {self.measure.for_every(self.step)}" if self.measure else ""
         when = " and ".join(condition.words() for condition in self.when)
         if not self.adds:
-            return f"But if {when}, the {dial.name} is {dial.words(self.amount)}."
+            return f"But if {when}, the {noun} is {dial.words(self.amount)}."
         return f"If {when}, {effect}." if when else f"{effect[0].upper()}{effect[1:]}."
 
     def code(self, dial: Dial) -> list[str]:
         size = str(abs(self.amount))
         if self.measure:
-            count = f"({self.measure.code} // {self.step})" if self.step > 1 else self.measure.code
-            size = f"{size} * {count}".removeprefix("1 * ")
+            count = self.measure.code + f" // {self.step}" * (self.step > 1)
+            size = count if size == "1" else f"{count} * {size}"
         effect = f"{dial.name} {'+' if self.amount > 0 else '-'}= {size}"
         effect = effect if self.adds else f"{dial.name} = {dial.code(self.amount)}"
         when = " and ".join(condition.code() for condition in self.when)

@@ -1,16 +1,17 @@
-"""Choices as they come up between two best players, with what each move gives away."""
+"""Choices as they come up against best play, with what each move gives away."""
 
 import heapq
 from bisect import bisect
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, permutations
 from random import Random
 from typing import Any
 
 import numpy as np
 
-from simulator.cards.card import goal_of
+from simulator.cards.card import Card, goal_of
 from simulator.cards.measures import of_the_scores, reader
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact.best_turn import BY_BANKING, BY_ROLLING
@@ -20,10 +21,13 @@ from simulator.exact.solutions import race_solution
 from simulator.exact.solved_play import SolvedPlay
 from simulator.exact.solving import Solving
 from simulator.exact.visited import LEVELS
-from simulator.games.race import BANKED, BUST, WIPED, RaceRules
+from simulator.games.board import CHOOSE, KEEP, SHOULD_ROLL
+from simulator.games.families import FAMILIES
+from simulator.games.race import BANKED, BUST, WIPED, RaceRules, within
 from simulator.games.throws import WIPES
 
-PATHS = 40_000
+_SIZE, _PATH_SIZE = 210_000, 3  # in rows, and what a path costs beside its own
+_SLIPS = 0.05  # of options, taken at random: a card comes to places that best play never sees
 _PATHS_BY_STAKE, _MOST_COPIES = 60, 12
 _FIRST_GAMES = 20  # which show how long a game is
 _PLAY_OFF_TURNS = 400
@@ -32,7 +36,10 @@ _PLAY_OFF_TURNS = 400
 class Sample:
     """A *path* is one turn. It rolls on until it busts, so it serves a card that banks anywhere."""
 
-    def __init__(self, rules: RaceRules, heartbeat: Heartbeat, progress: Progress) -> None:
+    def __init__(
+        self, rules: RaceRules, tried: Sequence[Card], heartbeat: Heartbeat, progress: Progress
+    ) -> None:
+        """Cards that were `tried` take the place of one player, in a share of the games each."""
         self._solution, solving = race_solution(rules, heartbeat), Solving(rules, heartbeat)
         self.model, self._best, self._steps = solving.model, solving.best, solving.steps.in_python()
         self._play, rounds = SolvedPlay(self.model, self._solution), rules._race.rounds or 0
@@ -42,33 +49,42 @@ class Sample:
         goal, measures = goal_of(rules), list(of_the_scores(rules))
         codes = [f"{goal.code} - turn.score", goal.chase_code or "0", *(m.code for m in measures)]
         self._read, self._turns = reader(f"[{', '.join(codes)}]"), list[Any]()
-        # Where it may bank: path, turn, node, total, the gain by rolling, and if best play is done.
+        # Where it may bank: path, turn, node, total, the gain by rolling, and if it would be over.
         self.stops: list[tuple[int, int, int, int, float, bool]] = []
         # Where it has a choice: a number for that, turn, total, option, and the loss by taking it.
         self.options: list[tuple[int, int, int, int, float]] = []
-        self._play_games(_FIRST_GAMES)
-        self._play_games(max(_FIRST_GAMES * PATHS // self._paths - _FIRST_GAMES, 1))
+        bots = [*map(_bot_of, tried)]
+        seatings = [seats for bot in bots for seats in permutations([bot, None])] or [(None, None)]
+        for seats in seatings:
+            self._play_games(_FIRST_GAMES, seats)
+        games = max(round(_FIRST_GAMES / self._done) - _FIRST_GAMES, 1)
+        for seats in seatings:
+            self._play_games(games, seats)
         copies, self.to_go, self.is_chasing, *columns = np.array(self._turns, np.int32).T  # by turn
         self.weights = 1 / (copies * 2 * self.games)  # of each path, in one player's game
         self.columns = dict(zip(measures, columns, strict=True))
 
-    def _play_games(self, games: int) -> None:
+    @property
+    def _done(self) -> float:
+        return (_PATH_SIZE * self._paths + len(self.stops) + len(self.options)) / _SIZE
+
+    def _play_games(self, games: int, seats: Sequence[Any]) -> None:
         """Those with the lowest scores move first, so that many share a turn's table."""
         steps, keys, self.games = self._steps, self._keys, self.games + games
         waiting, queue = Counter({steps.opening: games}), [(0, steps.opening)]
         while queue:
             steps.open(start := heapq.heappop(queue)[1])
-            *table, copies = self._table(self._play.place_of(self._play.keys.key(start)))
+            chance, cut_off, copies = self._table(self._play.place_of(self._play.keys.key(start)))
             self._turns.append([copies, *self._read(steps.turn)])
-            paths = range(copies * waiting.pop(start))
-            ends = [self._follow(*table, node=steps.turn._node) for _ in paths]
+            paths, node = range(copies * waiting.pop(start)), steps.turn._node
+            ends = [self._follow(chance, cut_off, node, seats[start.seat]) for _ in paths]
             for end, count in Counter(ends[::copies]).items():
                 if (key := steps.after(keys, *end, False)) >= FIRST_KEY:
                     after = Start(*map(int, keys.start(key)))
                     if after not in waiting:
                         heapq.heappush(queue, (after.turns or after.score + after.rival, after))
                     waiting[after] += count
-            self._progress(min(self._paths / PATHS, 1))
+            self._progress(min(self._done, 1))
 
     def _work_out(self, place: int) -> tuple[Any, int, int]:
         """A turn's chances, its cut-off, and its paths in each game: more if more is at stake."""
@@ -88,8 +104,8 @@ class Sample:
         ]
         return [*accumulate([throws.fails[node, WIPES], *(kind[0] for kind in kinds)])], offers
 
-    def _follow(self, chance: Any, cut_off: int, node: int) -> tuple[int, int, int]:
-        """One path. Returns the outcome, total and node with which best play would end it."""
+    def _follow(self, chance: Any, cut_off: int, node: int, bot: Any) -> tuple[int, int, int]:
+        """One path. Returns the outcome, total and node with which its player would end it."""
         turn, self._paths = len(self._turns) - 1, self._paths + 1
         points, total, end = 0, 0, None
         while True:
@@ -102,8 +118,12 @@ class Sample:
             if worths[best] < 0:  # it would pass an exact target
                 return end or (BUST, total, node)
             if len(worths) > 1 and not end:
-                pick, legal = len(self.options), (n for n in worths if worths[n] >= 0)
+                pick, legal = len(self.options), [n for n in worths if worths[n] >= 0]
                 self.options += [(pick, turn, total, n, worths[best] - worths[n]) for n in legal]
+                if bot:
+                    best = self._taken_by(bot, node, total, max(worths))
+                elif self._draw.random() < _SLIPS:
+                    best = self._draw.choice(legal)
             gain, node, must_roll = offers[kind][best]
             total = self.model.total_of(points := points + gain, node)
             banked, is_end = chance(points, node, BY_BANKING), self.model.throws.is_end[node]
@@ -111,6 +131,27 @@ class Sample:
             if may_bank and not is_end:
                 edge = chance(points, node, BY_ROLLING) * (points < cut_off) - banked
                 self.stops.append((self._paths, turn, node, total, edge, bool(end)))
-                end = end or ((BANKED, total, node) if edge <= 0 else None)
+                if not end and not (self._ask(bot, SHOULD_ROLL, node, total) if bot else edge > 0):
+                    end = BANKED, total, node
             if is_end or points >= cut_off:
                 return end or (BANKED if may_bank else BUST, total, node)
+
+    def _taken_by(self, bot: Any, node: int, total: int, last: int) -> int:
+        """Of the offer that ends with this option. An exact target may rule out its first ones."""
+        throws, turn = self.model.throws, self._steps.turn
+        offer = int(np.searchsorted(throws.first_option, last, "right")) - 1
+        if self.model.is_exact:
+            offer = within(throws, offer, turn.need - turn.score - total)
+        turn._offer, count = offer, len(throws.options(offer))
+        place = count > 1 and self._ask(bot, CHOOSE if throws.question[node] else KEEP, node, total)
+        return last + 1 - count + place
+
+    def _ask(self, bot: Any, question: int, node: int, total: int) -> int:
+        self._steps.board.come_to(node, total, False)
+        return FAMILIES["race"].questions[question].ask(bot, self._steps.turn)
+
+
+def _bot_of(card: Card) -> Any:
+    names: dict[str, Any] = {}
+    exec(card.bot("Tried"), names)
+    return names["Tried"]()

@@ -1,7 +1,7 @@
 """Grow a card a line at a time, always by the line that wins back most."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.cards.card import ANSWER, BONUS, Card, goal_of
 from simulator.cards.losses import Choices
-from simulator.cards.measures import MOST_VALUES, Measure
+from simulator.cards.measures import MOST_VALUES, TOTAL, Measure
 from simulator.cards.rules import NEVER, Change, Condition, Lines, Start
 from simulator.exact.progress import Progress
 from simulator.exact.race_model import RaceModel
@@ -19,7 +19,7 @@ MOST_LINES, MOST_NUMBERS = 10, 20
 # What a line and a number must win back to be worth learning.
 _LINE_PRICE, _NUMBER_PRICE = 5e-5, 9e-5
 _FINALISTS = 3
-_REACHED = 0.99  # no number is higher than this share of the moves
+_REACHED = 0.997  # no number is higher than this share of the moves
 _TENS = [10**power for power in range(8)]
 EASY = sorted({*range(1, 11), *(n * ten for n in (10, 15, 20, 25, 30, 40, 50) for ten in _TENS)})
 ROUND = sorted({*range(31), *(n * ten for n in (12, *range(10, 100, 5)) for ten in _TENS)})
@@ -78,7 +78,7 @@ class _Search:
 
     def _cost(self, lines: Lines) -> float:
         price = _LINE_PRICE * len(lines.changes) + _NUMBER_PRICE * lines.numbers
-        return price + (self._choices.size and self._choices.loss(self._choices.values(lines)))
+        return price + self._choices.loss_of(lines)
 
     def opening(self) -> Lines:
         plain = (Lines(self._choices.dial, Start((n,))) for n in sorted(self._amounts, key=abs))
@@ -108,7 +108,7 @@ class _Search:
         found.sort(key=self.cost)
         return [*map(self._polished, found[:1]), *found]
 
-    def _best_of(self, lines: Lines, changes: Any) -> Change:
+    def _best_of(self, lines: Lines, changes: Iterable[Change]) -> Change:
         return min(changes, key=lambda change: self.cost(_with(lines, change)))
 
     def _drafts(self, lines: Lines) -> Iterator[Change]:
@@ -120,6 +120,10 @@ class _Search:
         for condition in self._coarse_conditions():
             yield from (Change(amount, (condition,)) for amount in sorted(raises))
             yield from (Change(amount, (condition,), adds=False) for amount in amounts)
+        if lines.dial.name == BONUS:  # a late preference, of which neither half may gain alone
+            own = [one for one in self._coarse_conditions() if "option" in one.measure.code]
+            late = [one for one in self._coarse_conditions() if one[:2] == (TOTAL, True)]
+            yield from (Change(amounts[-1], both, adds=False) for both in product(own, late))
         for (measure, steps), size in product(self._steps.items(), sizes if raises else ()):
             spread = 2 * self._choices.columns[measure].std()
             for step in {nearest(steps, spread / 4), nearest(steps, spread)} if spread else ():
@@ -139,7 +143,7 @@ class _Search:
             yield from (change._replace(when=(*change.when, one)) for one in others)
 
     def _nearby(self, change: Change) -> Iterator[Change]:
-        """Itself first, and then each that differs in one number."""
+        """Itself first, and then each that differs in one number or lacks a condition."""
         for amount in _around(self._raises if change.adds else self._amounts, change.amount):
             yield change._replace(amount=amount)
         for step in _around(self._steps[change.measure], change.step) if change.measure else ():
@@ -147,6 +151,8 @@ class _Search:
         for place, condition in enumerate(change.when):
             for other in _around(self._conditions[condition[:2]], condition):
                 yield change._replace(when=_put(change.when, place, other))
+            if len(change.when) + bool(change.measure) > 1:
+                yield change._replace(when=change.when[:place] + change.when[place + 1 :])
 
     def _polished(self, lines: Lines) -> Lines:
         """Each part in turn is put at its best, until none moves."""

@@ -5,8 +5,9 @@ import os
 import re
 import zlib
 from collections.abc import Mapping
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
@@ -21,6 +22,10 @@ from simulator.report.columns import wrapped
 from simulator.report.templating import render
 from simulator.workers.jobs import Compare, FindCard, Solve
 
+if TYPE_CHECKING:
+    from simulator.cards.finding import Found
+
+_MOST_TRIES, _SHORTFALL = 4, 0.01
 # A file ends in a checksum of the rest, by which a later card knows that it may replace it.
 _STAMPS = {".py": "\n\n# simulate card {:08x}\n", ".html": "<!-- simulate card {:08x} -->\n"}
 
@@ -38,15 +43,11 @@ def make_card(
     paths = {end: _free(path, end) for end, path in wanted.items() if path is not None}
     name = _class_name(paths[".py"].stem if save else "card")
     result_of(match.pool, Solve(match.rules, is_for_odds=True), bar("Solving"))
-    card, picture = result_of(match.pool, FindCard(match.rules), bar("Searching"))
+    win_rate, (card, _, picture) = _best_card(match, bar)
     code, lines = card.bot(name), card.sentences()
-    recipe = Recipe(Call(name), Source(Path("card.py"), {"card.py": code.encode()}))
-    bots = [("the card", recipe), ("optimal", contender(match, "optimal").recipe)]
-    odds = result_of(match.pool, Compare(match.rules, bots, [False, True], 0), bar("Calculating"))
-
     title = f"A card for {match.game.title}, for two players"
     changed = ", ".join(legible(f"{k}={getattr(v, '__name__', v)}") for k, v in rules.items())
-    answer = f"This card wins {percent(odds.win_rate)} of its games against best play."
+    answer = f"This card wins {percent(win_rate)} of its games against best play."
     notes = [answer, "Best play itself would win half.", f"House rules: {changed}." * bool(rules)]
     shown = [title, ""]
     for number, line in enumerate(lines, 1):
@@ -58,7 +59,22 @@ def make_card(
             _free(path, end).parent, {path.name: _stamped(code if end == ".py" else html, end)}
         )
         shown.append(f"Wrote {path}")
-    return "\n".join(shown), lines, float(odds.win_rate)
+    return "\n".join(shown), lines, win_rate
+
+
+def _best_card(match: Match, bar: Bar) -> "tuple[float, Found]":
+    """One that falls short has come to places that its sample lacked. The next sample has them."""
+    tries, optimal = list[tuple[float, "Found"]](), contender(match, "optimal")
+    for _ in range(_MOST_TRIES):
+        tried = [found.card for _, found in tries]
+        found = result_of(match.pool, FindCard(match.rules, tried), bar("Searching"))
+        source = Source(Path("card.py"), {"card.py": found.card.bot("Card").encode()})
+        bots = [("the card", Recipe(Call("Card"), source)), (optimal.name, optimal.recipe)]
+        job = Compare(match.rules, bots, [False, True], mistakes=0)
+        tries.append((win_rate := result_of(match.pool, job, bar("Calculating")).win_rate, found))
+        if win_rate > found.promise - _SHORTFALL:
+            break
+    return max(tries, key=itemgetter(0))
 
 
 def _stamped(text: str, end: str) -> str:

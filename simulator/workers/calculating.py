@@ -21,7 +21,7 @@ def calculate(job: Calculation, heartbeat: Heartbeat) -> Any:
                     steps_to_follow(job.rules, heartbeat)
                 return first_player_wins(job.rules, heartbeat)
             case FindCard():
-                return find_card(job.rules, heartbeat)
+                return find_card(job.rules, job.tried, heartbeat)
             case Advise():
                 return advise(job.rules, job.fields, heartbeat)
             case Compare():

@@ -27,6 +27,7 @@ from simulator.workers.jobs import (
     Compare,
     Describe,
     Failed,
+    FindCard,
     Job,
     OneTurn,
     Play,
@@ -160,7 +161,7 @@ def _blamed(job: Job, incident: Incident) -> Any:
             return arising(_fault(incident, job.recipe.file), where(incident.throw))
         case Prepare() | Describe() | Tabulate():
             return _fault(incident, job.recipe.file)
-        case Solve() | Advise() | Compare() | OneTurn():
+        case Solve() | FindCard() | Advise() | Compare() | OneTurn():
             return _failed_calculation(job, incident)
         case Replay():
             fault = _fault(incident, job.everyone[incident.entrant].file)

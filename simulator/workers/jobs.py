@@ -224,9 +224,10 @@ class Solve:
 
 @dataclass(frozen=True)
 class FindCard:
-    """Gives a race's `Card` and its `Picture`, or a `RunError`."""
+    """Gives a race's card, as `Found`, or a `RunError`."""
 
     rules: Any
+    tried: list[Any]  # earlier cards, whose mistakes it is to learn from
 
 
 @dataclass(frozen=True)
