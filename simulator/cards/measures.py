@@ -46,7 +46,9 @@ class Measure(NamedTuple):
             case = self._number(last) if parts else self._count(last)
             if others:
                 case = f"{self._number(others[0])} {'to' if others[1:] else 'or'} {case}"
-            parts.append(f"{amount} if {case if parts else self.words.format(case)}")
+            if not parts:
+                case = self.words.format(case) if others else self.clause("", last)
+            parts.append(f"{amount} if {case}")
         return f"{', '.join(parts[:-1])}, and {parts[-1]}"
 
     def _number(self, number: int) -> str:
