@@ -222,6 +222,15 @@ class Solve:
     """Find best play for two. Gives the first player's chance, or a `RunError`."""
 
     rules: Any
+    is_for_odds: bool = False  # so a race that is too large for a `Compare` is refused at once
+
+
+@dataclass(frozen=True)
+class FindCard:
+    """Gives a race's card, as `Found`, or a `RunError`."""
+
+    rules: Any
+    tried: list[Any]  # earlier cards, whose mistakes it is to learn from
 
 
 @dataclass(frozen=True)
@@ -251,5 +260,5 @@ class OneTurn:
     fields: dict[str, str]
 
 
-Calculation = Solve | Advise | Compare | OneTurn
+Calculation = Solve | FindCard | Advise | Compare | OneTurn
 Job = Survey | Describe | Tabulate | Prepare | Play | Replay | Calculation
