@@ -7,7 +7,7 @@ from simulator.errors import InputError, RunError
 from simulator.version import __version__
 
 if TYPE_CHECKING:
-    from simulator.api.questions import advise, balance, duel, odds, solve, tune, turn
+    from simulator.api.questions import advise, balance, card, duel, odds, solve, tune, turn
     from simulator.api.results import Results
     from simulator.api.tournaments import load, run
     from simulator.api.training import env
@@ -46,6 +46,7 @@ __all__ = [
     "__version__",
     "advise",
     "balance",
+    "card",
     "duel",
     "env",
     "load",

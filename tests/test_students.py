@@ -133,6 +133,7 @@ def test_check_has_one_line_for_each_student_and_extras_fail_nobody(site, folder
         (["hw_1_2_ann.py", "hw_1_2_bo.py"], ["hw_1_2_ann", "hw_1_2_bo"]),
         (["Section A/ann.py", "Section A/bo.py", "Class 7b/cy.py"], ["ann", "bo", "cy"]),
         (["Ann/index.py", "Bo/bot.py"], ["Ann", "Bo"]),
+        (["a_2026_01_x.py", "a_2026_02_y.py"], ["a_2026_01_x", "a_2026_02_y"]),
         (["Ann/src/bot.py", "Ann/docs/essay.pdf"], ["Ann"]),
         (["Ann/attempt1/bot.py", "Ann/attempt2/bot.py"], ["Ann"]),
         (["Mon/Ann/bot.py", "Mon/Bo/bot.py", "Period 2/cy.py"], ["Ann", "Bo", "cy"]),
@@ -285,6 +286,16 @@ def test_each_student_has_one_page_under_their_name(folder, simulate):
     by_student(entries | {"Cy Ro_3_assignsubmission_file/essay.pdf": ""}, out="out")
     simulate("feedback", "out")
     assert {page.stem for page in Path("out/feedback").iterdir()} == {"Ann_Lee", "Bo_Wu", "Cy_Ro"}
+
+
+def test_check_has_one_line_for_each_student_of_a_plain_folder(write, simulate):
+    for file in "Ann/bot.py", "Ann/old.py", "Ann/README.md", "Bo/bot_v2.py", "Cy/a.pdf", "Cy/b.pdf":
+        write(f"class/{file}", "def should_roll(turn) oops")
+    write("class/Bo/bot.py", BARE)
+    *lines, tally = simulate("check", "class", "--workers", 0, status=1).stdout.splitlines()
+    files = [line.split()[-1] for line in lines if line[0] != " "]
+    assert files == ["Ann/bot.py", "Bo/bot_v2.py", "Cy/b.pdf"]
+    assert tally.endswith("4 skipped files.")
 
 
 def test_damaged_metadata_is_refused(folder):

@@ -9,6 +9,7 @@ process, and `quiet` leaves out progress and notices. All raise `InputError` for
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from simulator.api.answers import (
@@ -18,6 +19,7 @@ from simulator.api.answers import (
     HeadStart,
     HeadStarts,
     Result,
+    RulesOfThumb,
     Solution,
     Tuning,
     TurnPoints,
@@ -25,6 +27,7 @@ from simulator.api.answers import (
 )
 from simulator.commands import solve as calculations
 from simulator.commands.arguments import Paths, match_of
+from simulator.commands.card import make_card
 from simulator.commands.duels import MARGIN, SIZES
 from simulator.commands.duels.arena import Arena
 from simulator.commands.duels.balance import Balanced
@@ -56,6 +59,7 @@ def duel(
     a: Any,
     b: Any,
     *,
+    players: Whole = 2,
     margin: float | str = MARGIN,
     rules: Rules = None,
     load: Paths = None,
@@ -65,14 +69,12 @@ def duel(
 ) -> Verdict:
     """Is `a` better than `b`? Play until that is known, or they are even to within `margin`."""
     gap, observer = margin_of(margin), observer_for(quiet)
-    with (
-        status_line(quiet) as show,
-        match_of(game, rules, load, observer, seed=seed, workers=workers) as match,
-    ):
+    keys = {"players": _one_size(players), "seed": seed, "workers": workers}
+    with status_line(quiet) as show, match_of(game, rules, load, observer, **keys) as match:
         arena, bot = Arena(match, match.sound_bot(b), observer, show), match.sound_bot(a)
         found = arena.audited(lambda: play_duel(arena, bot, gap))
-    arena.warn_of_unfinished("half a win")
-    text = duel_text(bot.name, arena.rival.name, found, gap)
+    arena.warn_of_unfinished(arena.unfinished_as)
+    text = duel_text(bot.name, arena.rival.name, found, gap, arena.players)
     return Verdict(text, found.verdict, found.games, **asdict(found.rate))
 
 
@@ -82,6 +84,7 @@ def tune(
     against: Any,
     params: Mapping[str, Any] | None = None,
     *,
+    players: Whole = 2,
     margin: float | str = MARGIN,
     rules: Rules = None,
     load: Paths = None,
@@ -94,15 +97,13 @@ def tune(
     `params` has the values to try for each: a range, a list, or text such as `"10..40:5"`.
     """
     gap, observer = margin_of(margin), observer_for(quiet)
-    with (
-        status_line(quiet) as show,
-        match_of(game, rules, load, observer, seed=seed, workers=workers) as match,
-    ):
+    keys = {"players": _one_size(players), "seed": seed, "workers": workers}
+    with status_line(quiet) as show, match_of(game, rules, load, observer, **keys) as match:
         arena = Arena(match, match.sound_bot(against), observer, show)
         space = Space(match.lookup, bot, params)
         found = arena.audited(lambda: find_best(arena, space, gap))
-    arena.warn_of_unfinished("half a win")
-    text = tune_text(found, arena.rival.name, space.size)
+    arena.warn_of_unfinished(arena.unfinished_as)
+    text = tune_text(found, arena.rival.name, space.size, arena.players)
     return Tuning(text, found.best, **asdict(found.rate))
 
 
@@ -141,6 +142,11 @@ def balance(
         return HeadStart(text, len(one.starts), list(one.starts), one.before.value, *one.after)
 
     return HeadStarts(balance_text(match.game, match.rules, player.name, found), map(answer, found))
+
+
+def _one_size(players: Whole) -> list[Any] | None:
+    """A config would take a list of sizes. Within another list, it is refused."""
+    return None if players is None else [players]
 
 
 def _sizes(players: Any) -> Any:
@@ -225,6 +231,24 @@ def turn(
         found = calculations.turn_of(match, player, typed, _bar(quiet))
     results = [Result(*result) for result in found.chances.items()]
     return TurnPoints(turn_text(player.name, typed, found), results, found.mean)
+
+
+def card(
+    game: Any,
+    *,
+    save: str | Path | None = None,
+    page: str | Path | None = None,
+    rules: Rules = None,
+    load: Paths = None,
+    workers: Whole = 1,
+    quiet: bool = False,
+) -> RulesOfThumb:
+    """Find rules of thumb for a race, and exactly how often they beat `optimal`.
+
+    `save` is a file in which to write them as a bot, and `page` one for a page to print.
+    """
+    with match_of(game, rules, load, observer_for(quiet), workers=workers) as match:
+        return RulesOfThumb(*make_card(match, rules or {}, save, page, _bar(quiet)))
 
 
 def _typed(position: Any, fields: Mapping[str, Any]) -> dict[str, str]:

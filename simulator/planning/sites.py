@@ -74,7 +74,7 @@ SITES = (
     Site(
         "Canvas",
         r".*/(?P<home>(?P<name>.*?)(_LATE|_late)?_(?P<id>\d+))"
-        r"_((?P<order>\d+)_(?P<own>.+)|(text|link)\.html)",
+        r"_((?P<order>[1-9]\d*)_(?P<own>.+)|(text|link)\.html)",
         "ID",
         is_vague=True,
     ),

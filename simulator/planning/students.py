@@ -83,11 +83,18 @@ class Student:
             yield f"It counts in place of {shortened(', '.join(others), 200)}."
 
     def companions(self) -> list[Handin]:
-        """What comes with a bot, and is plainly no second bot, game or handicap."""
+        """What comes with the hand-in, and is plainly no second bot, game or handicap."""
         first = self.candidates()[0]
+        others = [one for one in self.files if one is not first]
         if not _is_a_bot(first):
-            return []
-        return [one for one in self.files if one is not first and not _may_play(one)]
+            return [one for one in others if not one.source]
+        return [one for one in others if not (one.source and _may_play(one))]
+
+    def drafts(self) -> list[Handin]:
+        """The bots in a folder of their own that never count, such as earlier versions."""
+        candidates = self.candidates()
+        own = (one for one in self.files if self.name in one.file.parts and _is_a_bot(one))
+        return [one for one in own if one not in candidates]
 
     def _code(self) -> list[Handin]:
         """Of the last attempt that has any, less its helpers and tests."""

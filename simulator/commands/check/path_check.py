@@ -45,7 +45,8 @@ def check_path(
         for pool in crews[0], second:
             pool.warm_up()
         games = Games(game, [path, *load], second, observer.notice)
-        checker = Checker(games, Terms(rules, config.seed or 0, is_brief=not is_one_file), second)
+        terms = Terms(rules, config.seed or 0, not is_one_file, config.players[0], config.against)
+        checker = Checker(games, terms, second)
         if is_one_file and not as_json:
             checker = checker._replace(write=write)
         files = []
@@ -55,8 +56,7 @@ def check_path(
             checker, crews, students
         ):
             files.append(found)
-            is_shown = found[0].status != "skipped" or (path.is_dir() and not by_student)
-            if is_shown and not is_one_file and not as_json:
+            if found[0].status != "skipped" and not is_one_file and not as_json:
                 write("\n".join(lines_of(found, student)))
     every = [findings for found in files for findings in found]
     if all(findings.status == "skipped" for findings in every):

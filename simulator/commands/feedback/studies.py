@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from concurrent.futures import Future, as_completed
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
+
+import polars as pl
 
 from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
@@ -24,6 +27,7 @@ from simulator.workers.jobs import Compare, Failed, Habits, Study
 # `exact` takes about a second for each bot within these limits, and far longer beyond them.
 _SHORT_RACE = 60  # steps to the finish line
 _FEW_SLOW_CHOICES = 0.05  # as a share: a busy machine holds up a few of any bot's
+_MOST_JUDGED = 2_000_000  # choices times a turn's states, which all are solved to judge one
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,19 @@ class Studied:
     why_unjudged: str  # nothing, where the rival is best play
     seen: Habits | Failed | str  # or why it could not be played
     odds: Odds | None = None
+    setting: Setting | None = None
+
+    @cached_property
+    def choices(self) -> pl.DataFrame:
+        """See `Habits.stops`."""
+        rows = self.seen.stops if isinstance(self.seen, Habits) else []
+        return pl.DataFrame(rows, schema_overrides={"gain": pl.Float64} if rows else None)
+
+    @property
+    def is_slow(self) -> bool:
+        return isinstance(seen := self.seen, Habits) and (
+            seen.seconds > Study.seconds or seen.slow_choices > _FEW_SLOW_CHOICES * seen.choices
+        )
 
     @property
     def obstacle(self) -> str:
@@ -50,18 +67,20 @@ def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, 
         return dict.fromkeys(bots, Studied("", "", str(error)))
     is_solved, note = coaching_for(setting, rerun.pool, bar)
     rival = _best_play(setting) if is_solved else reference_of(setting.game)
+    states = len(setting.rules._throws.states) if is_solved and setting.game.is_race else 1
+    terms: Any = {"coach": is_solved, "choices": min(Study.choices, _MOST_JUDGED // states)}
     samples = {
-        name: Study(setting, [bot, rival.recipe], [name, rival.name], 0, coach=is_solved)
+        name: Study(setting, [bot, rival.recipe], [name, rival.name], 0, **terms)
         for name, bot in bots.items()
     }
     studies = {
-        name: Studied(rival.name, "" if is_solved else note, seen)
+        name: Studied(rival.name, "" if is_solved else note, seen, setting=setting)
         for name, seen in _results(rerun, samples, bar("Playing")).items()
     }
     pairs = {
         name: [(name, bots[name]), (rival.name, rival.recipe)]
         for name, study in studies.items()
-        if is_solved and _is_quick_to_calculate(setting, study.seen)
+        if is_solved and _is_quick_to_calculate(setting, study)
     }
     jobs = {n: Compare(setting.rules, p, [False, True]) for n, p in pairs.items()}
     for name, odds in _results(rerun, jobs, bar("Calculating")).items():
@@ -75,10 +94,8 @@ def _best_play(setting: Setting) -> Entrant:
     return Entrant("best play", Recipe(Call("Optimal"), read_source(file)))
 
 
-def _is_quick_to_calculate(setting: Setting, seen: Habits | Failed | str) -> bool:
-    if not isinstance(seen, Habits) or seen.seconds > Study.seconds:
-        return False
-    if seen.slow_choices > _FEW_SLOW_CHOICES * seen.choices:
+def _is_quick_to_calculate(setting: Setting, study: Studied) -> bool:
+    if not isinstance(study.seen, Habits) or study.is_slow:
         return False
     if not setting.game.is_race:
         return True
