@@ -4,10 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import bot_source, play, table_bytes
 
 from simulator.bots.players.answers import Budget
+from simulator.bots.purity.probe import Impure, Purity
+from simulator.bots.purity.reset import own_random_states
 from simulator.common.places import SHIPPED_BOTS
 from simulator.games import GAMES
 from simulator.workers import bot_cache
@@ -151,6 +154,11 @@ IMPURE = {
         f"if {RARE}:\n    self.mood.n = 2\nlimit = self.mood.n",
         "@dataclasses.dataclass(slots=True)\nclass Mood:\n    n: int = 20",
         "self.mood = Mood()",
+    ),
+    "an attribute of a list": (
+        f"if {RARE}:\n    self.past.n = 2\nlimit = self.past.n",
+        "class Past(list):\n    n = 20",
+        "self.past = Past()",
     ),
     "a dict that only looks like a memo": (
         "if turn.turn_number not in self.memo:\n    self.memo[turn.turn_number] = turn.total\n"
@@ -299,6 +307,17 @@ def test_what_a_bot_first_does_after_thousands_of_games(late, plays, workers, wr
         json.loads(Path(f, "run.json").read_text())["entrants"][0] for f in ("early", "late")
     )
     assert (early["plays"], early["why_slow"], late["plays"]) == ("remembered", "", plays)
+
+
+def test_a_draw_is_seen_though_numpy_had_it_ready():
+    class Mine:
+        def should_roll(self, turn):
+            return np.random.normal() > 0
+
+    ask = Purity(bot := Mine(), ["should_roll"]).guarded(Mine.should_roll)
+    with own_random_states(), pytest.raises(Impure, match="draws random numbers"):
+        np.random.normal()  # as a rival might. It makes two
+        ask(bot, None)
 
 
 def test_python_is_asked_once_for_each_position_and_always_under_no_compile(write, monkeypatch):

@@ -9,15 +9,10 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
+from simulator.common.bytecode import nested_code
+
 Definition = ast.FunctionDef | ast.Lambda
 _OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
-
-
-def nested_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested_code(constant)
 
 
 @cache

@@ -14,8 +14,9 @@ from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.answers import Budget
 from simulator.bots.players.compiled import CompiledBot
 from simulator.bots.players.player import CALLS, FAILED, Player, PlayMode, PythonPlayer
+from simulator.bots.players.referees import require_pure_referee
 from simulator.bots.players.remembered import LUCK, RememberedPlayer, RememberedWithFills
-from simulator.bots.players.slowness import not_remembered, require_pure_referee
+from simulator.bots.players.slowness import not_remembered
 from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.reach import Impurity
 from simulator.compiler.intrinsics import address_of, array_at, call

@@ -5,6 +5,7 @@ from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from simulator.common.bytecode import nested_code
 from simulator.games.race_game import LATER_RULES, RaceGame, Score
 from simulator.games.rules import annotated_by_user, users_classes
 
@@ -79,7 +80,7 @@ def _names_in(*members: Any) -> Iterator[str]:
     for member in members:
         code = getattr(getattr(member, "fget", member), "__code__", member)
         if inspect.iscode(code):
-            yield from (*code.co_names, *_names_in(*code.co_consts))
+            yield from (name for part in nested_code(code) for name in part.co_names)
 
 
 def _suits(name: str, value: Any) -> bool:

@@ -10,7 +10,7 @@ from greenlet import getcurrent
 from simulator.bots.faults import BotFailed, place_of
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.players.player import NEW_GAME, PythonPlayer, family_for
-from simulator.bots.players.slowness import require_pure_referee
+from simulator.bots.players.referees import require_pure_referee
 from simulator.bots.purity.reach import Reach
 from simulator.common.places import SHIPPED_BOTS
 from simulator.engine.deals import Deals

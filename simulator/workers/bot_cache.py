@@ -16,8 +16,9 @@ from simulator.bots.players.player import (
     PythonPlayer,
     family_for,
 )
+from simulator.bots.players.referees import require_pure_referee
 from simulator.bots.players.remembered import RememberedPlayer
-from simulator.bots.players.slowness import not_compiled, not_remembered, require_pure_referee
+from simulator.bots.players.slowness import not_compiled, not_remembered
 from simulator.bots.purity.probe import Impure
 from simulator.bots.purity.writes import writes_beyond_self
 from simulator.compiler.values import Uncompilable
@@ -132,15 +133,17 @@ class BotCache:
         for key, entry in list(self._entries.items()):
             if entry.recipe.source == recipe.source:
                 self._forget(entry.seats.values())
-                self._entries[key] = dataclasses.replace(entry, compiled=None, seats={})
-                if key[1:] != conditions:
+                if key[1:] == conditions:
+                    self._entries[key] = dataclasses.replace(entry, compiled=None, seats={})
+                else:
                     del self._entries[key]
 
     def _forget_idle(self) -> None:
         if self._tidied_in != self._job:
             self._tidied_in = self._job
             for entry in self._entries.values():
-                self._forget(entry.seats.values() if entry.last_job != self._job else ())
+                if entry.last_job != self._job:
+                    self._forget(entry.seats.values())
 
     def _forget(self, seats: Iterable[Seated]) -> None:
         for seated in seats:

@@ -1,13 +1,14 @@
 """Play a job's games, in such a way that the counts are those of fresh bots in every game."""
 
-import dataclasses
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from simulator.bots.faults import BotFailed, said_at
+from simulator.bots.faults import BotFailed
 from simulator.bots.players.compiled import CompiledPlayer
+from simulator.bots.players.hash_order import hash_order
 from simulator.bots.players.player import PYTHON, PlayMode, PythonPlayer
 from simulator.bots.players.remembered import RememberedPlayer
 from simulator.bots.players.slowness import (
@@ -17,9 +18,9 @@ from simulator.bots.players.slowness import (
     remembered_in_part,
     sharing_state,
 )
-from simulator.bots.players.warnings import hash_order
 from simulator.bots.purity.reset import drawn_since, random_states
 from simulator.compiler.machine_code import processor
+from simulator.engine.counts import Increase
 from simulator.engine.engine import Engine, PlayerFailed
 from simulator.engine.heartbeat import (
     ENTRANT,
@@ -65,24 +66,27 @@ class Playing:
             failure = error
         increase = engine.counts.take()
         table, game, span, entrant = self._heartbeat[[TABLE, GAME, SPAN, ENTRANT]].tolist()
-        failed = Failed(game, entrant, None, span=span, table=table)
         if isinstance(failure, BotFailed):
             return Failed(job.first, entrant, failure.fault, in_play=False, table=min(job.tables))
+        failed = Failed(game, entrant, None, span=span, table=table)
         if isinstance(failure, PlayerFailed) and entrant != NO_ONE:
             failed = self._explained(failed, failure.answer)
 
         drew = drawn_since(before)
         in_python = (seated.player for seated in self._seated.values())
         leaks = [player.leaked(drew) for player in in_python if isinstance(player, PythonPlayer)]
-        if self._drop_impure(job) | any(leaks):
-            return self.play(dataclasses.replace(job, modes=self._modes))
+        if self._drop_impure(job) or any(leaks):
+            return self.play(replace(job, modes=self._modes))
         if isinstance(failure, Differs):
             return self._after_difference(job, engine, failure)
         if failure and entrant == NO_ONE:
-            return self.play(dataclasses.replace(job, modes=self._modes, pace=Pace.ONE_BY_ONE))
+            return self.play(replace(job, modes=self._modes, pace=Pace.ONE_BY_ONE))
         if failure:
             return failed
         self._note_warnings(job)
+        return self._played(job, engine, auditor, increase)
+
+    def _played(self, job: Play, engine: Engine, auditor: Auditor, increase: Increase) -> Played:
         each = {table: reached - job.first for table, reached in auditor.reached.items()}
         parts = [part for table in job.tables for part in engine.records[table]]
         records = np.concatenate(parts) if job.setting.record else None
@@ -98,13 +102,13 @@ class Playing:
         # It is no fault of the engine if a bot reads what another keeps changing.
         if moved := [e for e in fast if self._bots.reaches_state(job.setting, job.everyone[e])]:
             modes = {e: sharing_state(self._modes[e], job.everyone[e].file) for e in moved}
-            return self.play(dataclasses.replace(job, modes=self._modes | modes))
-        slower = Pace.BOTS_IN_PYTHON if fast else Pace.PLAIN
-        slower = Pace.ONE_BY_ONE if engine.way.uses_lanes else slower
-        if slower != Pace.PLAIN:
-            sample = {table.number: [found.stretch] for table in found.tables}
-            first, last, _ = found.stretch
-            self.play(job.part(sample, first, last, pace=slower, sample=sample))
+            return self.play(replace(job, modes=self._modes | modes))
+        if not (engine.way.uses_lanes or fast):
+            raise Disagreement(processor(), Pace.PLAIN)
+        slower = Pace.ONE_BY_ONE if engine.way.uses_lanes else Pace.BOTS_IN_PYTHON
+        sample = {table.number: [found.stretch] for table in found.tables}
+        first, last, _ = found.stretch
+        self.play(job.part(sample, first, last, pace=slower, sample=sample))  # it may raise too
         raise Disagreement(processor(), slower)
 
     def _note_warnings(self, job: Play) -> None:
@@ -113,26 +117,25 @@ class Playing:
             if isinstance(seated.player, PythonPlayer) and seated.player.warnings:
                 lines += seated.player.warnings.so_far()
             if lines:
-                self._modes[entrant] = self._modes[entrant].merged(
-                    PlayMode(warnings="\n".join(lines))
-                )
+                warned = PlayMode(warnings="\n".join(lines))
+                self._modes[entrant] = self._modes[entrant].merged(warned)
 
     def _explained(self, failed: Failed, answer: int) -> Failed:
         """Only in Python is a failure a fault. Any other player goes slower if it was none."""
         mode = self._modes[failed.entrant]
         _, entrants, seats = self._tables[failed.table]
-        for player in (
+        its_players = [
             s.player for e, s in zip(entrants, seats, strict=True) if e == failed.entrant
-        ):
+        ]
+        for player in its_players:
             if isinstance(player, PythonPlayer) and player.error:
-                return dataclasses.replace(failed, fault=player.fault())
+                return replace(failed, fault=player.fault())
             if isinstance(player, CompiledPlayer):
-                return dataclasses.replace(
-                    failed, slower=not_compiled(player.bot.why_failed(answer))
-                )
+                refusal = player.bot.why_failed(answer)
+                return replace(failed, slower=not_compiled(refusal))
             if isinstance(player, RememberedPlayer) and player.error:
                 fault, player.error = player.fault(), None
-                return dataclasses.replace(failed, slower=after_failure(mode, fault))
+                return replace(failed, slower=after_failure(mode, fault))
         return failed
 
     def _drop_impure(self, job: Play) -> bool:
@@ -145,21 +148,14 @@ class Playing:
         for player in players.values():
             player.audit()
         for (entrant, seated), player in players.items():
-            if player.impurity:
+            mode = self._modes[entrant]
+            if impurity := player.impurity:
                 player.purity.restore()
                 self._bots.discard(seated)
                 bot = self._bots.prepared(job.setting, job.everyone[entrant])
-                mode = self._modes[entrant]
-                if player.needs_python:
-                    why = f"it {player.impurity.what}, so no two positions are alike"
-                    slower = PlayMode(
-                        PYTHON, mode.why_not_compiled, said_at(player.impurity.place, why)
-                    )
-                    self._modes[entrant] = mode.merged(slower)
-                else:
-                    self._modes[entrant] = not_remembered(bot, mode, player.impurity)
+                self._modes[entrant] = not_remembered(bot, mode, impurity)
             elif reason := player.why_slow():
-                self._modes[entrant] = remembered_in_part(self._modes[entrant], reason)
+                self._modes[entrant] = remembered_in_part(mode, reason)
         return any(player.impurity for player in players.values())
 
     def _play_tables(self, job: Play, engine: Engine, auditor: Auditor) -> None:
@@ -168,10 +164,14 @@ class Playing:
             self._heartbeat[ENTRANT] = entrant
             self._bots.prepared(job.setting, recipe)
         self._tables = {number: self._table(job, number) for number in job.tables}
-        together = [list(self._tables.values())]
-        if any(seated.player.way == PYTHON for seated in self._seated.values()):
-            # It may keep state, so it meets the run's games in their order.
-            together = [[table] for table in together[0][: 1 if job.has_gaps else None]]
+        tables = list(self._tables.values())
+        # A bot in Python may keep state, so it meets the run's games in their order.
+        if all(seated.player.way != PYTHON for seated in self._seated.values()):
+            together = [tables]
+        elif job.has_gaps:
+            together = [tables[:1]]
+        else:
+            together = [[table] for table in tables]
         for tables, stripe in itertools.product(together, engine.stripes(job.first, job.last)):
             if engine.has_room(job.seconds):
                 for group, is_shared in engine.groups(tables, stripe):

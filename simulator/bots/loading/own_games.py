@@ -2,17 +2,17 @@
 
 import dataclasses
 import difflib
-import dis
 import linecache
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from simulator.bots.faults import BotFailed, Fault, fault_from, place_of
+from simulator.bots.faults import BotFailed, Fault, Place, fault_from, place_of
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.ownership import is_own
 from simulator.bots.purity.reach import Reach
 from simulator.bots.purity.reset import own_random_states
-from simulator.compiler.syntax import nested_code
+from simulator.common.bytecode import steps_of
 from simulator.games import GAMES
 from simulator.games.dice import Throw
 from simulator.games.game import Game, describe_race, paragraphs_of
@@ -108,19 +108,17 @@ def _slips(made: RaceGame, game: Game, members: dict[str, Any]) -> Iterator[tupl
 def _names_read(game: RaceGame, members: Iterable[str]) -> frozenset[str]:
     """By its methods, and by whatever those can call."""
     reach = Reach(game, [name for name in members if "__annotate" not in name], ("", 1))
-    codes = (part for code in reach.codes.values() for part in nested_code(code))
-    steps = (step for code in codes for step in dis.get_instructions(code))
+    steps = steps_of(*reach.codes.values())
     return frozenset(str(step.argval) for step in steps if step.opname.startswith(_READS))
 
 
-def _line_of(name: str, otherwise: tuple[str, int]) -> tuple[str, int]:
-    lines = enumerate(linecache.getlines(otherwise[0])[otherwise[1] :], otherwise[1] + 1)
-    found = (
-        n
-        for n, line in lines
-        if line.strip().replace(":", " ").replace("=", " ").split()[:1] == [name]
-    )
-    return otherwise[0], next(found, otherwise[1])
+def _line_of(name: str, of_class: Place) -> Place:
+    """The first below the class's own that sets the name."""
+    file, start = of_class
+    for number, line in enumerate(linecache.getlines(file)[start:], start + 1):
+        if re.match(rf"\s*{re.escape(name)}\s*[:=]", line):
+            return file, number
+    return of_class
 
 
 def tabulate_game(
@@ -135,11 +133,10 @@ def tabulate_game(
             return tabulate(under(game, values), watch, twice=True)
     except BadCall as bad:
         place = place_of(type(game), bad.method)
-        fault = (
-            fault_from(bad.__cause__, "error", place)
-            if bad.__cause__
-            else Fault("illegal", str(bad), *place)
-        )
+        if bad.__cause__:
+            fault = fault_from(bad.__cause__, "error", place)
+        else:
+            fault = Fault("illegal", str(bad), *place)
         raise BotFailed(arising(fault, bad.where)) from None
     except BadGame as bad:
         raise BotFailed(Fault("illegal", str(bad), *place)) from None

@@ -3,7 +3,6 @@
 A worker cannot import a script or a notebook, and a replay must not.
 """
 
-import dis
 import importlib.util
 import io
 import linecache
@@ -20,7 +19,7 @@ import cloudpickle
 
 from simulator.bots.loading.sources import read_source
 from simulator.bots.ownership import is_own, is_users
-from simulator.compiler.syntax import nested_code
+from simulator.common.bytecode import steps_of
 from simulator.errors import InputError
 
 _PYTHON = "{}.{}".format(*sys.version_info)  # each version has its own bytecode
@@ -45,7 +44,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, CodeType):
             # cloudpickle would drop the file's name, which a fault has to give.
             self.lines[value.co_filename] = linecache.getlines(value.co_filename)
-            self.codes += nested_code(value)
+            self.codes.append(value)
             return _reduced_code(value)
         if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
             return cached_property, (value.func,), {"attrname": value.attrname}
@@ -108,7 +107,7 @@ def pickled(bot: object) -> bytes:
 
 def _fingerprints(pickler: _Pickler) -> set[str]:
     """Of what its code imports only when it runs, and so is not in the pickle."""
-    steps = (step for code in pickler.codes for step in dis.get_instructions(code))
+    steps = steps_of(*pickler.codes)
     names = {step.argval.partition(".")[0] for step in steps if step.opname == "IMPORT_NAME"}
     return {read_source(helper).digest for name in names for helper in _own_files(name)}
 
@@ -119,10 +118,14 @@ def _own_files(package: str) -> list[Path]:
         spec = importlib.util.find_spec(package) if package != "__main__" else None
     except (ImportError, ValueError):
         return []
-    folders = filter(is_users, (spec and spec.submodule_search_locations) or ())
-    files = [file for folder in folders for file in Path(folder).rglob("*.py")]
-    is_own = spec and spec.has_location and is_users(str(spec.origin))
-    return files or ([Path(str(spec and spec.origin))] if is_own else [])
+    if not spec:
+        return []
+    folders = filter(is_users, spec.submodule_search_locations or ())
+    if files := [file for folder in folders for file in Path(folder).rglob("*.py")]:
+        return files
+    return (
+        [Path(spec.origin)] if spec.has_location and spec.origin and is_users(spec.origin) else []
+    )
 
 
 def unpickled(content: bytes) -> Any:

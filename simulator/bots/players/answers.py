@@ -17,7 +17,9 @@ from simulator.games.turn import Turn, words_of
 PATTERN_SHIFT = 32  # Python returns the answer, and above it the number of its pattern of fields
 MOST_PATTERNS = 63
 UNKEPT = MOST_PATTERNS  # in place of a pattern
-KEY_BITS = 64 + 25  # an entry's two words also hold the pattern's number and the answer
+# An entry is two words. Below the top of the key, the second has the pattern and the answer.
+_PATTERN_BITS, _ANSWER_MASK = 6, (1 << PATTERN_SHIFT) - 1
+KEY_BITS = 64 + 63 - _PATTERN_BITS - PATTERN_SHIFT
 _MOST_FIELDS = 24
 _ADDRESS, _SIZE, _USED, _PATTERNS, _IS_FULL = range(5)
 _READS, _DRAWS = (words_of(Turn)[name][0] for name in ("_reads", "_draws"))
@@ -44,9 +46,10 @@ class Budget:
     def take(self, size: int) -> bool:
         if size > self.left:
             self._make_room()
-        fits = size <= self.left
-        self.left -= size * fits
-        return fits
+        if size > self.left:
+            return False
+        self.left -= size
+        return True
 
 
 class Answers:
@@ -95,7 +98,8 @@ class Answers:
             return 0
         self._use(2 * len(old))
         self._move_from(old.ctypes.data, len(old))
-        self._budget.left += old.nbytes * (len(old) > _FIRST_SIZE)
+        if len(old) > _FIRST_SIZE:
+            self._budget.left += old.nbytes
         return 0
 
     # The rest is compiled.
@@ -107,11 +111,11 @@ class Answers:
             found = self._entry(low, high)[1] if high else 0
             if found:
                 words[_READS] = self._masks[pattern]
-                return int(found & 0xFFFFFFFF)
+                return int(found & _ANSWER_MASK)
         answer = FAILED if words[_DRAWS] == ONLY_IF_KNOWN else call(self._ask)
         if answer < 0:
             return int(answer)
-        pattern, answer = answer >> PATTERN_SHIFT, answer & 0xFFFFFFFF
+        pattern, answer = answer >> PATTERN_SHIFT, answer & _ANSWER_MASK
         words[_READS] = self._masks[pattern]
         if pattern != UNKEPT and not self._facts[_IS_FULL]:
             self._keep(pattern, words, answer)
@@ -132,10 +136,11 @@ class Answers:
         for number in range(self._lengths[pattern]):
             word, width, least, codes = self._field(self._fields[pattern, number])
             value = array_at(codes, "int64")[words[word]] if codes else words[word] - least
-            high = high << width | low >> 64 - width & (1 << width) - 1
+            carried = (low >> (64 - width)) & ((1 << width) - 1)
+            high = high << width | carried
             low = low << width | value
             excess |= value >> width
-        return low, 0 if excess else (high << 6 | pattern + 1) << 32
+        return low, 0 if excess else (high << _PATTERN_BITS | (pattern + 1)) << PATTERN_SHIFT
 
     def _field(self, row: Any) -> tuple[Any, ...]:
         return row[0], row[1], row[2], row[3]
@@ -145,15 +150,15 @@ class Answers:
         mixed = (low ^ low >> 29 ^ high) * _SCATTER
         index = (mixed ^ mixed >> 32) * _SCATTER >> 32
         while True:
-            index = index + 1 & self._facts[_SIZE] - 1
+            index = (index + 1) & (self._facts[_SIZE] - 1)
             entry = array_at(self._facts[_ADDRESS] + 16 * index, "int64")
-            if entry[1] == 0 or (entry[0] == low and entry[1] >> 32 << 32 == high):
+            if entry[1] == 0 or (entry[0] == low and (entry[1] & ~_ANSWER_MASK) == high):
                 return entry
 
     def _take_over(self, address: int, size: int) -> int:
         for index in range(size):
             old = array_at(address + 16 * index, "int64")
             if old[1]:
-                entry = self._entry(old[0], old[1] >> 32 << 32)
+                entry = self._entry(old[0], old[1] & ~_ANSWER_MASK)
                 entry[0], entry[1] = old[0], old[1]
         return 0

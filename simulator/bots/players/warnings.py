@@ -1,21 +1,16 @@
 """What a bot may do, but seldom means to: each warning has its file, its line and a cure."""
 
-import ast
-import linecache
-import os
 import random
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from simulator.bots.faults import BotFailed, Fault, Place, place_of, said_at
-from simulator.bots.loading.sources import parsed
-from simulator.bots.ownership import is_users
-from simulator.bots.purity.reach import Held, Reach
+from simulator.bots.purity.reach import Held, Part, Reach
 from simulator.bots.purity.reset import Resetter
 from simulator.bots.purity.snapshots import Snapshot, last_part
 from simulator.bots.purity.suspects import GENERATORS
-from simulator.bots.purity.writes import LOCAL, SELF, last_name
+from simulator.bots.purity.writes import LOCAL, SELF
 from simulator.games.strategy import Strategy
 
 _SAME_DRAWS = (
@@ -37,12 +32,6 @@ _GENERATOR = (
     "`{}` is a generator, which cannot be put back to its start, so it would run on from game to "
     "game. Keep a list on `self`, and a number for the place in it"
 )
-_HASH_ORDER = (
-    "hash order is not pinned in this process, so if the order of a set of text decides anything, "
-    "a seed may not give the same results again. Use `sorted`, or set PYTHONHASHSEED=0 as the "
-    "usual workers do."
-)
-_IGNORE_ORDER = ("sorted", "len", "sum", "any", "all")
 
 
 class BotWarnings:
@@ -55,7 +44,7 @@ class BotWarnings:
         self._reach = reach = Reach(bot, methods, place)
         self._snapshot = Snapshot(reach, place, lambda held: id(held.value) in own)
         self._same_draws = self._outlives = ""
-        for held in reach.opaque:
+        for held in (held for held in reach.held if held.part is Part.WHOLE):
             where = self._snapshot.place_of(held.label)
             if id(held.value) in own:
                 if _draws(held.value) and not self._is_seeded_in_play(held):
@@ -85,7 +74,7 @@ class BotWarnings:
         """`functools.cache` outlives a game, though what it was worked out from does not."""
         writes = (write for writes in self._snapshot.writes.values() for write in writes)
         state = {last_part(write.target): write.target for write in writes if write.owner == SELF}
-        for label, cached in self._reach.caches.values():
+        for label, cached, _ in self._reach.caches.values():
             if isinstance(cached, cached_property):
                 continue
             used = Reach((cached, bot), [], place)
@@ -97,14 +86,14 @@ class BotWarnings:
 
     def _lasting_changes(self) -> Iterator[str]:
         """But not to a generator that the bot seeds, nor a library's object to itself."""
-        snapshot, opaque = self._snapshot, {id(held.value) for held in self._reach.opaque}
-        aliased = [p for p, all in snapshot.writes.items() if any(w.owner == LOCAL for w in all)]
+        snapshot = self._snapshot
+        aliased = [p for p, its in snapshot.writes.items() if any(w.owner == LOCAL for w in its)]
         for one in snapshot.watched.copy():
             for label in one.changes():
                 places = snapshot.writes_to(label)
                 if _draws(one.value) and "seed" not in self._reach.names:
                     yield said_at(snapshot.place_of(label), _OUTLIVES.format(label, _OWN_STREAM))
-                elif not _draws(one.value) and (places or id(one.value) not in opaque):
+                elif not _draws(one.value) and (places or one.part is not Part.WHOLE):
                     place = [*places, *aliased, snapshot.place_of(label)][0]
                     yield said_at(place, _OUTLIVES.format(label, f"{_ON_SELF}. {IF_A_CACHE}"))
                 else:
@@ -113,33 +102,3 @@ class BotWarnings:
 
 def _draws(value: Any) -> bool:
     return isinstance(value, GENERATORS) and not isinstance(value, random.SystemRandom)
-
-
-def hash_order(bot: Strategy) -> list[str]:
-    """A warning if the bot's file has sets and text, in a process that shuffles such sets."""
-    is_in_order = os.environ.get("PYTHONHASHSEED") == "0"
-    if is_in_order or not is_users(file := place_of(type(bot), "should_roll")[0]):
-        return []
-    line = _first_set("".join(linecache.getlines(file)))
-    return [said_at((file, line), _HASH_ORDER)] if line else []
-
-
-@cache
-def _first_set(code: str) -> int:
-    nodes = list(ast.walk(parsed(code)))
-    idle: set[ast.AST] = set()  # docstrings, and sets whose order cannot show
-    for node in nodes:
-        match node:
-            case ast.Expr(value=part) | ast.Compare(comparators=[part]):
-                idle.add(part)
-            case ast.Call(func, [part, *_], []) if last_name(func) in _IGNORE_ORDER:
-                idle.add(part)
-    used = [node for node in nodes if isinstance(node, ast.expr) and node not in idle]
-    has_text = any(isinstance(getattr(node, "value", None), str) for node in used)
-    lines = (
-        node.lineno
-        for node in used
-        if isinstance(node, ast.Set | ast.SetComp)
-        or (isinstance(node, ast.Call) and last_name(node.func) in ("set", "frozenset", "hash"))
-    )
-    return min(lines, default=0) if has_text else 0

@@ -4,11 +4,11 @@ import ctypes
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from simulator.bots.purity.probe import Impure, Purity
+from simulator.bots.purity.probe import Ask, Impure, Purity
 from simulator.bots.purity.reach import Held, keeps_state
 from simulator.bots.purity.snapshots import differ, last_part
 from simulator.bots.purity.writes import LOCAL, writes_of
@@ -20,13 +20,19 @@ _FIRST_ENTRIES = 64  # of each dict, which every answer is checked by
 _SECONDS, _SECONDS_EACH = 2.0, 2e-4
 
 
+class _Answered(NamedTuple):
+    ask: Callable[[], int]
+    position: bytes
+    answer: int
+
+
 class PurityWithFills(Purity):
     """`position` is the one that the bot is asked about."""
 
     def __init__(self, bot: Any, methods: Iterable[str], position: Turn) -> None:
         self._position, self._asked, self._stride, self._seconds = position, 0, 1, _SECONDS
         self._spared: list[tuple[Held, list[Any]]] = []  # each with the entries that it began with
-        self._questions: list[tuple[Callable[..., int], Any, Any, bytes, int]] = []
+        self._questions: list[_Answered] = []
         super().__init__(bot, methods)
         # A `cached_property` may yet give a dict.
         tables = [*(table for table, _ in self._spared), *self.reach.caches.values()]
@@ -56,7 +62,7 @@ class PurityWithFills(Purity):
             self._spared.append((held, list(held.value.items())))
         return held.is_table and is_filled
 
-    def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+    def guarded(self, ask: Ask) -> Ask:
         checked = super().guarded(ask)
 
         def noted(bot: Any, turn: Any) -> int:
@@ -65,7 +71,8 @@ class PurityWithFills(Purity):
             self._require_kept(before)
             self._asked += 1
             if self._spared and not self._asked % self._stride:
-                self._questions.append((checked, bot, turn, bytes(self._position), answer))
+                again = partial(checked, bot, turn)
+                self._questions.append(_Answered(again, bytes(self._position), answer))
             if len(self._questions) > _MOST_QUESTIONS:
                 self._questions, self._stride = self._questions[::2], 2 * self._stride
             return answer
@@ -77,21 +84,25 @@ class PurityWithFills(Purity):
         self._require_kept(self._spared)
         now, questions, self._questions = bytes(self._position), self._questions, []
         for question in questions:
-            self._ask_again(*question)
+            self._ask_again(question)
         for question in reversed(questions):
             began = time.perf_counter()
-            for table, entries in self._spared if self._seconds > 0 else ():
-                while len(table.value) > len(entries):
-                    table.value.popitem()
-            self._ask_again(*question)
+            if self._seconds > 0:
+                self._drop_new_entries()
+            self._ask_again(question)
             self._seconds += _SECONDS_EACH - (time.perf_counter() - began)
         ctypes.memmove(ctypes.byref(self._position), now, len(now))
         super().audit()
 
-    def _ask_again(self, ask: Any, bot: Any, turn: Any, words: bytes, answer: int) -> None:
-        ctypes.memmove(ctypes.byref(self._position), words, len(words))
+    def _drop_new_entries(self) -> None:
+        for table, entries in self._spared:
+            while len(table.value) > len(entries):
+                table.value.popitem()
+
+    def _ask_again(self, question: _Answered) -> None:
+        ctypes.memmove(ctypes.byref(self._position), question.position, len(question.position))
         try:
-            is_same = ask(bot, turn) == answer
+            is_same = question.ask() == question.answer
         except Exception as error:  # from empty, a sound cache may recurse too deeply
             is_same = isinstance(error, RecursionError)
         if not is_same:

@@ -10,6 +10,7 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -23,6 +24,8 @@ from simulator.bots.purity.suspects import GLOBAL_GENERATORS, Cause
 
 _SMALL, _MOST_AT_ONCE = 64, 600  # items in one table, and in all that each answer is checked by
 _UNCHANGING = (int, float, str, tuple, frozenset, Fraction, np.number, np.bool_)
+
+Ask = Callable[[Any, Any], int]  # of a bot and a turn
 
 
 class Impure(Exception):
@@ -42,9 +45,8 @@ class Purity:
         self._writes = self._snapshot.writes
         self._has_caches = bool(reach.caches)
         self._quick, room = [], _MOST_AT_ONCE
-        for one in sorted(self._snapshot.watched, key=lambda one: not one.label.endswith(".")):
-            is_namespace = one.label.endswith(".")
-            if room > 0 and (one.size <= _SMALL or is_namespace):
+        for one in sorted(self._snapshot.watched, key=lambda one: not one.is_namespace):
+            if room > 0 and (one.size <= _SMALL or one.is_namespace):
                 self._quick.append(one)
                 room -= one.size + 1
         self._sees_all = len(self._quick) == len(self._snapshot.watched) and not self._has_caches
@@ -59,16 +61,15 @@ class Purity:
         for held in self._snapshot.unseen:
             raise Impure(Impurity(f"may keep state, in `{held.label}`", self._place))
 
-    def guarded(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+    def guarded(self, ask: Ask) -> Ask:
         """The same question, which now raises `Impure` for an answer that must not be kept."""
         if self.reach.caches or (self._writes and not self._sees_all):
             ask = self._traced(ask)
-        for may_draw, state in zip(
-            self.reach.may_draw, (random.getstate, _numpys_state), strict=True
-        ):
-            ask = self._without_draws(ask, state) if may_draw else ask
+        for module, state in (("random", random.getstate), ("numpy.random", _numpys_state)):
+            if module in self.reach.may_draw:
+                ask = self._without_draws(ask, state)
         # With no write in its code, a bot changes a namespace only through a library, for good.
-        quick = [one for one in self._quick if self._writes or not one.label.endswith(".")]
+        quick = [one for one in self._quick if self._writes or not one.is_namespace]
         live, copies = [one.live for one in quick], [one.copy for one in quick]
 
         def checked(bot: Any, turn: Any) -> int:
@@ -96,7 +97,7 @@ class Purity:
             if one.has_changed():
                 one.restore()
 
-    def _traced(self, ask: Callable[[Any, Any], int]) -> Callable[[Any, Any], int]:
+    def _traced(self, ask: Ask) -> Ask:
         """Two changes would escape the next audit, so calls and lines are traced.
 
         A write to a large table may be undone by then, and what a cache has been given may be
@@ -111,21 +112,17 @@ class Purity:
                 frame.f_trace_lines = code.co_filename in files
                 return trace if frame.f_trace_lines or id(code) in caches else None
             place = code.co_filename, frame.f_lineno
-            for write in self._writes.get(place, ()) if event == "line" else ():
-                if not self._is_passing(frame.f_locals.get(write.variable, self)):
-                    met.append(keeps_state(write.target or "a table", place))
-            if event == "return" and id(code) in caches and not is_plain(result):
+            if event == "line":
+                for write in self._writes.get(place, ()):
+                    if not self._is_passing(frame.f_locals.get(write.variable)):
+                        met.append(keeps_state(write.target or "a table", place))
+            elif event == "return" and id(code) in caches and not is_plain(result):
                 self.reach.take_result(code, result)
                 self._snapshot.catch_up()
             return trace
 
         def traced(bot: Any, turn: Any) -> int:
-            before = sys.gettrace()
-            sys.settrace(trace)
-            try:
-                answer = ask(bot, turn)
-            finally:
-                sys.settrace(before)
+            answer = _under(trace, ask, bot, turn)
             if met:
                 raise Impure(met[0])
             self._require_all_seen()
@@ -142,40 +139,52 @@ class Purity:
         )
         return is_whole and not self._has_caches and not self.reach.has_met(value)
 
-    def _without_draws(
-        self, ask: Callable[[Any, Any], int], state: Callable[[], Any]
-    ) -> Callable[[Any, Any], int]:
+    def _without_draws(self, ask: Ask, state: Callable[[], Any]) -> Ask:
         def undrawn(bot: Any, turn: Any) -> int:
             before = state()
             answer = ask(bot, turn)
             if state() != before:
-                place = _first_line(lambda: ask(bot, turn), state) or self._place
+                place = _first_draw(ask, bot, turn, state) or self._place
                 raise Impure(Impurity("draws random numbers", place, Cause.CHANCE))
             return answer
 
         return undrawn
 
 
-def _first_line(action: Callable[[], Any], state: Callable[[], Any]) -> Place | None:
+def _under(trace: Callable[..., Any], ask: Ask, bot: Any, turn: Any) -> int:
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        return ask(bot, turn)
+    finally:
+        sys.settrace(before)
+
+
+def _first_draw(ask: Ask, bot: Any, turn: Any, state: Callable[[], Any]) -> Place | None:
     """The user's line at which the state first changes."""
-    lines: list[Place] = []
-    start, before = state(), sys.gettrace()
+    start, lines = state(), list[Place]()
 
     def trace(frame: FrameType, *_: Any) -> Any:
-        if state() == start:
+        if is_users(frame.f_code.co_filename) and state() == start:
             lines.append((frame.f_code.co_filename, frame.f_lineno))
         return trace
 
-    sys.settrace(trace)
-    try:
-        action()
-    finally:
-        sys.settrace(before)
-    return next((place for place in reversed(lines) if is_users(place[0])), None)
+    _under(trace, ask, bot, turn)
+    return lines[-1] if lines else None
 
 
 def _numpys_state() -> Any:
+    """`get_state` is slow, so it is asked only while it may say more than the generator's words."""
     generator = GLOBAL_GENERATORS[1]._bit_generator
     if type(generator) is not np.random.MT19937:
-        return generator.state
-    return ctypes.string_at(generator.ctypes.state_address, 625 * 4)  # its words, and its place
+        return generator.state, _has_spare_normal()
+    words = ctypes.string_at(generator.ctypes.state_address, 625 * 4)  # with its place among them
+    return words, _had_spare_normal(words) and _has_spare_normal()
+
+
+def _has_spare_normal() -> bool:
+    """NumPy makes normal draws in pairs, and gives the second without moving its generator."""
+    return bool(np.random.get_state(legacy=False)["has_gauss"])
+
+
+_had_spare_normal = lru_cache(1)(lambda words: _has_spare_normal())

@@ -13,7 +13,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from types import (
     BuiltinMethodType,
     CodeType,
@@ -30,7 +30,7 @@ from simulator.bots.faults import Place
 from simulator.bots.ownership import home_of, is_from_a_library, is_hosts, is_own, is_users
 from simulator.bots.purity import suspects
 from simulator.bots.purity.suspects import Cause, Suspicion
-from simulator.compiler.syntax import nested_code
+from simulator.common.bytecode import line_of, steps_of
 from simulator.games.rules import Rules
 
 _ATOMS = (int, float, complex, str, bytes, range, type(None), np.generic, re.Pattern, Rules)
@@ -59,15 +59,22 @@ def _doubt_of(suspicion: Suspicion, label: str, place: Place) -> Impurity:
     return Impurity(f"{suspicion[0]} `{label}`", place, suspicion[1])
 
 
+class Part(Enum):
+    """What it is of an object that can change. A library's object is watched as a whole."""
+
+    CONTENTS, NAMESPACE, SLOTS, WHOLE = range(4)
+
+
 class Held(NamedTuple):
-    """Something that can change. A label that ends in a dot is that of a namespace."""
+    """Something that can change."""
 
     label: str
     value: Any
+    part: Part = Part.CONTENTS
 
     @property
     def is_table(self) -> bool:
-        return isinstance(self.value, dict) and not self.label.endswith(".")
+        return isinstance(self.value, dict) and self.part is Part.CONTENTS
 
 
 class Reach:
@@ -76,40 +83,38 @@ class Reach:
     def __init__(self, bot: Any, methods: Iterable[str], place: Place) -> None:
         self.impurity: Impurity | None = None  # about something that cannot be watched
         self.codes: dict[int, CodeType] = {}
-        self.held: list[Held] = []  # containers, arrays, cells and namespaces
-        self.slotted: list[tuple[Held, list[str]]] = []
-        self.opaque: list[Held] = []  # libraries' objects
+        self.held: list[Held] = []
         self.caches: dict[int, Held] = {}  # of `functools`, by the id of the code that fills each
-        self.may_draw = [False, False]  # from `random`, and from `numpy.random`
+        self.may_draw: set[str] = set()  # from these of the `DRAWING_MODULES`
         self.first_draw: Place | None = None  # where its code names a way to draw
         self.names = dict.fromkeys(methods, place)  # each with where its code first uses it
         self._called_back: set[str] = set()  # by the code that it inherits
         self._attributes: set[str] = set()  # those of the names that it takes from something
         self._seen: dict[int, Any] = {}
-        self._holders: dict[int, tuple[str, Any]] = {}
+        self._namespaces: list[Held] = []  # libraries' too
+        self._namespace_ids: set[int] = set()
         self._uses_libraries = False
         self._own_class = type(bot)
         self._take("self", bot, place)
-        while self._follow_names(list(self._holders.values()), place):
+        while self._follow_names(self._namespaces.copy(), place):
             pass
         self.first_draw = self.first_draw or self.names.get("random")
         for name, where in self.names.items():
-            is_of_chance = self._uses_libraries and suspects.OF_CHANCE.search(name)
-            self._doubt(
-                suspects.DRAWS if is_of_chance else suspects.BY_ATTRIBUTE.get(name), name, where
-            )
+            if self._uses_libraries and suspects.OF_CHANCE.search(name):
+                self._doubt(suspects.DRAWS, name, where)
+            self._doubt(suspects.BY_ATTRIBUTE.get(name), name, where)
         for name in self.names.keys() & {"vars", "__dict__"}:  # these show what is cached so far
-            for label, cache in self.caches.values():
-                if isinstance(cache, cached_property):
-                    self._doubt(suspects.KEEPS_STATE, label, self.names[name])
+            for cache in self.caches.values():
+                if isinstance(cache.value, cached_property):
+                    self._doubt(suspects.KEEPS_STATE, cache.label, self.names[name])
 
     def take_result(self, code: CodeType, result: Any) -> None:
         """What a cached function has just returned, and later answers will be given again."""
-        place, known = (code.co_filename, code.co_firstlineno), len(self._holders)
+        place, followed = (code.co_filename, code.co_firstlineno), len(self._namespaces)
         self._take(self.caches[id(code)].label, result, place)
-        while new := len(self._holders) - known:
-            known += new
-            self._follow_names(list(islice(reversed(self._holders.values()), new)), place)
+        while new := self._namespaces[followed:]:
+            followed += len(new)
+            self._follow_names(new, place)
 
     def has_met(self, value: Any) -> bool:
         return id(value) in self._seen
@@ -118,36 +123,25 @@ class Reach:
         if suspicion and not self.impurity:
             self.impurity = _doubt_of(suspicion, label, place)
 
-    def _follow_names(self, holders: list[tuple[str, Any]], otherwise: Place) -> bool:
+    def _follow_names(self, namespaces: list[Held], otherwise: Place) -> bool:
         """Whether that has found anything new."""
         before = len(self._seen), len(self._called_back)
         any_name = next((self.names[name] for name in _ANY_NAME if name in self.names), None)
-        for label, holder in holders:
-            is_library = isinstance(holder, ModuleType | type) and not is_own(holder)
+        for label, holder, _ in namespaces:
+            is_library = _is_a_librarys(holder)
+            is_library_module = is_library and isinstance(holder, ModuleType)
             for name, value in list(vars(holder).items()):
-                is_special = name.startswith("__")
-                is_hook = (
-                    is_special
-                    and callable(value)
-                    and name not in (*_MAKERS, "__annotate_func__")
-                    and isinstance(holder, type)
-                )
-                is_computed = (
-                    any_name and not is_special and name not in ("prepare", "_called_with")
-                )
-                is_unnamed = not is_library and (is_hook or is_computed)
-                if is_library and isinstance(holder, ModuleType):
-                    is_named = name in self._attributes
+                if is_library_module:
+                    is_used = name in self._attributes
                 else:
-                    is_named = name in self.names or name in self._called_back
-                if is_named or is_unnamed:
-                    self._take(
-                        f"{label}.{name}", value, self.names.get(name, any_name or otherwise)
-                    )
+                    is_used = name in self.names or name in self._called_back
+                if is_used or (not is_library and _needs_no_naming(holder, name, bool(any_name))):
+                    place = self.names.get(name, any_name or otherwise)
+                    self._take(f"{label}.{name}", value, place)
             if holder is np and "random" in self.names:  # it is imported on first use
                 self._take("np.random", np.random, self.names["random"])
-            if any_name and is_library and isinstance(holder, ModuleType):
-                self.may_draw = [True, True]
+            if any_name and is_library_module:
+                self.may_draw.update(suspects.DRAWING_MODULES)
         return before != (len(self._seen), len(self._called_back))
 
     def _take(self, label: str, value: Any, place: Place) -> None:
@@ -176,18 +170,19 @@ class Reach:
 
     def _suspect(self, label: str, value: Any, place: Place) -> None:
         self._doubt(suspects.suspicion(value), label, place)
-        draws = suspects.generators_of(value)
-        if any(draws):
+        if modules := suspects.drawing_modules(value):
+            self.may_draw |= modules
             self.first_draw = self.first_draw or place
         if is_from_a_library(value):
-            self._uses_libraries, draws = True, [True, True]
-        self.may_draw = [before or now for before, now in zip(self.may_draw, draws, strict=True)]
+            self._uses_libraries = True
+            self.may_draw.update(suspects.DRAWING_MODULES)
 
     def _take_namespace(self, label: str, holder: Any) -> None:
-        if id(holder) not in self._holders:
-            self._holders[id(holder)] = label, holder
-            if is_own(holder) or not isinstance(holder, ModuleType | type):
-                self.held.append(Held(f"{label}.", holder))
+        if id(holder) not in self._namespace_ids:
+            self._namespace_ids.add(id(holder))
+            self._namespaces.append(held := Held(label, holder, Part.NAMESPACE))
+            if not _is_a_librarys(holder):
+                self.held.append(held)
 
     def _take_container(self, label: str, value: Any, place: Place) -> None:
         is_array = isinstance(value, np.ndarray)
@@ -196,9 +191,11 @@ class Reach:
             self.held.append(Held(label, value))
         if not is_array or value.dtype == object:
             items = [*value.flat] if is_array else [*value]
-            items += value.values() if isinstance(value, dict) else ()
-            for item in () if set(map(type, items)) <= _PLAIN else items:
-                self._take(label, item, place)
+            if isinstance(value, dict):
+                items += value.values()
+            if not _PLAIN.issuperset(map(type, items)):  # which is quick for a large table
+                for item in items:
+                    self._take(label, item, place)
         self._take(label, getattr(value, "default_factory", None), place)
         if is_own(value):
             self._take_object(label, value, place)
@@ -206,11 +203,12 @@ class Reach:
     def _take_function(self, function: FunctionType) -> None:
         code, is_theirs = function.__code__, is_users(function.__code__.co_filename)
         start = code.co_filename, code.co_firstlineno
-        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        steps = list(steps_of(code))
         rebound = {step.argval for step in steps if step.opname == "STORE_DEREF"}
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # a cell may be empty
-                self.held += [Held(name, cell)] * (is_theirs or name in rebound)
+                if is_theirs or name in rebound:
+                    self.held.append(Held(name, cell))
                 if name != "__class__" and (is_theirs or callable(cell.cell_contents)):
                     self._take(name, cell.cell_contents, start)
         if is_hosts(code.co_filename) and not is_theirs and code.co_name not in _MAKERS:
@@ -219,7 +217,7 @@ class Reach:
             return
         self.codes[id(code)] = code
         self._take_namespace(function.__name__, function)
-        self.held.append(Held(".", function.__globals__))
+        self.held.append(Held("", function.__globals__, Part.NAMESPACE))
         parameters = reversed(code.co_varnames[: code.co_argcount])
         defaults = dict(zip(parameters, reversed(function.__defaults__ or ()), strict=False))
         for name, default in (defaults | (function.__kwdefaults__ or {})).items():
@@ -230,8 +228,8 @@ class Reach:
                 function.__globals__.get(step.argval) is self._own_class
             )
             if step.opcode in dis.hasname and not (is_own_class and then.opname == "LOAD_ATTR"):
-                line = (step.positions and step.positions.lineno) or code.co_firstlineno
-                self._take_name(function, step.opname, step.argval, (code.co_filename, line))
+                place = code.co_filename, line_of(step) or code.co_firstlineno
+                self._take_name(function, step.opname, step.argval, place)
 
     def _take_name(self, function: FunctionType, use: str, name: str, place: Place) -> None:
         self.names.setdefault(name, place)
@@ -256,20 +254,21 @@ class Reach:
             parts += value.args, value.keywords
         for part in parts:
             self._take(label, part, place)
-        own_classes = list(filter(is_own, type(value).__mro__))
-        is_open = bool(own_classes) or home_of(type(value)).startswith(("simulator", "types"))
-        for cls in type(value).__mro__ if is_open else ():
-            self._take_namespace(cls.__name__, cls)
-        for cls in own_classes:
-            if slots := [name for name, m in vars(cls).items() if inspect.ismemberdescriptor(m)]:
-                self.slotted.append((Held(label, value), slots))
-                self._take(label, tuple(getattr(value, name, None) for name in slots), place)
+        is_theirs = any(map(is_own, type(value).__mro__))
+        is_open = is_theirs or home_of(type(value)).startswith(("simulator", "types"))
+        if is_open:
+            for cls in type(value).__mro__:
+                self._take_namespace(cls.__name__, cls)
+        if slots := slots_of(value):
+            self.held.append(Held(label, value, Part.SLOTS))
+            for name in slots:
+                self._take(label, getattr(value, name, None), place)
         if is_open and hasattr(value, "__dict__"):
             self._take_namespace(label, value)
         elif isinstance(value, cached_property | _LRU_CACHE):
             self._take_cache(label, value, place)
-        elif not (parts or own_classes or _is_harmless(value)):
-            self.opaque.append(Held(label, value))
+        elif not (parts or is_theirs or _is_harmless(value)):
+            self.held.append(Held(label, value, Part.WHOLE))
 
     def _take_cache(self, label: str, cache: Any, place: Place) -> None:
         """A cache may grow, but what it holds must stay as it is."""
@@ -278,6 +277,26 @@ class Reach:
         if code and is_users(code.co_filename):
             self.caches[id(code)] = Held(label, cache)
             self._take(label, () if is_property else _results_in(cache), place)
+
+
+def _is_a_librarys(namespace: Any) -> bool:
+    return isinstance(namespace, ModuleType | type) and not is_own(namespace)
+
+
+def _needs_no_naming(holder: Any, name: str, computes_names: bool) -> bool:
+    """Whether a member may be used though no code names it, as Python calls `__eq__`."""
+    if not name.startswith("__"):
+        return computes_names and name not in ("prepare", "_called_with")
+    is_method = isinstance(holder, type) and callable(vars(holder).get(name))
+    return is_method and name not in (*_MAKERS, "__annotate_func__")
+
+
+def slots_of(value: Any) -> list[str]:
+    """Those that the user's classes give it."""
+    members = (
+        member for cls in filter(is_own, type(value).__mro__) for member in vars(cls).items()
+    )
+    return [name for name, member in members if inspect.ismemberdescriptor(member)]
 
 
 def is_plain(value: Any) -> bool:

@@ -12,7 +12,7 @@ import random
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
 import cloudpickle
@@ -25,26 +25,16 @@ from simulator.bots.purity.copying import (
     Restartable,
     deep_copy,
     is_numeric,
-    marking_writes,
     parts_of,
     tied_views,
 )
+from simulator.bots.purity.marking import marking_writes
 from simulator.games.strategy import Strategy
 
 SMALL = 500  # bytes: cheaper to copy for each game than to watch
 _ENDLESS = itertools.cycle, itertools.count, itertools.repeat
-_IMMUTABLE = (
-    ModuleType,
-    int,
-    float,
-    str,
-    bytes,
-    type(None),
-    np.generic,
-    FunctionType,
-    type,
-    re.Pattern,
-)
+_IMMUTABLE = int, float, str, bytes, NoneType, np.generic, re.Pattern
+_CODE = ModuleType, FunctionType, type
 
 
 class Resetter:
@@ -125,16 +115,17 @@ class Resetter:
 
     def leaked(self, drew: tuple[bool, bool], error: BaseException | None) -> bool:
         """Whether a game may have seen an earlier one's changes, given which generators moved."""
-        unseeded = drew[0] > self._seeds_random or drew[1] > self._seeds_numpy
+        was_seeding = self._seeds_random, self._seeds_numpy
         self._seeds_random |= drew[0]
         self._seeds_numpy |= drew[1]
+        drew_unseeded = was_seeding != (self._seeds_random, self._seeds_numpy)
         written = {key for key, (table, was) in self._watched.items() if _pickled(table) != was}
         if isinstance(error, ValueError) and "read-only" in str(error):
             written |= self._locked
         if written:
             self._written |= written
             self._start_over()
-        return unseeded or bool(written)
+        return drew_unseeded or bool(written)
 
 
 def random_states() -> tuple[Any, Any]:
@@ -189,14 +180,14 @@ def _is_constant(value: Any) -> bool:
         return not value.flags.writeable
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         is_frozen = getattr(value, "__dataclass_params__").frozen  # noqa: B009
-        return is_frozen and all(
-            _is_constant(getattr(value, f.name)) for f in dataclasses.fields(value)
-        )
-    return isinstance(value, _IMMUTABLE)
+        values = (getattr(value, field.name) for field in dataclasses.fields(value))
+        return is_frozen and all(map(_is_constant, values))
+    return isinstance(value, (*_IMMUTABLE, *_CODE))
 
 
-def _pickled(value: Any) -> bytes | None:
+def _pickled(value: Any) -> object:
+    """What cannot be pickled equals nothing, and so counts as changed."""
     try:
         return bytes(cloudpickle.dumps(value))
     except Exception:  # play has put in something like an open file
-        return None
+        return object()

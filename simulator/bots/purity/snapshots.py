@@ -11,46 +11,41 @@ import cloudpickle
 import numpy as np
 
 from simulator.bots.faults import Place
-from simulator.bots.purity.reach import Held, Reach
+from simulator.bots.purity.reach import Held, Part, Reach, slots_of
 from simulator.bots.purity.writes import Write, writes_of
 
 _PYTHONS_OWN = ("__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__")
+_MISSING = object()
 
 
 class Snapshot:
     def __init__(self, reach: Reach, place: Place, leaves_out: Callable[[Held], bool]) -> None:
         self._reach, self._place, self._leaves_out = reach, place, leaves_out
-        self._done: set[int] = set()
+        self._done: set[tuple[int, Part]] = set()
         self.writes: dict[Place, list[Write]] = {}
         for code in reach.codes.values():
             for write in writes_of(code):
                 self.writes.setdefault((code.co_filename, write.line), []).append(write)
         self.watched: list[Watched] = []
-        self.unseen: list[Held] = []  # libraries' objects that cannot be pickled
-        self._held = self._opaque = self._slotted = 0
+        self.unseen: list[Held] = []  # what cannot be copied
+        self._taken = 0
         self.catch_up()
 
     def catch_up(self) -> None:
         """Copy what the bot has come to reach since."""
-        reach = self._reach
-        for held in filter(self._is_wanted, reach.held[self._held :]):
-            self.watched.append(_watched(held))
-            if held.is_table and self.writes:  # `==` does not see a key move
-                self.watched.append(Watched(held, partial(list, held.value), len(held.value)))
-        for held in filter(self._is_wanted, reach.opaque[self._opaque :]):
-            try:
-                self.watched.append(Watched(held, partial(_digest, held.value), sys.maxsize))
-            except Exception:
-                self.unseen.append(held)
-        for held, names in reach.slotted[self._slotted :]:
-            self.watched.append(Watched(held, _attributes(held.value, names), len(names)))
-        self._held, self._opaque = len(reach.held), len(reach.opaque)
-        self._slotted = len(reach.slotted)
+        for held in self._reach.held[self._taken :]:
+            if (id(held.value), held.part) not in self._done and not self._leaves_out(held):
+                self._watch(held)
+            self._done.add((id(held.value), held.part))
+        self._taken = len(self._reach.held)
 
-    def _is_wanted(self, held: Held) -> bool:
-        is_new = id(held.value) not in self._done
-        self._done.add(id(held.value))
-        return is_new and not self._leaves_out(held)
+    def _watch(self, held: Held) -> None:
+        try:
+            self.watched.append(Watched(held, *_view_of(held)))
+        except Exception:
+            self.unseen.append(held)
+        if held.is_table and self.writes:  # `==` does not see a key move
+            self.watched.append(Watched(held, _Reading(partial(list, held.value)), len(held.value)))
 
     def writes_to(self, label: str) -> list[Place]:
         return [
@@ -67,17 +62,13 @@ class Snapshot:
 class Watched:
     """`live == self.copy` for as long as it has not changed."""
 
-    def __init__(self, held: Held, read: Callable[[], Any] | None = None, size: int = 0) -> None:
-        self.label, self.value = held
-        is_namespace = self.label.endswith(".") and not isinstance(self.value, dict)
-        self.live: Any = (
-            _Reading(read) if read else vars(self.value) if is_namespace else self.value
-        )
-        self.copy = self.live.copy()
-        self.size = size if read else len(self.copy)
+    def __init__(self, held: Held, live: Any, size: int) -> None:
+        self.label, self.value, self.part = held
+        self.is_namespace = held.part is Part.NAMESPACE
+        self.live, self.copy, self.size = live, live.copy(), size
 
     def has_changed(self) -> bool:
-        if self.label.endswith("."):
+        if self.is_namespace:
             for name in self.live.keys() - self.copy.keys():
                 member = getattr(type(self.value), name, None)
                 if name in _PYTHONS_OWN or isinstance(member, cached_property):
@@ -88,19 +79,21 @@ class Watched:
         """The labels of what has changed."""
         if not self.has_changed():
             return []
-        if not self.label.endswith("."):
-            return [self.label]
+        names = self._rebound() if self.is_namespace else []
+        return [f"{self.label}.{name}".removeprefix(".") for name in names] or [self.label]
+
+    def _rebound(self) -> list[str]:
         live, copy = self.live, self.copy
-        names = [n for n in {**live, **copy} if live.get(n, self) is not copy.get(n, self)]
-        return [(self.label + name).strip(".") for name in names or [""]]
+        return [n for n in {**live, **copy} if live.get(n, _MISSING) is not copy.get(n, _MISSING)]
 
     def restore(self) -> None:
         live, copy, value = self.live, self.copy, self.value
-        if isinstance(value, type):
-            for name in live.keys() - copy.keys():
-                delattr(value, name)
-            for name in (name for name in copy if live.get(name, self) is not copy[name]):
-                setattr(value, name, copy[name])
+        if isinstance(value, type) and self.is_namespace:
+            for name in self._rebound():
+                if name in copy:
+                    setattr(value, name, copy[name])
+                else:
+                    delattr(value, name)
         elif isinstance(value, CellType):
             value.cell_contents = copy[0]
         elif isinstance(value, np.ndarray) and isinstance(copy, bytes):
@@ -124,23 +117,20 @@ def last_part(label: str) -> str:
     return label.rpartition(".")[2]
 
 
-def _watched(held: Held) -> Watched:
-    value = held.value
+def _view_of(held: Held) -> tuple[Any, int]:
+    """What shows its changes, and about how many items that has."""
+    _, value, part = held
+    if part is Part.WHOLE:
+        return _Reading(lambda: hashlib.blake2b(cloudpickle.dumps(value)).digest()), sys.maxsize
+    if part is Part.NAMESPACE:
+        names = getattr(value, "__dict__", value)  # a function's globals are a dict already
+        return names, len(names)
+    if part is Part.SLOTS or isinstance(value, CellType):
+        slots = slots_of(value) or ["cell_contents"]
+        return _Reading(lambda: [getattr(value, name, None) for name in slots]), len(slots)
     if isinstance(value, np.ndarray):
-        return Watched(
-            held, value.tolist if value.dtype == object else value.tobytes, value.size // 8
-        )
-    if isinstance(value, CellType):
-        return Watched(held, _attributes(value, ["cell_contents"]), 1)
-    return Watched(held)
-
-
-def _attributes(holder: Any, names: list[str]) -> Callable[[], list[Any]]:
-    return lambda: [getattr(holder, name, None) for name in names]
-
-
-def _digest(value: Any) -> bytes:
-    return hashlib.blake2b(cloudpickle.dumps(value)).digest()
+        return _Reading(value.tolist if value.dtype == object else value.tobytes), value.size // 8
+    return value, len(value)
 
 
 def differ(live: list[Any], copies: list[Any]) -> bool:

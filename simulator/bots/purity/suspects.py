@@ -15,7 +15,7 @@ from simulator.bots.ownership import home_of, is_code, is_from_a_library, is_own
 class Cause(Enum):
     """The kind of impurity in a bot, on which the cure depends."""
 
-    STATE, DEFAULTS, CHANCE, OWN_STREAM, RIVALS, FIELDS, OTHER = range(7)
+    STATE, DEFAULTS, CHANCE, OWN_STREAM, RIVALS, FIELDS, UNKEPT, OTHER = range(8)
 
 
 Suspicion = tuple[str, Cause]  # the words go before the suspect's name
@@ -26,6 +26,7 @@ _CLOCK = "reads the clock, with", Cause.OTHER
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 # Draws from these show in their state, so a bot may name them.
 GLOBAL_GENERATORS = vars(random)["_inst"], vars(np.random.mtrand)["_rand"]
+DRAWING_MODULES = "random", "numpy.random"  # whose functions draw from those
 _BY_MODULE = {
     **dict.fromkeys(("secrets", "uuid"), DRAWS),
     **dict.fromkeys(("time", "datetime", "timeit"), _CLOCK),
@@ -50,10 +51,9 @@ BY_ATTRIBUTE = dict.fromkeys(
 OF_CHANCE = re.compile("rand(?!om$)|sample|shuffle|choice|multinomial|bernoulli|dropout|rvs")
 
 
-def generators_of(value: Any) -> list[bool]:
-    """Whether it leads to `random`'s generator, and to `numpy.random`'s."""
-    home = home_of(value)
-    return [home.partition(".")[0] == "random", home.startswith("numpy.random")]
+def drawing_modules(value: Any) -> set[str]:
+    """Those that it is, or is a part of."""
+    return {module for module in DRAWING_MODULES if f"{home_of(value)}.".startswith(f"{module}.")}
 
 
 def suspicion(value: Any) -> Suspicion | None:
@@ -62,11 +62,10 @@ def suspicion(value: Any) -> Suspicion | None:
         return None if any(value is known for known in GLOBAL_GENERATORS) else DRAWS
     if isinstance(value, Iterator):
         return None if value in (sys.stdout, sys.stderr) or is_own(value) else KEEPS_STATE
-    if (
-        not is_code(value)
-        or is_own(value)
-        or (name := getattr(value, "__name__", "")) in ("sleep", "_exit")
-    ):
+    if not is_code(value) or is_own(value):
+        return None
+    name = getattr(value, "__name__", "")
+    if name in ("sleep", "_exit"):
         return None
     if is_from_a_library(value):
         return DRAWS if OF_CHANCE.search(name) else None

@@ -1,16 +1,15 @@
 """Where a function may change something that outlives the call."""
 
 import ast
-import dis
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
-from simulator.bots.ownership import is_users
-from simulator.bots.purity.copying import WRITING_METHODS
-from simulator.compiler.syntax import Definition, nested_code, syntax_of
+from simulator.bots.ownership import is_own
+from simulator.bots.purity.marking import WRITING_METHODS
+from simulator.common.bytecode import line_of, nested_code, steps_of
+from simulator.compiler.syntax import Definition, syntax_of
 
 _METHODS = {
     *WRITING_METHODS,
@@ -53,15 +52,16 @@ def writes_of(code: CodeType) -> list[Write]:
 @cache
 def _writes_of(code: CodeType, file: str) -> list[Write]:
     if (tree := syntax_of(code)) is None:
-        steps = (step for part in nested_code(code) for step in dis.get_instructions(part))
         may_write = (
-            s for s in steps if s.opname in _STORES or str(s.argval) in _METHODS | _FUNCTIONS
+            step
+            for step in steps_of(code)
+            if step.opname in _STORES or str(step.argval) in _METHODS | _FUNCTIONS
         )
-        return [Write("", (s.positions and s.positions.lineno) or 0, LOCAL) for s in may_write]
-    own = _new_locals(tree, code)
+        return [Write("", line_of(step), LOCAL) for step in may_write]
+    local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
+    own = local - _given_from_outside(tree)
     if code.co_name in ("__init__", "__post_init__"):
         own.add(code.co_varnames[0])
-    local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
     owners = dict.fromkeys(local, LOCAL) | {"self": SELF}
     rebound = {(name.id, name.lineno) for name in _bindings(tree)}
     targets = (t for node in ast.walk(tree) if isinstance(node, ast.Assign) for t in node.targets)
@@ -77,10 +77,15 @@ def _writes_of(code: CodeType, file: str) -> list[Write]:
 
 
 def _bindings(tree: Definition) -> Iterator[ast.Name]:
-    """Where a variable is given another object."""
-    updated = {id(node.target) for node in ast.walk(tree) if isinstance(node, ast.AugAssign)}
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return (n for n in names if isinstance(n.ctx, ast.Store) and id(n) not in updated)
+    """Where a variable is given another object, or deleted."""
+    updated = {node.target for node in ast.walk(tree) if isinstance(node, ast.AugAssign)}
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Name)
+            and not isinstance(node.ctx, ast.Load)
+            and node not in updated
+        ):
+            yield node
 
 
 def _root(target: str) -> str:
@@ -89,14 +94,13 @@ def _root(target: str) -> str:
 
 def writes_beyond_self(bot: type) -> bool:
     """Whether any method of a bot may change its module or its class."""
-    members = (member for cls in bot.__mro__ for member in vars(cls).values())
-    functions = (getattr(member, "__func__", member) for member in members)
-    codes = (
-        f.__code__
-        for f in functions
-        if isinstance(f, FunctionType) and is_users(f.__code__.co_filename)
-    )
-    return any(write.owner == MODULE for code in codes for write in writes_of(code))
+    for cls in bot.__mro__:
+        for member in vars(cls).values():
+            function = getattr(member, "__func__", member)
+            is_own_method = isinstance(function, FunctionType) and is_own(function)
+            if is_own_method and any(w.owner == MODULE for w in writes_of(function.__code__)):
+                return True
+    return False
 
 
 def _changes(tree: Definition) -> Iterator[tuple[ast.expr, ast.expr | None, int]]:
@@ -134,24 +138,15 @@ def _is_new(value: ast.expr) -> bool:
     )
 
 
-def _stored(nodes: Iterable[ast.AST]) -> Counter[str]:
-    """How often each variable is assigned."""
-    names = (name for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name))
-    return Counter(name.id for name in names if not isinstance(name.ctx, ast.Load))
-
-
-def _new_locals(tree: Definition, code: CodeType) -> set[str]:
-    """The variables that only ever hold a container made within the call."""
-    new: list[ast.AST] = []
+def _given_from_outside(tree: Definition) -> set[str]:
+    """The variables that may hold something other than a container made within the call."""
+    made_here = set()
     for node in ast.walk(tree):
         match node:
             case (
-                ast.Assign(targets=[ast.Name() as name], value=value)
-                | ast.AnnAssign(target=ast.Name() as name, value=ast.expr() as value)
+                ast.Assign(targets=[name], value=value)
+                | ast.AnnAssign(target=name, value=ast.expr() as value)
             ) if _is_new(value):
-                new.append(name)
-            case ast.AugAssign(target=ast.Name() as name):
-                new.append(name)
-    given = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-    local = {name for part in nested_code(code) for name in part.co_varnames + part.co_cellvars}
-    return local - given - set(_stored([tree]) - _stored(new))
+                made_here.add(name)
+    parameters = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    return parameters | {name.id for name in _bindings(tree) if name not in made_here}
