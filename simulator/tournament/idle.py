@@ -1,7 +1,8 @@
 """Warnings of house rules and handicaps that have no effect."""
 
+import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from simulator.bots.loading.recipe import Recipe
@@ -90,9 +91,9 @@ def idle_handicaps(tables: Iterable[Table], pool: Pool) -> Iterator[str]:
             )
 
 
-def _games_unchanged(tables: Collection[Table], pool: Pool) -> int:
+def _games_unchanged(tables: list[Table], pool: Pool) -> int:
     """0 as soon as one is changed."""
-    sample, unchanged = list(tables)[:: -(-len(tables) // _FEWEST_WATCHED)], 0
+    sample, unchanged = tables[:: math.ceil(len(tables) / _FEWEST_WATCHED)], 0
     for setting, bots, games in sample:
         recipes, names = [bot.recipe for bot in bots], [bot.name for bot in bots]
         games, seconds = min(games, _MOST_WATCHED // len(sample)), _WATCH_SECONDS / len(sample)

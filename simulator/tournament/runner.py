@@ -5,7 +5,7 @@ It also starts over, at a slower pace, if an audit finds a difference.
 
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from simulator.bots.faults import Fault
@@ -18,7 +18,7 @@ from simulator.errors import InputError, RunError
 from simulator.games.board import REFEREES
 from simulator.planning.plan import Plan
 from simulator.tournament.dispatch import dispatch
-from simulator.tournament.idle import idle_handicaps
+from simulator.tournament.idle import Table, idle_handicaps
 from simulator.tournament.spans import Span
 from simulator.tournament.state import EntrantStatus, GameId, State
 from simulator.workers.jobs import Failed, Played, Prepare
@@ -105,28 +105,37 @@ def played_out(
             state.status.faults = {n: found for n, found in faults.items() if not found[1]}
             state = _started_over(state, failure.pace, checkpointer)
             continue
-        assert failure.fault
-        heat, table, game = state.schedule.locate(failure.game)
-        if failure.entrant in REFEREES:
-            raise RunError(
-                f"{heat.setting.rules._title_of(failure.entrant)} failed: {failure.fault}"
-            )
-        status, number = state.status, state.field[failure.entrant]
-        _require_ranked(state.plan, number, failure.fault)
-        listed = [state.field[entrant] for entrant in table]
-        game_id = GameId(heat.variant, listed, heat.setting.rotate, game)
-        status.faults[number] = failure.fault, game_id if failure.in_play else None
+        name = _note_fault(state, failure)
         if state.plan.config.on_fault == "stop":
             break
-        observer.notice(f"{state.plan.entrants[number].name} is disqualified: {failure.fault}")
+        observer.notice(f"{name} is disqualified: {failure.fault}")
         # Counts are summed over tables, so one bot's games cannot be taken out of them.
         state = _started_over(state, state.audit.pace, checkpointer)
-    field = [state.plan.entrants[number] for number in state.field]
-    heats = [] if state.left or not state.plan.handicaps else state.schedule.heats
-    tables = ((h.setting, [field[n] for n in t], h.table_games) for h in heats for t in h.tables)
-    for warning in idle_handicaps(tables, pool):
-        observer.notice(f"Warning: {warning}")
+    if state.plan.handicaps and not state.left:
+        for warning in idle_handicaps(_tables_of(state), pool):
+            observer.notice(f"Warning: {warning}")
     return state
+
+
+def _note_fault(state: State, failure: Failed) -> str:
+    """Returns the bot's name."""
+    assert failure.fault
+    heat, table, game = state.schedule.locate(failure.game)
+    if failure.entrant in REFEREES:
+        raise RunError(f"{heat.setting.rules._title_of(failure.entrant)} failed: {failure.fault}")
+    number = state.field[failure.entrant]
+    _require_ranked(state.plan, number, failure.fault)
+    listed = [state.field[entrant] for entrant in table]
+    game_id = GameId(heat.variant, listed, heat.setting.rotate, game)
+    state.status.faults[number] = failure.fault, game_id if failure.in_play else None
+    return state.plan.entrants[number].name
+
+
+def _tables_of(state: State) -> Iterator[Table]:
+    for heat in state.schedule.heats:
+        for table in heat.tables:
+            bots = [state.plan.entrants[state.field[entrant]] for entrant in table]
+            yield heat.setting, bots, heat.table_games
 
 
 def _started_over(state: State, pace: Pace, checkpointer: Checkpointer | None) -> State:

@@ -1,5 +1,6 @@
 """Which games are audited. That follows from the plan alone, so a run repeats its audit too."""
 
+import math
 from collections.abc import Callable, Collection
 
 from simulator.planning.schedule import Schedule
@@ -15,9 +16,14 @@ def sample_of_run(schedule: Schedule) -> list[Stretch]:
     """In every heat, each entrant's first games and its last."""
     opening, closing = set[int](), set[int]()
     for heat in schedule.heats:
-        starts = list(zip(range(heat.first, heat.last, heat.table_games), heat.tables, strict=True))
-        opening.update({e: start for start, table in reversed(starts) for e in table}.values())
-        closing.update({e: start for start, table in starts for e in table}.values())
+        firsts, lasts = dict[int, int](), dict[int, int]()  # each entrant's tables, by first game
+        starts = range(heat.first, heat.last, heat.table_games)
+        for start, table in zip(starts, heat.tables, strict=True):
+            for entrant in table:
+                firsts.setdefault(entrant, start)
+                lasts[entrant] = start
+        opening.update(firsts.values())
+        closing.update(lasts.values())
 
     def table_at(game: int) -> range:
         heat, _, number = schedule.locate(game)
@@ -47,7 +53,7 @@ def _sample(
     size = max(1, at_the_ends // max(1, len(opening) + len(closing)))
     ends = {table_at(game)[:size] for game in opening} | {table_at(g)[-size:] for g in closing}
     sample = [Stretch(end.start, end.stop) for end in ends]
-    batches = -(-games // _GAMES_TO_A_BATCH)
+    batches = math.ceil(games / _GAMES_TO_A_BATCH)
     for number in range(batches):
         middle = games * (2 * number + 1) // (2 * batches)
         between = table_at(middle)[size:-size]

@@ -67,7 +67,8 @@ class Auditor:
             due, alone = next((one for one in coming if one[0].first == first), (None, None))
             stops = [reached[table.number] for table in group] + [part.first for part, _ in coming]
             stop = min((game for game in stops if first < game < last), default=last)
-            self._engine.seat(tables := [alone] if alone else behind, is_shared)
+            tables = [alone] if alone else behind
+            self._engine.seat(tables, is_shared)
             played_to = self._play_on(tables, first, stop, due)
             reached.update({table.number: played_to for table in tables})
 
@@ -88,9 +89,8 @@ class Auditor:
             self.games += agreed
             return first
         if is_new:  # whatever the sample, this worker's code and tables are its own
-            games = (
-                _FIRST_LOOK if len(tables) == 1 else job.setting.rotations + 1
-            )  # to a second deal
+            into_second_deal = job.setting.rotations + 1
+            games = _FIRST_LOOK if len(tables) == 1 else into_second_deal
             look = Stretch(first, min(first + games, stop))
             return self._play_audited(tables, look)[0]
         if self._owes_batch and len(tables) > 1:
@@ -150,7 +150,8 @@ class Auditor:
             with own_random_states():
                 for table in tables:
                     players = (tapes.get(seated) or seated.twin for seated in table.seats)
-                    plain.seat([table._replace(seats=tuple(map(Seated, filter(None, players))))])
+                    seats = tuple(Seated(player) for player in players if player)
+                    plain.seat([table._replace(seats=seats)])
                     for game in games:
                         plain.play(game, game + 1, math.inf)
         except PlayerFailed:

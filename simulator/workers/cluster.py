@@ -1,4 +1,4 @@
-"""A pool on a Dask cluster. Each Dask thread supervises a child process, as a local one does."""
+"""A pool on a Dask cluster. `dask_worker.py` is its far end."""
 
 import asyncio
 import hashlib
@@ -22,16 +22,14 @@ from simulator.bots.loading.sources import Source
 from simulator.common.places import BUNDLED_CONFIGS, PACKAGE, SHIPPED_BOTS
 from simulator.errors import InputError, RunError
 from simulator.version import __version__
-from simulator.workers.faults import result_or_fault
+from simulator.workers.dask_worker import dismiss
 from simulator.workers.jobs import Job, Timeouts
 from simulator.workers.messages import Seen
 from simulator.workers.pool import Pool
-from simulator.workers.supervisor import Supervisor
 
 _CONNECT_SECONDS = 8
 _WATCH_SECONDS = 0.5
 _FROZEN_SECONDS = 5  # without a heartbeat
-_ABANDONED_SECONDS = 120
 _PYTHON = "{}.{}".format(*sys.version_info)
 # It travels as text: a function's bytecode would crash another version of Python, and a name in
 # our package could not speak up where the simulator is missing.
@@ -43,7 +41,11 @@ try:
 except Exception:
     build = "none that works"
 theirs = "{}.{}".format(*sys.version_info), build
-answer = *theirs, cluster.do(*pickle.loads(order)) if order and theirs == ours else None
+result = None
+if order and theirs == ours:
+    from simulator.workers import dask_worker
+    result = dask_worker.do(*pickle.loads(order))
+answer = *theirs, result
 """
 
 
@@ -104,15 +106,14 @@ class ClusterPool(Pool):
             with self._lock:
                 self._is_lost = True
                 for result in list(self._open):
-                    self._settle(result, self._loss(), failed=True)
+                    self._settle(result, error=self._loss())
 
     def _look(self) -> None:
         if self._client.status != "running":
             raise ConnectionError
         identity = self._client.scheduler.identity
-        workers = self._client.sync(identity, n_workers=-1, callback_timeout=_CONNECT_SECONDS)[
-            "workers"
-        ]
+        told = self._client.sync(identity, n_workers=-1, callback_timeout=_CONNECT_SECONDS)
+        workers = told["workers"]
         now, patience = time.monotonic(), _FROZEN_SECONDS + len(workers) / 50
         for name, worker in workers.items():
             if self._heard.get(name, (None,))[0] != worker["last_seen"]:
@@ -167,11 +168,11 @@ class ClusterPool(Pool):
         try:
             await asyncio.to_thread(self._take, result, order, *_accepted(await task, RunError))
         except (InputError, RunError) as error:
-            self._settle(result, error, failed=True)
+            self._settle(result, error=error)
         except (Exception, asyncio.CancelledError) as error:
             if self._open.get(result) == (order, task):
                 why = "" if task.cancelled() else f" ({type(error).__name__})"
-                self._settle(result, RunError(f"{self._loss()}{why}"), failed=True)
+                self._settle(result, error=RunError(f"{self._loss()}{why}"))
 
     def _take(self, result: Future[Any], order: _Order, outcome: Any, seen: set[Seen]) -> None:
         """A job that looked for a file that it was not sent is done again, with that file."""
@@ -183,11 +184,16 @@ class ClusterPool(Pool):
             elif result in self._open:
                 self._hand_out(result, _Order(order.task, self.reads))
 
-    def _settle(self, result: Future[Any], outcome: Any, failed: bool = False) -> None:
+    def _settle(
+        self, result: Future[Any], outcome: Any = None, error: Exception | None = None
+    ) -> None:
         """The first outcome counts, of a job that was handed out twice."""
         self._open.pop(result, None)
         with suppress(InvalidStateError):
-            (result.set_exception if failed else result.set_result)(outcome)
+            if error:
+                result.set_exception(error)
+            else:
+                result.set_result(outcome)
 
     def close(self) -> None:
         self._closed.set()
@@ -242,39 +248,3 @@ def _accepted(answer: tuple[str, str, Any], refusal: type[Exception]) -> Any:
         problem = f"a Dask worker has another version of the simulator: {theirs}, not {build()}"
         raise RunError(f"{problem}. Install the same one on every worker, and restart them.")
     return result
-
-
-# On a Dask worker: a supervisor for each run and thread, all that its bots have read, and when it
-# last finished a job.
-_supervisors: dict[tuple[str, int], Supervisor] = {}
-_seen: dict[tuple[str, int], set[Seen]] = {}
-_idle_since: dict[tuple[str, int], float] = {}
-_lock = threading.Lock()
-
-
-def do(run: str, job: Job, timeouts: Timeouts) -> Any:
-    key = run, threading.get_ident()
-    with _lock:
-        _idle_since.pop(key, None)
-        for other, since in list(_idle_since.items()):
-            if time.monotonic() > since + _ABANDONED_SECONDS:
-                _close(other)
-        seen = _seen.setdefault(key, set())
-        supervisor = _supervisors.setdefault(key, Supervisor(lambda *read: seen.add(Seen(*read))))
-    try:
-        return result_or_fault(job, lambda job: supervisor.do(job, timeouts)), seen.copy()
-    finally:
-        _idle_since[key] = time.monotonic()
-
-
-def dismiss(run: str) -> None:
-    with _lock:
-        for key in [key for key in _supervisors if key[0] == run]:
-            _close(key)
-
-
-def _close(key: tuple[str, int]) -> None:
-    _idle_since.pop(key, None)
-    _seen.pop(key, None)
-    if supervisor := _supervisors.pop(key, None):
-        supervisor.close()

@@ -17,8 +17,11 @@ class _Changed(Exception):
 
 class _Watcher(Narrator):
     def tell(self, event: str, *values: int) -> None:
-        turn = self._turn
-        if event == "landed" and values[0] != turn.score + turn.total * (values[1] == BANKED):
+        if event != "landed":
+            return
+        score, outcome = values
+        gain = self._turn.total if outcome == BANKED else 0
+        if score != self._turn.score + gain:
             raise _Changed
 
 

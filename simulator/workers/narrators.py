@@ -118,14 +118,15 @@ class Compere(Narrator):
         turn, board = self._turn, self.board
         rivals = (seat for seat in range(board.players) if seat != board.seat)
         scores = ", ".join(f"{self._who(seat)} {board.scores[seat]}" for seat in rivals)
-        own = f"{turn.score} + {turn.total} = " * bool(turn.total) + str(turn.score + turn.total)
-        return f"you {own}, {scores}"
+        if turn.total:
+            return f"you {turn.score} + {turn.total} = {turn.score + turn.total}, {scores}"
+        return f"you {turn.score}, {scores}"
 
     def _goal(self) -> str:
         turn, board = self._turn, self.board
         if board.has_line():
             goal = "catch up" if turn.chasing else "finish"
-            return f"{'exactly ' * board.is_exact}{turn.need} to {goal}"
+            return f"exactly {turn.need} to {goal}" if board.is_exact else f"{turn.need} to {goal}"
         stage = f"round {turn.turn_number} of {board.last_round}"
         stage = "play-off" if board.contenders else stage
         return stage if turn.need == OUT_OF_REACH else f"{stage}, {turn.need} to win"
@@ -148,7 +149,7 @@ class Compere(Narrator):
             left = f"{option.dice_left or 'no'} {'die' if option.dice_left == 1 else 'dice'} left"
             return f"hot dice: all {option.dice_left} again" if option.hot_dice else left
         if not self._setting.rules._throws.is_end[option._node]:
-            gain = f"{option.points:+} points, " * bool(option.points and question == CHOOSE)
+            gain = f"{option.points:+} points, " if option.points and question == CHOOSE else ""
             return gain + (typed(changes(self._turn.state, option.state)) or "the same state")
         total = self._turn.total + option.points
         is_lost = option.must_roll or total < self.board.least()

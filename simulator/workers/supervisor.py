@@ -38,6 +38,7 @@ from simulator.workers.spawning import HEARTBEAT_BYTES, next_process
 
 _TICK = 0.05
 _ENDED = object()
+_DOING = [ACTIVITY, ENTRANT, TABLE, GAME, SPAN]
 
 
 class Supervisor:
@@ -126,8 +127,8 @@ class _Child:
             self._orders.close()
 
     def _incident(self, timeout: float | None) -> Incident:
-        doing = [int(self._watch[word]) for word in (ACTIVITY, ENTRANT, TABLE, GAME, SPAN)]
-        throw = tuple(self._watch[THROW:][: doing[-1]].tolist())
+        activity, entrant, table, game, span = self._watch[_DOING].tolist()
+        throw = tuple(self._watch[THROW : THROW + span].tolist())
         if timeout:
             # The first way needs the interpreter. The second is safe only when that stands still.
             for ask_for_stack, seconds in (partial(self._send, None), 1), (self._hang_up, 5):
@@ -137,7 +138,6 @@ class _Child:
         self.stop()
         self._last_words.seek(HEARTBEAT_BYTES)
         said = self._last_words.read().decode(errors="replace")
-        activity, entrant, table, game, span = doing
         stack = _stack_in(said)
         return Incident(timeout, activity, entrant, table, game, span, throw, stack, said[-2000:])
 
@@ -151,7 +151,8 @@ class _Child:
 
 def _collect(pipe: IO[bytes], results: queue.SimpleQueue[Any], on_read: Report) -> None:
     with pipe, suppress(Exception):
-        any(line == GREETING.lstrip() for line in pipe)
+        while pipe.readline() not in (GREETING.lstrip(), b""):
+            pass
         while True:
             if isinstance(message := pickle.load(pipe), Seen):
                 on_read(*message)
