@@ -105,7 +105,8 @@ class Loader(importlib.abc.Loader):
             roots = [f"{name}/".removeprefix("./") for name in names]
             is_in_front = sys.path.index(entry) < len(sys.path) / 2
             self._roots = roots + self._roots if is_in_front else self._roots + roots
-            _FINDER.claimed += [entry] * bool(roots)
+            if roots:
+                _FINDER.claimed.append(entry)
 
     def _has(self, name: str) -> bool:
         return name in self.source.files or placed(self._folder, name).is_file()
@@ -115,15 +116,16 @@ class Loader(importlib.abc.Loader):
         if parts == [self.source.path.stem.replace(".", "-")]:
             return ModuleSpec(name, self, loader_state=self.source.path.name)
         stem = "/".join(parts).replace(_DOT, ".")
+        start = f"{stem}/__init__.py"
         if any(root.startswith(f"{stem}/") for root in self._roots) or not stem:
-            start = f"{stem}/__init__.py" * (f"{stem}/__init__.py" in self.source.files)
-            return ModuleSpec(name, self, loader_state=start, is_package=True)
-        if self._has(f"{stem}.py"):
+            has_start = start in self.source.files
+        elif self._has(f"{stem}.py"):
             return ModuleSpec(name, self, loader_state=f"{stem}.py")
-        if placed(self._folder, stem).is_dir():
-            start = f"{stem}/__init__.py" * self._has(f"{stem}/__init__.py")
-            return ModuleSpec(name, self, loader_state=start, is_package=True)
-        return None
+        elif placed(self._folder, stem).is_dir():
+            has_start = self._has(start)
+        else:
+            return None
+        return ModuleSpec(name, self, loader_state=start if has_start else "", is_package=True)
 
     def exec_module(self, module: ModuleType) -> None:
         name = getattr(module.__spec__, "loader_state", "")
@@ -222,7 +224,8 @@ class _Finder(importlib.abc.Loader):
         while self._displaced:
             name, before = self._displaced.popitem()
             sys.modules.pop(name, None)
-            sys.modules.update({name: before} if before else {})
+            if before:
+                sys.modules[name] = before
         while self.claimed:
             with suppress(ValueError):
                 sys.path.remove(self.claimed.pop())

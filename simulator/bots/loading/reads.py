@@ -60,7 +60,7 @@ def _names(read: Read) -> Iterator[str]:
 
     for name in map(Path, glob.glob(read.pattern, root_dir=read.path, recursive=True)):  # noqa: PTH207
         if "*" not in read.pattern or not any(map(is_left_out, [name, *name.parents[:-1]])):
-            yield name.as_posix() + "/" * (read.path / name).is_dir()
+            yield f"{name.as_posix()}/" if (read.path / name).is_dir() else name.as_posix()
 
 
 class Reads:
@@ -78,7 +78,9 @@ class Reads:
             return
         with self.lock:
             seen = self._by_bot[bot]
-            for one in () if self.is_closed or read in seen else _with_its_like(read, bot):
+            if self.is_closed or read in seen:
+                return
+            for one in _with_its_like(read, bot):
                 if one not in seen:
                     seen[one] = sight_of(one, min(sources.LARGEST_DATA_FILE, self._room))
                     self._room -= len(seen[one].content or b"")
@@ -122,9 +124,9 @@ class Reads:
                     keeps_all = whole or Path(read.pattern).name != "*"
                     kept = (one for one in sight.names if keeps_all or Path(one).suffix in kinds)
                     names += [f"{name}/{one}".removeprefix("./") for one in kept]
-        for name in sorted(names, reverse=True):  # a folder after what is in it
+        for name in sorted(set(names) - large.keys(), reverse=True):  # a folder after its files
             if not name.endswith("/"):
-                files |= {} if name in files or name in large else {name: b""}
+                files.setdefault(name, b"")
             elif not any(file.startswith(name) for file in files):
                 files[f"{name}.keep"] = b""
         return dataclasses.replace(source, files=files, outside=tuple(sorted(large.items())))

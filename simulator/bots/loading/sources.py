@@ -105,7 +105,8 @@ def read_source(path: Path, arguments: Iterable[str] = (), is_own_folder: bool =
             continue
         files[name] = file.read_bytes()
         room -= len(files[name])
-        if is_the_notebook := file == path and is_notebook(file):
+        is_the_notebook = file == path and is_notebook(file)
+        if is_the_notebook:
             files[name] = script_of(files[name])
             files |= cells_of(name, files[name])
         if is_python(file) or is_the_notebook:
@@ -113,8 +114,7 @@ def read_source(path: Path, arguments: Iterable[str] = (), is_own_folder: bool =
             waiting += _named_files(spelled, file.parent)
             texts |= spelled
             for level, module in modules:
-                base = [file.parent, *file.parent.parents][level - 1 :][:1] if level else [home]
-                own = [f for one in base if one.is_relative_to(home) for f in _code(one, module)]
+                own = _own_files(module, level, file, home)
                 is_opaque |= not own and module.partition(".")[0] not in _SEEN_THROUGH
                 waiting += own
             if is_opaque:
@@ -187,11 +187,16 @@ def _named_files(texts: set[str], folder: Path) -> list[Path]:
     return [folder / name for name in names if _is_readable(folder / name)]
 
 
-def _code(folder: Path, dotted: str) -> Iterator[Path]:
-    parts = dotted.split(".")
-    for depth in range(len(parts)) if parts[0] not in NEVER_HELPERS and all(parts) else ():
-        module = "/".join(parts[: depth + 1])
-        yield from filter(_is_readable, [folder / f"{module}.py", folder / module / "__init__.py"])
+def _own_files(module: str, level: int, importer: Path, home: Path) -> list[Path]:
+    """Those that an import runs. `level` is the number of its leading dots."""
+    parts = module.split(".")
+    if parts[0] in NEVER_HELPERS or not all(parts) or level > len(importer.relative_to(home).parts):
+        return []
+    place, files = importer.parents[level - 1] if level else home, list[Path]()
+    for part in parts:
+        files += place / f"{part}.py", place / part / "__init__.py"
+        place /= part
+    return list(filter(_is_readable, files))
 
 
 def _is_readable(path: Path) -> bool:

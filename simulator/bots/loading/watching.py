@@ -136,8 +136,10 @@ def _reads(event: str, path: Path, args: tuple[Any, ...], caller: _Caller) -> li
             return [] if _SEARCHES.search(caller.through) else [Read(path, "*")]
         case "glob.glob/2":
             return [_listing(Path(args[2] or "", path))]
-        case "pathlib.Path.glob" | "pathlib.Path.rglob":
-            return [Read(path, "**/" * event.endswith("rglob") + str(args[1]))]
+        case "pathlib.Path.glob":
+            return [Read(path, str(args[1]))]
+        case "pathlib.Path.rglob":
+            return [Read(path, f"**/{args[1]}")]
         case "fspath" if "polars" in caller.libraries and "expanduser" in caller.through:
             # Polars also takes a folder or a pattern.
             path = path.expanduser()
