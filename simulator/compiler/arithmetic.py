@@ -75,9 +75,9 @@ def whole(word: Word) -> Number:
 
 def plain_way(operation: Callable[..., Any], arguments: int) -> Callable[..., Any]:
     takes_two = operation in OPERATORS.values() and operation is not OPERATORS[ast.USub]
-    return (
-        _PLAINLY.get(operation, numbers.never) if takes_two == (arguments == 2) else numbers.never
-    )
+    if takes_two != (arguments == 2):
+        return numbers.never
+    return _PLAINLY.get(operation, numbers.never)
 
 
 @cache

@@ -64,9 +64,9 @@ class Checked(Translator):
 
     def refuse_syntax(self, node: ast.AST, cure: str = "") -> NoReturn:
         """Only the user's own code is quoted."""
-        callers = [self.is_cited(frame.function) for frame in self.frames]
-        if any(callers) and not callers[-1]:
-            called = self.frames[-callers[::-1].index(True)].function
+        cited = [depth for depth, frame in enumerate(self.frames) if self.is_cited(frame.function)]
+        if cited and cited[-1] + 1 < len(self.frames):
+            called = self.frames[cited[-1] + 1].function
             self.refuse(f"`{called.__name__}` does not compile; {IN_PREPARE}")
         super().refuse_syntax(node, cure)
 
@@ -79,7 +79,8 @@ class Checked(Translator):
             self.fail(reason)
 
     def new_variable(self) -> Variable:
-        self.code.store(Word(BIT, "false"), is_set := self.code.cell(BIT))
+        is_set = self.code.cell(BIT)
+        self.code.store(Word(BIT, "false"), is_set)
         return Variable(is_set)
 
     def loop_again(self) -> None:

@@ -52,9 +52,8 @@ class Containers(Objects):
         if isinstance(holder, Record):
             self.require_plain(holder, name)
             column, kind = holder.records.columns[name], holder.records.kinds[name]
-            bits = self.code.load(
-                INT, self.code.at(self._constant_array(column), holder.index, INT)
-            )
+            place = self.code.at(self._constant_array(column), holder.index, INT)
+            bits = self.code.load(INT, place)
             return Number(integer(TAGS[kind]), bits) if kind in TAGS else Record(kind, bits)
         if name == "shape" and type(holder) in (np.ndarray, np.memmap):
             return tuple(map(whole, self._view(holder).shape))
@@ -80,7 +79,8 @@ class Containers(Objects):
         tables, written = self.context.tables, self.block.written
         if type(value) not in _TABLES:
             self.refuse(f"it takes items of {described(value)}; a list, tuple or array compiles")
-        if not (table := tables.get(id(value)) or table_of(value, self.context.python)):
+        table = tables.get(id(value)) or table_of(value, self.context.python)
+        if not table:
             self.refuse(
                 "this table does not compile; one does whose rows are of one length, and hold "
                 "floats, bools or integers below 2 ** 53 (in an array, not float16 or uint64)"

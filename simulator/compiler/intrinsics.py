@@ -1,6 +1,5 @@
 """What the simulator's own compiled code can do beyond Python: addresses, bits and vectors."""
 
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,15 @@ from simulator.compiler.trusted import MASK, VECTOR, WIDTH, Array, Lanes, Truste
 from simulator.compiler.values import Struct
 
 _PAIRS = f"<{WIDTH // 2} x i64>"
-# By a bit for each lane: the order that brings those lanes to the front.
-_TO_THE_FRONT = np.array(
-    [
-        [*compress(range(WIDTH), (bits >> lane & 1 for lane in range(WIDTH))), *[0] * WIDTH][:WIDTH]
-        for bits in range(1 << WIDTH)
-    ],
-    np.int32,
-)
+
+
+def _to_the_front(bits: int) -> list[int]:
+    """The order that brings the lanes with these bits to the front."""
+    chosen = [lane for lane in range(WIDTH) if bits >> lane & 1]
+    return chosen + [0] * (WIDTH - len(chosen))
+
+
+_TO_THE_FRONT = np.array([_to_the_front(bits) for bits in range(1 << WIDTH)], np.int32)
 
 
 @intrinsic
@@ -30,9 +30,8 @@ def call(t: Trusted, function: Any, *args: Any) -> Word:
 
 
 @intrinsic
-def address_of(t: Trusted, value: Any) -> Word:
-    holder = value if isinstance(value, Struct) else t.array(value)
-    return t.code.cast("ptrtoint", holder.address, INT)
+def address_of(t: Trusted, struct: Struct) -> Word:
+    return t.code.cast("ptrtoint", struct.address, INT)
 
 
 @intrinsic
@@ -93,9 +92,8 @@ def high_product(t: Trusted, a: Any, b: Any) -> Word:
     low, shift = _in_each_pair(2**32 - 1), _in_each_pair(32)
     even = code.reckon("mul", *(code.reckon("and", side, low) for side in pairs))
     odd = code.reckon("mul", *(code.reckon("lshr", side, shift) for side in pairs))
-    halves = (str(code.cast("bitcast", product, VECTOR)) for product in (even, odd))
-    order = ", ".join(f"i32 {lane + (WIDTH if lane % 2 else 1)}" for lane in range(WIDTH))
-    return code.value(VECTOR, f"shufflevector {', '.join(halves)}, {VECTOR} <{order}>")
+    order = (lane + (WIDTH if lane % 2 else 1) for lane in range(WIDTH))
+    return t.shuffled(code.cast("bitcast", even, VECTOR), code.cast("bitcast", odd, VECTOR), order)
 
 
 @intrinsic

@@ -9,7 +9,7 @@ from typing import Any
 from simulator.compiler.arithmetic import whole
 from simulator.compiler.containers import Containers, is_list
 from simulator.compiler.ir import INT, integer
-from simulator.compiler.translator import Variable
+from simulator.compiler.translator import Variable, range_of
 from simulator.compiler.values import LONGEST_TUPLE, Items, is_short
 from simulator.compiler.wording import described
 
@@ -55,7 +55,7 @@ class Loops(Containers):
             self.code.jump(after)
 
         self.put(found, False)
-        loop(lambda item: self.either(test(item), stop, lambda: None))
+        loop(lambda item: self.either(test(item), stop))
         self.code.start(after)
         return self.get(found)
 
@@ -94,13 +94,14 @@ class Loops(Containers):
         return loop
 
     def _range(self, args: list[Any], unrolled: bool) -> Loop:
-        start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+        start, stop, step = range_of(*args)
         if type(step) is not int or not 0 < abs(step) < 2**31:
             self.refuse("this step of `range` does not compile; write it out, or use `while`")
         if not unrolled:
             start, stop = self.index(start), self.index(stop)
             return lambda visit: self.count(start, stop, step, lambda index: visit(whole(index)))
-        if {type(start), type(stop)} != {int} or range(start, stop, step)[LONGEST_TUPLE:]:
+        is_fixed = type(start) is int and type(stop) is int
+        if not is_fixed or range(start, stop, step)[LONGEST_TUPLE:]:
             self.refuse(_NO_FIXED_LENGTH)
         return self._written_out(range(start, stop, step))
 
@@ -122,7 +123,8 @@ class Loops(Containers):
                 self.code.store(self.code.reckon("add", place, integer(1)), cell)
                 visit((whole(place), item))
 
-            self.code.store(integer(0), cell := self.code.cell(INT))
+            cell = self.code.cell(INT)
+            self.code.store(integer(0), cell)
             loop(visit_counted)
 
         return counted
@@ -148,7 +150,7 @@ class Loops(Containers):
 
             def passing(tests: list[ast.expr]) -> None:
                 if tests:
-                    self.either(self.value(tests[0]), lambda: passing(tests[1:]), lambda: None)
+                    self.either(self.value(tests[0]), lambda: passing(tests[1:]))
                 elif later:
                     nested(depth + 1, self.loop_over(later[0].iter, unrolled), visit)
                 else:

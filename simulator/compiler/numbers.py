@@ -16,6 +16,8 @@ from simulator.compiler.intrinsics import array_at, bits_as_float, call, float_a
 NONE, BOOL, WHOLE, REAL = range(4)  # a tag's kind
 KIND, NUMPY = 3, 4
 UNSET, TEXT, UNKNOWN = 4, 8, -1
+_SMALL = 8  # the first tag of NumPy's narrower types, of which each has four to itself
+_SMALL_INTEGERS = np.int8, np.int16, np.int32, np.uint8, np.uint16, np.uint32
 TAGS: dict[type, int] = {
     type(None): NONE,
     bool: BOOL,
@@ -25,13 +27,8 @@ TAGS: dict[type, int] = {
     np.int64: NUMPY | WHOLE,
     np.float64: NUMPY | REAL,
     str: TEXT,
-    np.float32: 8 | REAL,
-    **{
-        small: 8 + 4 * number | WHOLE
-        for number, small in enumerate(
-            (np.int8, np.int16, np.int32, np.uint8, np.uint16, np.uint32)
-        )
-    },
+    np.float32: _SMALL | REAL,
+    **{small: (_SMALL + 4 * number) | WHOLE for number, small in enumerate(_SMALL_INTEGERS)},
 }
 LIMIT = 2**53
 Tagged = tuple[int, int]
@@ -60,7 +57,7 @@ def never(s: int, a: int, t: int, b: int) -> Tagged:
 
 def _is_plain(tag: int) -> bool:
     """NumPy's bools and small types have arithmetic of their own."""
-    return (tag < 8) & (tag & KIND != NONE) & (tag != NUMPY | BOOL)
+    return (tag < _SMALL) & (tag & KIND != NONE) & (tag != NUMPY | BOOL)
 
 
 def _are_whole(s: int, t: int) -> bool:

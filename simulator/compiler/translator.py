@@ -4,11 +4,11 @@ This is a list of what is allowed: a kind of syntax with no case here is refused
 """
 
 import ast
-import ctypes
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
@@ -27,6 +27,7 @@ from simulator.compiler.values import (
 )
 from simulator.compiler.wording import PLAINLY, not_compiling
 
+Writer = Callable[[], Any]  # of one branch
 BLOCK = Word(POINTER, "%block")
 MISSING: Any = object()
 _MOST_INSTRUCTIONS = 40_000
@@ -198,7 +199,8 @@ class Translator:
             case ast.Subscript(value=holder, slice=index):
                 self.set_item(self.value(holder), self.value(index), value)
             case ast.Tuple(elts=[_, *_] as parts):
-                if len(ones := self.unpacked(value, len(parts))) != len(parts):
+                ones = self.unpacked(value, len(parts))
+                if len(ones) != len(parts):
                     self.refuse_syntax(target, f"give it a tuple or a list of {len(parts)} items")
                 for part, one in zip(parts, ones, strict=True):
                     self.assign(part, one)
@@ -240,7 +242,8 @@ class Translator:
             case ast.For():
                 self._for(node)
             case ast.Continue() | ast.Break():
-                self.code.jump(self.frame.loops[-1][isinstance(node, ast.Break)])
+                end_of_round, after_loop = self.frame.loops[-1]
+                self.code.jump(after_loop if isinstance(node, ast.Break) else end_of_round)
             case ast.Raise():
                 self.fail("it raises")
             case ast.Assert(test=test):
@@ -249,7 +252,7 @@ class Translator:
             case _:
                 self.refuse_syntax(node)
 
-    def either(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> None:
+    def either(self, test: Any, then: Writer, otherwise: Writer = lambda: None) -> None:
         truth = self.truth(test)
         if isinstance(truth, bool):
             (then if truth else otherwise)()
@@ -262,10 +265,11 @@ class Translator:
             self.code.jump(after)
         self.code.start(after)
 
-    def chosen(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    def chosen(self, test: Any, then: Writer, otherwise: Writer) -> Any:
         """The value of one of two expressions."""
-        if isinstance(truth := self.truth(test), bool):
-            return (then if truth else otherwise)()
+        truth = self.truth(test)
+        if isinstance(truth, bool):
+            return then() if truth else otherwise()
         result = Variable()
         self.either(truth, lambda: self.put(result, then()), lambda: self.put(result, otherwise()))
         return self.get(result)
@@ -306,7 +310,8 @@ class Translator:
         self.code.start(after)
 
     def _round(self, body: list[ast.stmt], after: str) -> None:
-        self.frame.loops.append((end := self.code.label(), after))
+        end = self.code.label()
+        self.frame.loops.append((end, after))
         self.run(body)
         self.frame.loops.pop()
         self.code.start(end)
@@ -369,8 +374,10 @@ class Translator:
         first = self.value(nodes[0])
         if len(nodes) == 1:
             return first
-        ways = (lambda: first), (lambda: self._first_to_settle(operator, nodes[1:]))
-        return self.chosen(first, *(ways if isinstance(operator, ast.Or) else reversed(ways)))
+        rest = partial(self._first_to_settle, operator, nodes[1:])
+        if isinstance(operator, ast.Or):
+            return self.chosen(first, lambda: first, rest)
+        return self.chosen(first, rest, lambda: first)
 
     def _compared(self, left: Any, operators: list[ast.cmpop], rights: list[ast.expr]) -> Any:
         right = self.value(rights[0])
@@ -501,6 +508,11 @@ def unbound(callee: Any) -> tuple[Any, list[Any]]:
     return (callee.__func__, [callee.__self__]) if isinstance(callee, MethodType) else (callee, [])
 
 
+def range_of(first: Any, stop: Any = MISSING, step: Any = 1) -> tuple[Any, Any, Any]:
+    """The start, stop and step that these arguments of `range` stand for."""
+    return (0, first, step) if stop is MISSING else (first, stop, step)
+
+
 def class_member(cls: type, name: str) -> Any:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
 
@@ -508,10 +520,9 @@ def class_member(cls: type, name: str) -> Any:
 def struct_field(struct: Struct, name: str) -> tuple[int, Any] | None:
     """The offset and the C type of a field."""
     for cls in struct.cls.__mro__:
-        if issubclass(cls, ctypes.Structure) and (
-            kind := dict(vars(cls).get("_fields_", ())).get(name)
-        ):
-            return getattr(cls, name).offset, kind
+        kinds = dict(vars(cls).get("_fields_", ()))
+        if name in kinds:
+            return getattr(cls, name).offset, kinds[name]
     return None
 
 

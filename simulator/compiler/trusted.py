@@ -24,7 +24,7 @@ from simulator.compiler.block import Block
 from simulator.compiler.ir import BIT, FLOAT, INT, POINTER, Word, integer
 from simulator.compiler.layout import Constant, address_offset, number_offset
 from simulator.compiler.operators import OPERATORS
-from simulator.compiler.translator import BLOCK, MISSING, Translator, struct_field
+from simulator.compiler.translator import BLOCK, MISSING, Translator, range_of, struct_field
 from simulator.compiler.values import Composite, Mismatch, Struct
 
 FAILED = -1
@@ -32,8 +32,8 @@ WIDTH = 8  # lanes in a vector
 VECTOR = f"<{WIDTH} x i32>"
 MASK = f"<{WIDTH} x i1>"
 
-# For integers, for floats, and for vectors where that differs.
-_ARITHMETIC: dict[type, tuple[str, ...]] = {
+# LLVM's instructions, for integers and for floats.
+_INSTRUCTIONS: dict[type, tuple[str, str]] = {
     ast.Add: ("add", "fadd"),
     ast.Sub: ("sub", "fsub"),
     ast.Mult: ("mul", "fmul"),
@@ -44,15 +44,13 @@ _ARITHMETIC: dict[type, tuple[str, ...]] = {
     ast.BitOr: ("or", ""),
     ast.BitXor: ("xor", ""),
     ast.LShift: ("shl", ""),
-    ast.RShift: ("ashr", "", "lshr"),
-}
-_COMPARISONS: dict[type, tuple[str, str]] = {
-    ast.Eq: ("eq", "oeq"),
-    ast.NotEq: ("ne", "une"),
-    ast.Lt: ("slt", "olt"),
-    ast.LtE: ("sle", "ole"),
-    ast.Gt: ("sgt", "ogt"),
-    ast.GtE: ("sge", "oge"),
+    ast.RShift: ("ashr", ""),
+    ast.Eq: ("icmp eq", "fcmp oeq"),
+    ast.NotEq: ("icmp ne", "fcmp une"),
+    ast.Lt: ("icmp slt", "fcmp olt"),
+    ast.LtE: ("icmp sle", "fcmp ole"),
+    ast.Gt: ("icmp sgt", "fcmp ogt"),
+    ast.GtE: ("icmp sge", "fcmp oge"),
 }
 
 
@@ -108,12 +106,11 @@ class Trusted(Translator):
 
     def word(self, value: Any, type: str = "") -> Word:
         if isinstance(value, Lanes):
-            steps = Word(VECTOR, f"<{_listed(range(WIDTH))}>")
-            return self.code.reckon("add", self.word(value.first, VECTOR), steps)
-        if not isinstance(value, Word):
-            is_float = isinstance(value, float)
-            bits = f"0x{struct.pack('>d', value).hex()}"
-            value = Word(FLOAT, bits) if is_float else integer(value)
+            return self.code.reckon("add", self.word(value.first, VECTOR), _vector_of(range(WIDTH)))
+        if isinstance(value, float):
+            value = Word(FLOAT, f"0x{struct.pack('>d', value).hex()}")
+        elif not isinstance(value, Word):
+            value = integer(value)
         return self.fitted(value, type or value.type)
 
     def fitted(self, word: Word, type: str) -> Word:
@@ -122,10 +119,12 @@ class Trusted(Translator):
         if (word.type, type) == (INT, VECTOR):
             lane = self.code.cast("trunc", word, "i32")
             first = self.code.value(VECTOR, f"insertelement {VECTOR} poison, {lane}, i32 0")
-            return self.code.value(
-                VECTOR, f"shufflevector {first}, {first}, {VECTOR} zeroinitializer"
-            )
+            return self.shuffled(first, first, [0] * WIDTH)
         return super().fitted(word, type)
+
+    def shuffled(self, a: Word, b: Word, order: Iterable[int]) -> Word:
+        """These lanes of two vectors, laid end to end."""
+        return self.code.value(VECTOR, f"shufflevector {a}, {b}, {_vector_of(order)}")
 
     def alike(self, *values: Any) -> list[Word]:
         words = list(map(self.word, values))
@@ -162,15 +161,15 @@ class Trusted(Translator):
         a, b = self.alike(*sides)
         if kind is ast.Div:
             a, b = self.word(a, FLOAT), self.word(b, FLOAT)
-        if kind in _ARITHMETIC:
-            ways = _ARITHMETIC[kind]
-            is_own = a.type == VECTOR and len(ways) > 2
-            return code.reckon(ways[2 if is_own else a.type == FLOAT], a, b)
-        how = _COMPARISONS[kind][a.type == FLOAT]
+        if kind is ast.RShift and a.type == VECTOR:
+            return code.reckon("lshr", a, b)
+        for_integers, for_floats = _INSTRUCTIONS[kind]
+        how = for_floats if a.type == FLOAT else for_integers
+        if not isinstance(operator, ast.cmpop):
+            return code.reckon(how, a, b)
         if a.type == VECTOR:  # all bits or none
-            return code.cast("sext", code.value(MASK, f"icmp {how} {a}, {b.name}"), VECTOR)
-        compare = "fcmp" if a.type == FLOAT else "icmp"
-        return code.cast("zext", code.value(BIT, f"{compare} {how} {a}, {b.name}"), INT)
+            return code.cast("sext", code.value(MASK, f"{how} {a}, {b.name}"), VECTOR)
+        return code.cast("zext", code.value(BIT, f"{how} {a}, {b.name}"), INT)
 
     def field(self, holder: Any, name: str, value: Any) -> Any:
         if isinstance(holder, Struct) and (found := struct_field(holder, name)):
@@ -222,9 +221,8 @@ class Trusted(Translator):
         content = array.tobytes()
         symbol = f"@table.{hashlib.blake2b(content, digest_size=8).hexdigest()}"
         text = "\\" + content.hex("\\")
-        self.code.needs[
-            f'{symbol} = private constant [{len(content)} x i8] c"{text}", align 64'
-        ] = None
+        definition = f'{symbol} = private constant [{len(content)} x i8] c"{text}", align 64'
+        self.code.needs[definition] = None
         return Array(Word(POINTER, symbol), integer(len(array)), array.shape[1:], array.dtype.name)
 
     def _within(self, holder: Any, index: Any) -> tuple[Word, tuple[int, ...], str]:
@@ -271,14 +269,12 @@ class Trusted(Translator):
 
     def _columns(self, rows: list[Word]) -> tuple[Word, ...]:
         """Of a vector's worth of rows, each of four numbers."""
-
-        def shuffled(a: Word, b: Word, order: Iterable[int]) -> Word:
-            return self.code.value(VECTOR, f"shufflevector {a}, {b}, {VECTOR} <{_listed(order)}>")
-
-        found = [shuffled(rows[lane], rows[lane + 4], range(WIDTH)) for lane in range(4)]
-        for _ in range(2):  # evens and odds, within each half of a register
-            orders = [[lane + odd for lane in (0, 2, 8, 10, 4, 6, 12, 14)] for odd in (0, 1)]
-            found = [shuffled(found[n], found[n + 1], order) for order in orders for n in (0, 2)]
+        evens = 0, 2, 8, 10, 4, 6, 12, 14  # within each half of a register
+        odds = tuple(lane + 1 for lane in evens)
+        found = [self.shuffled(rows[lane], rows[lane + 4], range(WIDTH)) for lane in range(4)]
+        for _ in range(2):
+            pairs = found[:2], found[2:]
+            found = [self.shuffled(a, b, order) for order in (evens, odds) for a, b in pairs]
         return tuple(found)
 
     def set_item(self, holder: Any, index: Any, value: Any) -> None:
@@ -305,7 +301,7 @@ class Trusted(Translator):
             count, firsts = self.word(args[0]), args[1]
             self.count(integer(0), count, 1, lambda n: visit(Lanes(self.item(firsts, n))))
         elif callee is range:
-            start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+            start, stop, step = range_of(*args)
             if not isinstance(stop, Constant) or isinstance(start, Word):
                 self.count(self.word(start), self.word(stop), step, visit)
             else:
@@ -326,8 +322,8 @@ class Trusted(Translator):
 _NOTHING_FIXED: dict[str, Any] = {}
 
 
-def _listed(numbers: Iterable[int]) -> str:
-    return ", ".join(f"i32 {number}" for number in numbers)
+def _vector_of(numbers: Iterable[int]) -> Word:
+    return Word(VECTOR, f"<{', '.join(f'i32 {number}' for number in numbers)}>")
 
 
 def _extreme(name: str) -> Callable[..., Word]:

@@ -27,10 +27,8 @@ class UserCode(Loops):
         return super().attribute(holder, name)
 
     def _require_no_generator(self, subject: Any) -> None:
-        is_module = subject is random or subject is np.random
-        if is_module or isinstance(
-            subject, random.Random | np.random.RandomState | np.random.Generator
-        ):
+        generators = random.Random, np.random.RandomState, np.random.Generator
+        if subject is random or subject is np.random or isinstance(subject, generators):
             self.refuse("it draws from a module's random numbers; `turn.random()` compiles")
 
     def refuse_call(self, callee: Any, node: ast.Call) -> NoReturn:
@@ -94,7 +92,8 @@ class UserCode(Loops):
             self.fail_if(self.is_of_type(item, float), reason)
             self.put(total, self.operate(ast.Add(), self.get(total), item))
 
-        self.put(total := Variable(), 0)
+        total = Variable()
+        self.put(total, 0)
         loop(add)
         return self.get(total)
 
@@ -115,7 +114,7 @@ class UserCode(Loops):
                 self.put(best_key, rank)
 
             def compare() -> None:
-                self.either(self.operate(beats, rank, self.get(best_key)), take, lambda: None)
+                self.either(self.operate(beats, rank, self.get(best_key)), take)
 
             rank = self.number(key(item))
             self.either(self.get(has_any), compare, take)

@@ -85,10 +85,7 @@ def merged(a: Any, b: Any, merge: Callable[[Word, Word], Word]) -> Any:
         return type(a)(*(merged(getattr(a, n), getattr(b, n), merge) for n in names))
     if type(a) in (tuple, Items) and len(a) == len(b):
         return type(a)(merged(x, y, merge) for x, y in zip(a, b, strict=True))
-    if (
-        a is b
-        or (isinstance(a, Known) and a.value is b.value)
-        or (type(a) in (int, str) and a == b)
-    ):
+    is_equal = type(a) in (int, str) and a == b
+    if a is b or is_equal or (isinstance(a, Known) and a.value is b.value):
         return a
     raise Mismatch
