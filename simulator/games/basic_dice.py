@@ -60,13 +60,12 @@ class BasicDiceTurn(Turn):
         """A position for a unit test. It needs `dice`; `rules` are changes to the house rules."""
         fields = checked_fields(self, fields)
         vars(self)["rules"] = BasicDiceRules(**values_for(BasicDiceRules(), rules))
-        if (dice := tuple(sorted(map(int, fields.pop("dice", ()))))) not in HANDS:
+        dice = tuple(sorted(map(int, fields.pop("dice", ()))))
+        if dice not in HANDS:
             raise InputError("give five dice from 1 to 6, as in `dice=(1, 5, 5, 2, 3)`.")
         (count, face), most = hand_of(dice, self.rules.ones_wild), self.rules.max_rolls
-        best_count, best_face = (
-            count_of(fields, "best_count", 0, DICE),
-            count_of(fields, "best_face", 0, 6),
-        )
+        best_count = count_of(fields, "best_count", 0, DICE)
+        best_face = count_of(fields, "best_face", 0, 6)
         if bool(best_count) != bool(best_face):
             raise InputError("a hand to beat needs both `best_count` and `best_face`.")
         usual = count_of(fields, "best_rolls", 0, most) or most
@@ -75,7 +74,7 @@ class BasicDiceTurn(Turn):
         self._set(_dice=as_nibbles(dice), count=count, face=face, players=players)
         self._set(rolls=count_of(fields, "rolls", 1, allowed), rolls_allowed=allowed)
         self._set(best_count=best_count, best_face=best_face)
-        self._set(best_rolls=best_count and count_of(fields, "best_rolls", allowed, allowed))
+        self._set(best_rolls=count_of(fields, "best_rolls", allowed, allowed) if best_count else 0)
         after = 0 if best_count else players - 1
         self._set(players_after=count_of(fields, "players_after", after, MAX_PLAYERS - 1))
         self._set(players_left=count_of(fields, "players_left", players, MAX_PLAYERS, least=2))
@@ -182,8 +181,10 @@ class BasicDice(Board):
                 if group >> seat & 1:
                     die = self.host.roll(turn_address(seat, self.turn_numbers[seat]), attempt, 1)
                     self.host.tell("piddle", seat)
-                    highest = (highest if die <= best else 0) | (die >= best) << seat
-                    best = max(best, die)
+                    if die > best:
+                        highest, best = 0, die
+                    if die == best:
+                        highest |= 1 << seat
             group, attempt = highest, attempt + 1
         return FIRST_OF[group]
 

@@ -11,7 +11,8 @@ MAX_PLAYERS = 8
 # The questions to a bot, to a handicap and to a game, in the order of `Family.questions`.
 SHOULD_ROLL, KEEP, CHOOSE = range(3)
 ON_BANK, ON_BUST = range(2)
-BEGIN, SETTLE, REMEMBER, PASS_ON = range(QUESTIONS := 4)
+BEGIN, SETTLE, REMEMBER, PASS_ON = range(4)
+QUESTIONS = 4  # the most that any of them is asked
 # The referees, which are asked as bots are. They stand in place of an entrant.
 HANDICAP, THE_GAME = -1, -2
 REFEREES = {HANDICAP: "the handicap", THE_GAME: "the game"}

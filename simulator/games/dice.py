@@ -81,10 +81,7 @@ class Roller:
     def __init__(self, hands: Sequence[Draw], faces: Throw = ()) -> None:
         self.hands, self.faces, self.is_fine = list(hands), faces, not faces
         self.is_by_throw = self.is_fine or len(faces) ** hands[-1].size > _MOST_IN_ORDER
-        sizes = [
-            hand.size and (count_throws(hand) if self.is_by_throw else len(faces) ** hand.size)
-            for hand in hands
-        ]
+        sizes = map(self._count_rolls, hands)
         self.outcomes = np.array([*sizes, *[0] * MOST_NUMBERED], np.int32)  # at least a vector
         # Where the rolls of each hand begin, in a table of all rolls.
         self.starts = np.cumsum([0, *self.outcomes[:-1]], dtype=np.int32)
@@ -96,6 +93,11 @@ class Roller:
         # A lane with no turn may come to one roll past the last.
         rows = [*(tables[hand] for hand in hands if hand in tables), np.zeros((1, 2), np.int32)]
         self.thresholds, self.aliases = np.concatenate(rows).T.copy()
+
+    def _count_rolls(self, hand: Draw) -> int:
+        if not hand.size:
+            return 0
+        return count_throws(hand) if self.is_by_throw else int(len(self.faces) ** hand.size)
 
     @staticmethod
     def numbered(faces: Throw, most: int) -> "Roller":
@@ -138,5 +140,6 @@ def _aliases(ways: list[int]) -> list[tuple[int, int]]:
         heights[tall] -= whole - heights[short]
         if heights[tall] <= whole:
             high.pop()
-            low += [tall] * (heights[tall] < whole)
+        if heights[tall] < whole:
+            low.append(tall)
     return table

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
-from itertools import product
+from itertools import combinations_with_replacement, product
 from typing import Any, NamedTuple
 
 from simulator.common.words import shortened
@@ -53,17 +53,23 @@ def _die(weights: tuple[tuple[Face, int], ...], name: str) -> Die:
 
 
 def _whole_weights(faces: Mapping[Face, Any]) -> tuple[tuple[Face, int], ...]:
+    shares: dict[Face, int | Fraction] = {}
     for face, weight in faces.items():
         if not isinstance(face, numbers.Integral | str):
             raise ValueError(f"a face must be a whole number or a name, but one is {face!r}")
         if not isinstance(weight, numbers.Real) or not 0 <= float(weight) < math.inf:
             raise ValueError(f"the weight of {face!r} must be 0 or more, but is {weight!r}")
-    exact = ((f, w if type(w) is int else Fraction(str(w))) for f, w in faces.items() if w)
-    shares = {face if isinstance(face, str) else int(face): share for face, share in exact}
+        if weight:
+            shares[face if isinstance(face, str) else int(face)] = _as_written(weight)
     if not shares:
         raise ValueError("a die needs a face")
     scale = math.lcm(*(share.denominator for share in shares.values()))
     return tuple((face, int(shares[face] * scale)) for face in sorted(shares, key=lowest_first))
+
+
+def _as_written(weight: Any) -> int | Fraction:
+    """So that 0.1 is a tenth, which the float is not."""
+    return weight if type(weight) is int else Fraction(str(weight))
 
 
 @cache
@@ -229,19 +235,12 @@ def _throws(draw: Draw) -> list[tuple[Throw, int]]:
 _kept_throws, _last_throws = lru_cache(1 << 12)(_throws), lru_cache(2)(_throws)
 
 
-def _falls(die: Die, count: int) -> list[tuple[tuple[Face, ...], int]]:
-    """Of so many dice of one kind, in the order of a dictionary."""
-    growing: list[tuple[tuple[Face, ...], int]] = [((), 1)]
-    done = []
-    for face, weight in die.weights:
-        before, growing = growing, []
-        for faces, ways in before:
-            left = count - len(faces)
-            done.append((faces + (face,) * left, ways * weight**left))
-            for times in range(left if face != die.weights[-1][0] else 0):
-                growing.append(
-                    (faces + (face,) * times, ways * math.comb(left, times) * weight**times)
-                )
-    places = {face: place for place, (face, _) in enumerate(die.weights)}
-    is_mixed = len({type(face) for face in places}) > 1
-    return sorted(done, key=(lambda fall: [places[f] for f in fall[0]]) if is_mixed else None)
+def _falls(die: Die, count: int) -> Iterator[tuple[tuple[Face, ...], int]]:
+    """Of so many dice of one kind, in the order of a dictionary, each with its ways."""
+    weights, orders = dict(die.weights), math.factorial(count)
+    for faces in combinations_with_replacement(weights, count):
+        ways = orders
+        for face in set(faces):
+            times = faces.count(face)
+            ways = ways // math.factorial(times) * weights[face] ** times
+        yield faces, ways

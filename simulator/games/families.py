@@ -55,8 +55,9 @@ class Family:
             if not question.optional
             or getattr(bot, question.method, None) is not getattr(self.base, question.method, None)
         }
-        # Where nothing is asked, a method of that name is the bot's own.
-        return {n: one for n, one in found.items() if n != CHOOSE or rules._throws.has_questions}
+        if CHOOSE in found and not rules._throws.has_questions:
+            del found[CHOOSE]  # where nothing is asked, a method of that name is the bot's own
+        return found
 
     @property
     def is_referee(self) -> bool:
@@ -167,8 +168,10 @@ _IN_A_RACE = _ROLL, _KEEP, Question("choose", _choose, True, _choose_compiled)
 _OF_FIVE_DICE = _ROLL, Question("keep", _keep_dice, False, _keep_dice_compiled)
 _OF_POINTS = Question("on_bank", _on_bank, True), Question("on_bust", _on_bust, True)
 _BETWEEN_TURNS = (
-    *(_start_from("begin"), Question("settle", _settle, True)),
-    *(_start_from("remember"), _start_from("pass_on")),
+    _start_from("begin"),
+    Question("settle", _settle, optional=True),
+    _start_from("remember"),
+    _start_from("pass_on"),
 )
 
 STATEFUL_GAMES = Family("game", "game", StatefulGame, RaceTurn, _BETWEEN_TURNS)

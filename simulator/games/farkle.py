@@ -36,8 +36,11 @@ class Farkle(Greedy):
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "zilch": {
-            **{"entry": 0, "least_bank": 300},
-            **{"bust_limit": 3, "bust_penalty": 500, "lowest_score": -2500},
+            "entry": 0,
+            "least_bank": 300,
+            "bust_limit": 3,
+            "bust_penalty": 500,
+            "lowest_score": -2500,
             "scoring": {"three_ones": 1000, "doubling": True, "no_score": 500, "two_triples": 0},
         }
     }

@@ -41,7 +41,9 @@ class Game:
     @property
     def admitted(self) -> tuple[str, ...]:
         """The families whose bots may be entered by name. Of two with one name, the first wins."""
-        return tuple(dict.fromkeys(self.families + ("race",) * self.is_race))
+        if self.is_race and "race" not in self.families:
+            return *self.families, "race"
+        return self.families
 
     @property
     def board(self) -> type[Board]:

@@ -58,7 +58,8 @@ class Hog(StatefulGame):
         if not (self.pig_out or self.swine_swap):
             return None
         own, *rivals = scores
-        own += self.pig_out * (turn.outcome == "bust")
+        if turn.outcome == "bust":
+            own += self.pig_out
         best = max(rivals)
         if self.swine_swap and (own == 2 * best or best == 2 * own):
             rivals[rivals.index(best)], own = own, best

@@ -18,6 +18,8 @@ from simulator.games.stateful_game import StatefulGame
 from simulator.games.tabulating import tabulate
 from simulator.games.throws import Throws
 
+_OF_THE_GRAPH = "dice", "faces", "hot_dice", "finish", "catch_up"  # of the rules of every race
+
 
 def throws_under(game: RaceGame, values: Mapping[str, Any]) -> Throws:
     """Runs the game's code in this process. Refuses a game that cannot be played."""
@@ -35,14 +37,7 @@ def throws_under(game: RaceGame, values: Mapping[str, Any]) -> Throws:
 
 def graph_rules(values: Mapping[str, Any], read: Collection[str] = ()) -> str:
     """Those that can bear on a turn's graph, for a game whose code reads these names."""
-    unread = {*FIRST_RULES, *LATER_RULES} - {
-        "dice",
-        "faces",
-        "hot_dice",
-        "finish",
-        "catch_up",
-        *read,
-    }
+    unread = {*FIRST_RULES, *LATER_RULES} - {*_OF_THE_GRAPH, *read}
     return repr({name: value for name, value in values.items() if name not in unread})
 
 
@@ -73,13 +68,14 @@ def under(game: RaceGame, values: Mapping[str, Any]) -> RaceGame:
 
 def _set_up_again(game: RaceGame, wanted: dict[str, Any]) -> None:
     args, named = vars(game)["_called_with"]
-    signature = inspect.signature(set_up := type(game).__init__)
+    signature = inspect.signature(type(game).__init__)
     call = signature.bind(game, *args, **(named | {n: wanted[n] for n in named.keys() & wanted}))
     call.arguments.update({name: wanted[name] for name in signature.parameters.keys() & wanted})
-    set_up(*call.args, **call.kwargs)
-    for name in (name for name, value in wanted.items() if _differ(getattr(game, name), value)):
-        cure = "Set it in the class or the config; `dice` and `faces` may also be properties"
-        raise BadGame(f"`{name}` is a house rule, but the game sets it as it is made. {cure}")
+    type(game).__init__(*call.args, **call.kwargs)
+    for name, value in wanted.items():
+        if _differ(getattr(game, name), value):
+            cure = "Set it in the class or the config; `dice` and `faces` may also be properties"
+            raise BadGame(f"`{name}` is a house rule, but the game sets it as it is made. {cure}")
 
 
 def _differ(one: Any, other: Any) -> bool:

@@ -27,22 +27,17 @@ class BadCall(Exception):
 
 def where(throw: Throw | None, state: Any = None) -> str:
     """The start of a sentence."""
-    parts = [f"for the throw {throw}"] * bool(throw)
-    parts += [f"in {shortened(repr(state), 200)}"] * (state is not None)
-    return f"{' '.join(parts)}, " * bool(parts)
+    parts = [f"for the throw {throw}"] if throw else []
+    if state is not None:
+        parts.append(f"in {shortened(repr(state), 200)}")
+    return f"{' '.join(parts)}, " if parts else ""
 
 
 def require_playable(throws: Throws) -> None:
     if not throws.points[np.isin(throws.source, throws.in_play)].any():
         raise BadGame("nothing scores, so nobody can finish. Give some throw a value")
-    size = len(throws.states)
-    safe = np.isin(np.arange(size), throws.in_play) & (throws.fails.sum(axis=1) == 0)
-    while True:
-        may_stay = throws.by_kind(np.logical_or, safe[throws.node])
-        if not safe[risky := throws.kind_node[~may_stay]].any():
-            break
-        safe[risky] = False
-    for node in np.flatnonzero(safe)[::-1].tolist():
+    if endless := _endless_nodes(throws):
+        node = endless[-1]
         if throws.question[node]:
             problem = "a turn need never end: some answers lead round in a circle"
             raise BadCall("choices", None, throws.states[node], problem)
@@ -58,6 +53,17 @@ def require_playable(throws: Throws) -> None:
         )
 
 
+def _endless_nodes(throws: Throws) -> list[int]:
+    """Those from which some way of playing goes on for ever, with no risk."""
+    safe = np.isin(np.arange(len(throws.states)), throws.in_play) & (throws.fails.sum(axis=1) == 0)
+    while True:
+        may_stay = throws.by_kind(np.logical_or, safe[throws.node])
+        risky = throws.kind_node[~may_stay]
+        if not safe[risky].any():
+            return np.flatnonzero(safe).tolist()
+        safe[risky] = False
+
+
 def largest_bank(throws: Throws, enough: int) -> float:
     """The most that one turn can bank, or else `enough`. It is 0 if every roll is forced."""
     most = np.full(len(throws.states), -math.inf)
@@ -65,8 +71,9 @@ def largest_bank(throws: Throws, enough: int) -> float:
     for _ in range(_LONGEST_PATH):
         before = most.copy()
         np.maximum.at(most, throws.source, throws.points + np.maximum(most[throws.node], at_once))
-        if (best := most[throws.starts].max()) < enough and np.array_equal(most, before):
-            return max(float(best), 0)
+        best = most[throws.starts].max()
         if best >= enough:
             break
+        if np.array_equal(most, before):
+            return max(float(best), 0)
     return enough

@@ -3,6 +3,7 @@
 The scalar kernel, the narrator and the solvers all run this code. A turn's graph is in `Throws`.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, get_args
 
@@ -37,7 +38,8 @@ NONE, EQUAL_TURNS, ONE_TURN, CHASE = range(4)
 BANKED, BUST, WIPED = range(len(OUTCOMES))
 NOBODY = -1
 # What is kept for each player between turns, beside the score.
-BUSTS_IN_A_ROW, MEMORY = range(KEPT_ROWS := 2)
+KEPT_ROWS = 2
+BUSTS_IN_A_ROW, MEMORY = range(KEPT_ROWS)
 NO_POINTS = 2**30 - 1  # is added to a referee's points, since a negative answer is a failure
 
 
@@ -125,7 +127,7 @@ class Race(Board):
         self.own_turns, self.before = np.zeros((2, MAX_PLAYERS), np.int64)
         self.table = self.contenders = 0  # the latter has a bit for each seat in a play-off
         self.leader = self.first_across = self.closing = NOBODY
-        self.halfway, highest = -(-rules.finish_line // 2), int(self.starts.argmax())
+        self.halfway, highest = math.ceil(rules.finish_line / 2), int(self.starts.argmax())
         is_halfway = self.starts[highest] >= self.halfway and not self.has_rounds
         self.starts_halfway = highest if is_halfway else NOBODY
         self.first_halfway = self.last_ahead = NOBODY
@@ -181,7 +183,8 @@ class Race(Board):
         for place in range(self.players - 1):
             rival = self.after(rival)
             turn._rivals[place] = score = self.scores[rival]
-            best, most = rival if score > most else best, max(most, score)
+            if score > most:
+                best, most = rival, score
         turn.score, turn.best_rival = self.scores[self.seat], most
         turn._kept, turn._rival_kept = self.all_kept(self.seat), self.all_kept(best)
         turn.need, turn.chasing = self.need(), self.leader != NOBODY
@@ -192,14 +195,15 @@ class Race(Board):
 
     def all_kept(self, seat: int) -> Any:
         number = 0
-        for row in range(KEPT_ROWS if self.keeps_more else 0):
-            number = number * self.kept_sizes[row] + self.kept[row, seat]
+        if self.keeps_more:
+            for row in range(KEPT_ROWS):
+                number = number * self.kept_sizes[row] + self.kept[row, seat]
         return number
 
     def need(self) -> Any:
-        return (
-            self.finish_line if self.leader == NOBODY else self.scores[self.leader] + self.catch_by
-        )
+        if self.leader == NOBODY:
+            return self.finish_line
+        return self.scores[self.leader] + self.catch_by
 
     def has_line(self) -> bool:
         return not (self.has_rounds or (self.plays_off and self.contenders != 0))
@@ -247,7 +251,8 @@ class Race(Board):
         else:
             roll = throws.dice.starts[node] + self.roll(node)
             offer = throws.offers[roll]
-            turn._throw = throws.thrown[roll] if offer > WIPES else turn._throw
+            if offer > WIPES:
+                turn._throw = throws.thrown[roll]
         if self.is_exact:
             return within(throws, offer, turn.need - turn.score - turn.total)
         return offer
@@ -259,7 +264,8 @@ class Race(Board):
             return 0
         self.turn.hot_dice, self.turn._offer = False, offer
         choice = self.ask(question)
-        self.answered += is_question != 0
+        if is_question:
+            self.answered += 1
         return choice
 
     def come_to(self, node: int, total: int, hot_dice: Any) -> None:
@@ -274,10 +280,8 @@ class Race(Board):
         self.extra_turns += self.first_across != NOBODY
         if outcome == BANKED:
             self.host.count_bank(self.seat, turn.score, turn.best_rival, turn.total)
-        elif outcome == BUST:
-            turn.rolls -= (
-                turn.dice_left > 0
-            )  # referees see the position before the throw that busts
+        elif outcome == BUST and turn.dice_left > 0:
+            turn.rolls -= 1  # referees see the position before the throw that busts
 
     # The step between turns.
 
@@ -317,23 +321,28 @@ class Race(Board):
 
     def ask_the_game(self, outcome: int) -> bool:
         """Returns whether it has changed a score."""
-        turn, host, seat, has_changed = self.turn, self.host, self.seat, False
+        turn, host, seat = self.turn, self.host, self.seat
         turn._outcome, turn._landed = outcome + 1, self.scores[seat]
         if host.has_ruling(THE_GAME, REMEMBER):
             self.kept[MEMORY, seat] = host.ask_referee(THE_GAME, REMEMBER)
         if host.has_ruling(THE_GAME, PASS_ON):
             self.table = host.ask_referee(THE_GAME, PASS_ON)
-        for place in range(self.players if host.has_ruling(THE_GAME, SETTLE) else 0):
-            turn._offer, self.before[seat] = place, self.scores[seat]
-            self.scores[seat] = max(
-                host.ask_referee(THE_GAME, SETTLE) - NO_POINTS, self.lowest_score
-            )
+        has_changed = host.has_ruling(THE_GAME, SETTLE) and self.ask_for_scores()
+        if seat == self.leader:  # made so on another's turn; this one may have cost them
+            self.before[seat], has_changed = turn.score, True
+        return has_changed
+
+    def ask_for_scores(self) -> bool:
+        """The game settles one at a time. Returns whether any has changed."""
+        seat, has_changed = self.seat, False
+        for place in range(self.players):
+            self.turn._offer, self.before[seat] = place, self.scores[seat]
+            score = self.host.ask_referee(THE_GAME, SETTLE) - NO_POINTS
+            self.scores[seat] = max(score, self.lowest_score)
             if self.scores[seat] != self.before[seat]:
-                host.tell("settled", seat)
+                self.host.tell("settled", seat)
                 has_changed = True
             seat = self.after(seat)
-        if self.seat == self.leader:  # made so on another's turn; this one may have cost them
-            self.before[self.seat], has_changed = turn.score, True
         return has_changed
 
     def find_leader(self, has_led: bool) -> None:
@@ -365,16 +374,20 @@ class Race(Board):
     def next_seat(self) -> int:
         """`NOBODY` once the game is over, and `leader` has won."""
         seat = self.after(self.seat)
-        if self.has_line():
-            return seat if seat != self.closing else self.play_off() if self.plays_off else NOBODY
-        return self.play_off() if self.is_last_turn() else self.contender_from(seat)
+        if not self.has_line():
+            return self.play_off() if self.is_last_turn() else self.contender_from(seat)
+        if seat != self.closing:
+            return seat
+        return self.play_off() if self.plays_off else NOBODY
 
     def play_off(self) -> int:
         """Returns its first seat, or `NOBODY` if one player has the best score alone."""
         best, tied, count = self.best_contender(NOBODY), 0, 0
         for seat in range(self.players):
             if self.contends(seat) and self.scores[seat] == best:
-                tied, count, self.leader = tied | 1 << seat, count + 1, seat
+                tied |= 1 << seat
+                count += 1
+                self.leader = seat
         if count == 1:
             return NOBODY
         self.contenders = tied
@@ -402,7 +415,10 @@ class Race(Board):
         ahead, best = 0, self.scores[0]
         for seat in range(1, self.players):
             score = self.scores[seat]
-            ahead = seat if score > best else NOBODY if score == best else ahead
+            if score == best:
+                ahead = NOBODY
+            if score > best:
+                ahead = seat
             best = max(best, score)
         self.leads += (ahead != NOBODY) & (ahead != self.last_ahead)
         self.last_ahead = self.last_ahead if ahead == NOBODY else ahead

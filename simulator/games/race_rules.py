@@ -109,6 +109,6 @@ def _require_harmony(rules: RaceRules) -> None:
     if race.ties == "play_off" and rules.catch == "match" and not race.rounds:
         problem = "under `catch: match` an equal score takes the lead, so no tie is played off"
         raise Refusal(f"{problem}. Add `catch: beat`.")
-    for name in ("entry", "least_bank") if is_exact else ():
-        if getattr(rules, name) > rules.target:
+    for name in "entry", "least_bank":
+        if is_exact and getattr(rules, name) > rules.target:
             raise Refusal(f"under `finish: exact` nobody can bank a `{name}` over the target.")

@@ -1,6 +1,6 @@
 """The position in a race as a bot sees it, which a user can also build."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -186,7 +186,8 @@ def _log_row(turn: Any) -> tuple[int, ...]:
 
 def _show_scores(turn: RaceTurn, given: Mapping[str, Any]) -> None:
     rules, line = turn.rules, turn.rules.finish_line
-    if not 0 < (others := len(given.get("rivals", [0]))) < MAX_PLAYERS:
+    others = len(given.get("rivals", [0]))
+    if not 0 < others < MAX_PLAYERS:
         raise InputError(f"`rivals` must have 1 to {MAX_PLAYERS - 1} scores, but has {others}.")
     players = count_of(given, "players", 1 + others, MAX_PLAYERS, least=2)
     score_of = partial(count_of, least=rules._race.lowest_score)
@@ -194,7 +195,7 @@ def _show_scores(turn: RaceTurn, given: Mapping[str, Any]) -> None:
     # Under `equal_turns` the first seat never answers a player who has crossed.
     usual = 2 if is_chasing and rules.catch_up == "equal_turns" else 1
     seat = count_of(given, "seat", usual, players, least=1)
-    starts = [*rules._starts(players), *[0] * players][:players]
+    starts = _padded(rules._starts(players), players)
     rivals = [*starts[seat:], *starts[: seat - 1]]
     if "rivals" in given:
         rivals = [score_of({"rivals": score}, "rivals", 0) for score in given["rivals"]]
@@ -202,14 +203,20 @@ def _show_scores(turn: RaceTurn, given: Mapping[str, Any]) -> None:
         rivals = [score_of(given, "best_rival", 0)] * (players - 1)
     best = max(rivals, default=0)
     score, total = score_of(given, "score", starts[seat - 1]), count_of(given, "total", 0)
-    need, chasing = best + (rules.catch == "beat") if best >= line else line, best >= line
+    chasing = best >= line
+    need = best + (rules.catch == "beat") if chasing else line
     if rounds := rules._race.rounds:
         is_last = (given.get("turn_number", 1), seat) == (rounds, players)
-        need, chasing = best + 1 if is_last else OUT_OF_REACH, is_last and score <= best
+        need = best + 1 if is_last else OUT_OF_REACH
+        chasing = is_last and score < need
     turn._set(players=players, seat=seat, score=score, total=total, best_rival=best, need=need)
     turn._set(chasing=chasing, would_lead=score + total >= need)
     turn._set(turn_number=count_of(given, "turn_number", 1), rolls=count_of(given, "rolls", 1))
-    turn._rivals[: players - 1] = [*rivals, *[0] * players][: players - 1]
+    turn._rivals[: players - 1] = _padded(rivals, players - 1)
+
+
+def _padded(scores: Sequence[int], length: int) -> list[int]:
+    return [*scores[:length], *[0] * (length - len(scores))]
 
 
 def _show_dice(turn: RaceTurn, given: dict[str, Any], is_any_race: bool) -> None:

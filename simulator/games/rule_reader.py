@@ -18,6 +18,8 @@ from simulator.config.values import (
 )
 from simulator.games.rules import BILLION, Rule, Rules, values_of
 
+_A_LIST = re.compile(r"\[|,(?!000\b)")  # so not `1,000`
+
 
 class RuleReader:
     def __init__(
@@ -41,21 +43,13 @@ class RuleReader:
 
     def _known(self, given: Any) -> dict[str, Any]:
         if isinstance(given, Mapping):
-            grouped: dict[Any, Any] = {}
-            for key, value in given.items():
-                group, _, inner = str(key).partition(".")
-                if group in grouped and not (inner and isinstance(grouped[group], Mapping)):
-                    raise Refusal(f"`{group}` is set twice. Remove one.", (key,))
-                grouped[group] = {**grouped.get(group, {}), inner: value} if inner else value
-            given = grouped
+            given = _grouped(given)
             for group, rule in self._rules.items():
                 for inner in (rule.members.keys() & given.keys()) - self._rules.keys():
-                    raise Refusal(
-                        f"`{inner}` belongs in a group. Write `{group}.{inner}`.", (inner,)
-                    )
-        return keyed(
-            f"{self._title} rule", given, [*self._rules, *["preset"] * bool(self._presets)]
-        )
+                    problem = f"`{inner}` belongs in a group"
+                    raise Refusal(f"{problem}. Write `{group}.{inner}`.", (inner,))
+        known = [*self._rules, "preset"] if self._presets else [*self._rules]
+        return keyed(f"{self._title} rule", given, known)
 
     def _read(
         self, rules: Mapping[str, Rule], before: dict[str, Any], given: Mapping[str, Any]
@@ -82,9 +76,7 @@ class RuleReader:
                 return _choice(name, rule, value)
             case "wholes":
                 return _wholes(name, value, -BILLION)
-            case "head_start" if isinstance(value, list | tuple) or re.search(
-                r"\[|,(?!000\b)", str(value)
-            ):
+            case "head_start" if isinstance(value, list | tuple) or _A_LIST.search(str(value)):
                 return _wholes(name, unless_a_list(name, value), 0)
             case "head_start":
                 return whole(name, value, 0, BILLION)
@@ -102,6 +94,17 @@ def as_typed(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"[{', '.join(map(as_typed, value))}]"
     return str(value).lower() if isinstance(value, bool | None) else str(value)
+
+
+def _grouped(given: Mapping[Any, Any]) -> dict[str, Any]:
+    """With a key such as `scoring.straight` moved into its group."""
+    grouped: dict[str, Any] = {}
+    for key, value in given.items():
+        group, _, inner = str(key).partition(".")
+        if group in grouped and not (inner and isinstance(grouped[group], Mapping)):
+            raise Refusal(f"`{group}` is set twice. Remove one.", (key,))
+        grouped[group] = {**grouped.get(group, {}), inner: value} if inner else value
+    return grouped
 
 
 def _is_none(value: Any) -> bool:
@@ -122,9 +125,8 @@ def _choice(name: str, rule: Rule, value: Any) -> Any:
                 f"`{name}` needs a name, not {shown(value)}. Choose from {', '.join(choices)}."
             )
         return rule.default if as_switch(value) else "none"
-    return choices[
-        word(name, as_typed(value) if isinstance(value, int | float) else value, choices)
-    ]
+    typed = as_typed(value) if isinstance(value, int | float) else value
+    return choices[word(name, typed, choices)]
 
 
 def _wholes(name: str, value: Any, least: int) -> tuple[int, ...]:

@@ -109,8 +109,10 @@ def _inherited(subject: Any, name: str, hint: Any) -> Any:
     limits = getattr(hint, "__metadata__", [None])[0]
     if isinstance(limits, Range) and limits.holds(getattr(subject, name)):
         return hint
-    ours = (cls for cls in reversed(type(subject).__mro__) if cls.__module__.startswith(_OURS))
-    return next(filter(None, (inspect.get_annotations(cls).get(name) for cls in ours)), hint)
+    for cls in reversed(type(subject).__mro__):
+        if cls.__module__.startswith(_OURS) and name in inspect.get_annotations(cls):
+            return inspect.get_annotations(cls)[name]
+    return hint
 
 
 _KINDS = {
@@ -128,11 +130,9 @@ def _rule(name: str, hint: Any, default: Any) -> Rule:
         note = hint.__metadata__[0]
         if isinstance(note, Range):
             return Rule("whole", default, note)
-        return (
-            Rule(note, default)
-            if note in ("head_start", "handicap")
-            else _rule(name, hint.__origin__, default)
-        )
+        if note in ("head_start", "handicap"):
+            return Rule(note, default)
+        return _rule(name, hint.__origin__, default)
     if get_origin(hint) is Literal:
         return Rule("word", default, choices=get_args(hint))
     if dataclasses.is_dataclass(default):
@@ -193,8 +193,8 @@ def flattened(rules: Any) -> dict[str, Any]:
     """Each rule's value, with dotted names for those within a group."""
     flat: dict[str, Any] = {}
     for name, value in values_of(rules).items():
-        is_group = dataclasses.is_dataclass(value)
-        flat |= (
-            {f"{name}.{k}": v for k, v in flattened(value).items()} if is_group else {name: value}
-        )
+        if dataclasses.is_dataclass(value):
+            flat |= {f"{name}.{inner}": one for inner, one in flattened(value).items()}
+        else:
+            flat[name] = value
     return flat

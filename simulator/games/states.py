@@ -54,10 +54,10 @@ def matching(states: Sequence[Any], given: Mapping[str, Any]) -> list[int]:
             cure = suggestion(name, fields) if fields else "This game keeps none."
             raise InputError(f"the state has no `{shortened(name)}`. {cure}")
         texts = {place: as_text(getattr(states[place], name)) for place in places}
-        if not (places := [p for p in places if _folded(texts[p]) == _folded(as_text(value))]):
-            some = ", ".join(
-                f"`{text}`" for text in list(dict.fromkeys(texts.values()))[:_EXAMPLES]
-            )
+        places = [place for place in places if _folded(texts[place]) == _folded(as_text(value))]
+        if not places:
+            examples = list(dict.fromkeys(texts.values()))[:_EXAMPLES]
+            some = ", ".join(f"`{text}`" for text in examples)
             problem = f"no turn comes to such a state with `{name}={shortened(as_text(value))}`"
             raise InputError(f"{problem}. It can be {some}, for example.")
     return places

@@ -144,12 +144,15 @@ class _Finder:
         for keep in keeps:
             if not isinstance(keep, Keep):
                 shown = shortened(repr(answer))
-                cure = ". A state goes in `Keep(points, then=state)`" * (node.state is not None)
+                cure = "" if node.state is None else ". A state goes in `Keep(points, then=state)`"
                 raise _Wrong(f"`score` returns {shown}. {_RETURNS}, all in whole numbers{cure}")
             dice = _checked(keep, throw)
             options.append((self.edge(node, keep, len(dice) == len(throw)), dice))
-        if len(options) < 2:
-            return ((options[0][0],), (dice,)) if options else (BUSTS, ())
+        if not options:
+            return BUSTS, ()
+        if len(options) == 1:
+            edge, dice = options[0]
+            return (edge,), (dice,)
         # Of two options that differ only in forcing a roll, the free one is kept.
         options.sort(key=lambda option: (-option[0].points, len(option[1]), option[0].must_roll))
         best: dict[Any, tuple[Edge, Throw]] = {}
@@ -258,9 +261,8 @@ class _WithState(_Finder):
             for state in islice(states, MOST_STATES + 1):
                 starts.append(self._number(state, ends=False))
                 self._values.clear()
-                if (node := self.nodes[starts[-1]]).payout or not (
-                    node.hand.size or node.is_question
-                ):
+                node = self.nodes[starts[-1]]
+                if node.payout or node.is_end:
                     raise _Wrong(f"{state} has no dice, or a payout. A turn cannot begin so")
             if not starts:
                 raise _Wrong("`starts` is empty. Give it the state in which a turn begins")
@@ -275,17 +277,17 @@ class _WithState(_Finder):
 
     def rulings(self) -> list[int]:
         """Less those that change nothing, whatever the position, as when a house rule is off."""
-        game, unread, idle = self.game, _Unread(), []
         methods = {BEGIN: "begin", SETTLE: "settle", REMEMBER: "remember", PASS_ON: "pass_on"}
-        for question, name in methods.items():
-            if getattr(type(game), name) is getattr(StatefulGame, name):
-                idle.append(question)
-            with suppress(Exception, _Read):
-                if question == SETTLE:
-                    idle += [question] * (game.settle(unread, unread) is None)
-                else:
-                    idle += [question] * (getattr(game, name)(unread) == self.nodes[0].state)
-        return [question for question in methods if question not in idle]
+        return [question for question, name in methods.items() if not self._is_idle(name)]
+
+    def _is_idle(self, method: str) -> bool:
+        if getattr(type(self.game), method) is getattr(StatefulGame, method):
+            return True
+        with suppress(Exception, _Read):
+            if method == "settle":
+                return self.game.settle(_Unread(), _Unread()) is None
+            return bool(getattr(self.game, method)(_Unread()) == self.nodes[0].state)
+        return False
 
     def answer(self, node: Node, throw: Throw) -> Any:
         return self.game.score(throw, node.state)
@@ -304,8 +306,7 @@ class _WithState(_Finder):
         keep = result if isinstance(result, Keep) else Keep(0, must_roll=True, then=result)
         _checked(keep, ())
         edge = self.edge(node, keep, False)._replace(choice=choice)
-        after = self.nodes[edge.node]
-        has_ended = keep is not result and not (after.hand.size or after.is_question)
+        has_ended = keep is not result and self.nodes[edge.node].is_end
         return edge._replace(must_roll=False) if has_ended else edge
 
     def _number(self, state: Any, ends: bool) -> int:
@@ -328,7 +329,8 @@ class _WithState(_Finder):
                 wanted = f"a dict of up to {MOST_OPTIONS} answers, each with its state"
                 raise _Wrong(f"`choices` returns {shortened(repr(choices))}. Return {wanted}")
         with _calling("hand", state):
-            node.hand = node.hand if ends or choices else as_draw(self.game.hand(state))
+            if not (ends or choices):
+                node.hand = as_draw(self.game.hand(state))
             if node.hand.size > MOST_DICE:
                 raise _Wrong(f"`hand` has {node.hand.size} dice, and the limit is {MOST_DICE}")
         node.payout, node.is_question = int(node.payout), bool(choices)
@@ -338,7 +340,8 @@ class _WithState(_Finder):
             raise _Wrong(f"{problem}. Throw fewer dice, or keep less in the state")
         self._numbers[state, ends] = len(self.nodes)
         self.nodes.append(node)
-        self._unexplored += [(node, choices)] * bool(choices or node.hand.size)
+        if not node.is_end:
+            self._unexplored.append((node, choices))
         return len(self.nodes) - 1
 
     def _require_small(self, state: Any) -> None:

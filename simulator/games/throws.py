@@ -47,6 +47,10 @@ class Node:
     menus: list[int] = field(default_factory=list)  # by throw: its place in `ways`
     taken: list[tuple[Throw, ...]] = field(default_factory=list)  # by throw, then by option
 
+    @property
+    def is_end(self) -> bool:
+        return not (self.hand.size or self.is_question)
+
 
 class Throws:
     """The offers with a choice come first, and end at `choices`."""
@@ -58,8 +62,9 @@ class Throws:
         self.starts, self.start = np.array(starts, np.int32), starts[0]
         self.dice_left = np.array([node.hand.size for node in nodes], np.int32)  # all by node
         self.payout = np.array([node.payout for node in nodes], np.int32)
-        self.is_end = np.array([not (n.hand.size or n.is_question) for n in nodes], np.int32)
-        self.has_state = isinstance(kind := nodes[self.start].state, tuple)
+        self.is_end = np.array([node.is_end for node in nodes], np.int32)
+        kind = nodes[self.start].state
+        self.has_state = isinstance(kind, tuple)
         record = record_class(type(kind).__name__, kind._fields) if self.has_state else None
         self.states = [record and record(*node.state) for node in nodes]
         numbers = self._list_offers(nodes, is_exact)
@@ -76,9 +81,12 @@ class Throws:
         found: list[Any] = [(n, menu) for n, node in enumerate(nodes) for menu in node.ways]
         found = [(n, menu) for n, menu in found if isinstance(menu, tuple)]
         poorer = {}
-        for n, menu in found if is_exact else ():  # what is left of an offer is an offer too
-            poorer[n, menu] = n, tuple(edge for edge in menu if edge.points < _richest(menu))
-            found += [poorer[n, menu]] * bool(poorer[n, menu][1])
+        if is_exact:  # what is left of an offer is an offer too, which this loop comes to in turn
+            for n, menu in found:
+                rest = tuple(edge for edge in menu if edge.points < _richest(menu))
+                poorer[n, menu] = n, rest
+                if rest:
+                    found.append((n, rest))
         ordered = sorted(dict.fromkeys(found), key=lambda key: len(key[1]) == 1)
         offer_of = {key: offer for offer, key in enumerate(ordered, WIPES + 1)}
         lengths = [0, 0, *(len(menu) for _, menu in ordered)]
@@ -98,10 +106,8 @@ class Throws:
             if nodes[n].is_question
         }
         numbers = [[offer_of.get((n, m), m) for m in node.ways] for n, node in enumerate(nodes)]
-        asked = (
-            offers[0] if n.is_question else 0 for n, offers in zip(nodes, numbers, strict=True)
-        )
-        self.question = np.fromiter(asked, np.int32)  # by node: its offer, or 0
+        asked = [numbers[n][0] if node.is_question else 0 for n, node in enumerate(nodes)]
+        self.question = np.array(asked, np.int32)  # by node: its offer, or 0
         self.has_questions = bool(self.answers)
         return numbers  # type: ignore[return-value]
 
@@ -130,9 +136,10 @@ class Throws:
         self._taken = [(), *(known.setdefault(t, t) for node in nodes for t in node.taken)]
         self.sets_aside = any(map(any, known))
         self.thrown = np.zeros(self.dice.outcomes.sum() + 1, np.int32)  # by `starts[node] + roll`
-        for n in (n for n, node in enumerate(nodes) if node.menus):
-            rolls = slice(self.dice.starts[n], self.dice.starts[n + 1])
-            self.thrown[rolls] = self.first_throw[n] + np.array(self.dice.throw_numbers(n))
+        for n, node in enumerate(nodes):
+            if node.menus:
+                rolls = slice(self.dice.starts[n], self.dice.starts[n + 1])
+                self.thrown[rolls] = self.first_throw[n] + np.array(self.dice.throw_numbers(n))
         self.offers = self.throw_offer[self.thrown]  # likewise
 
     def _digest(self, nodes: Sequence[Node]) -> str:
@@ -173,10 +180,11 @@ class Throws:
         return _options(self, offer, dice)
 
     def throw(self, number: int) -> Throw:
+        if not number:
+            return ()
         node = int(np.searchsorted(self.first_throw, number, "right")) - 1
-        return (
-            number and throws_of(self.dice.hands[node])[number - self.first_throw[node]][0]
-        ) or ()
+        faces: Throw = throws_of(self.dice.hands[node])[number - self.first_throw[node]][0]
+        return faces
 
     def number_of(self, node: int, faces: Sequence[Any]) -> int:
         """Of the first throw with these faces, in any order. Raises `KeyError` if there is none."""
@@ -204,18 +212,18 @@ class Throws:
 
     def by_kind(self, best: np.ufunc, by_option: NDArray[Any]) -> NDArray[Any]:
         """The best of each kind's options."""
-        by_offer = (
-            best.reduceat(by_option, self.first_option[2:-1]) if len(by_option) else by_option
-        )
+        by_offer = best.reduceat(by_option, self.first_option[2:-1])
         return np.asarray(by_offer[self.kind_offer - 2])
 
     @cached_property
     def in_play(self) -> list[int]:
         """The nodes that a turn can come to, ends aside."""
         reached = np.isin(np.arange(len(self.states)), self.starts)
-        while not reached[following := self.node[reached[self.source]]].all():
+        while True:
+            following = self.node[reached[self.source]]
+            if reached[following].all():
+                return np.flatnonzero(reached & (self.is_end == 0)).tolist()
             reached[following] = True
-        return np.flatnonzero(reached & (self.is_end == 0)).tolist()
 
     @cached_property
     def usual_run(self) -> tuple[float, float]:
@@ -252,7 +260,7 @@ def _options(throws: Throws, offer: int, dice: Any) -> tuple[Option, ...]:
             bool(throws.must_roll[n]),
             faces,
             throws.states[node],
-            int(node) * throws.has_state,
+            int(node) if throws.has_state else 0,
         )
         for n, node, faces in zip(numbers, throws.node[numbers], taken, strict=True)
     )
