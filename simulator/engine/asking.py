@@ -1,5 +1,6 @@
 """How the players in a batch of games are asked. All but `__init__` is compiled."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from simulator.games.dice import WORD, turn_address
 from simulator.games.turn import first_draw
 
 _OFF_THE_GRID = -(2**29)
+_LARGEST_CELL = 255
 
 
 class Asker:
@@ -116,12 +118,12 @@ class Question:
         self.grids, self.covers = np.zeros((2, SLOTS), np.int64)
         self.layouts = np.zeros((SLOTS, len(FIELDS), 2), np.int32)
         self.layout = layout = np.zeros((len(FIELDS), 2), np.int32)
-        self.score, self.rival, self.need, self.chasing, self.seat, self.turn_number, self.busts = (
-            Axis(layout, field) for field in FIELDS[:7]
-        )
-        self.offer, self.node, self.hot_dice, self.rolls, self.total, self.would_lead = (
-            Axis(layout, field) for field in FIELDS[7:]
-        )
+        axis = partial(Axis, layout)
+        self.score, self.rival, self.need = axis("score"), axis("best_rival"), axis("need")
+        self.chasing, self.seat, self.busts = axis("chasing"), axis("seat"), axis("busts")
+        self.turn_number, self.rolls, self.total = axis("turn_number"), axis("rolls"), axis("total")
+        self.offer, self.node, self.hot_dice = axis("_offer"), axis("_node"), axis("hot_dice")
+        self.would_lead = axis("would_lead")
         self.row, self.cell, self.found, self.missing = columns(4)
         (self.unsure,), self.vectors_unsure = columns(1), 0  # by their first lanes
         self.slot = self.cells = self.first_row = 0
@@ -190,6 +192,7 @@ class Question:
             found = cells[cell]  # another lane may just have asked
             if found == UNKNOWN:
                 found = self.turns.ask(lane) + self.offset
-                if cell != UNKNOWN and not self.batch.host.turn._reads & ~covers and not found >> 8:
+                is_covered = (self.batch.host.turn._reads & ~covers) == 0
+                if cell != UNKNOWN and is_covered and 0 <= found <= _LARGEST_CELL:
                     cells[cell] = found
             self.found[lane] = found

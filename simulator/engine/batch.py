@@ -3,6 +3,7 @@
 Scores are counted in `unit`s, and turn totals in the throws' `step`s, which are `ratio` units each.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -46,9 +47,10 @@ class Batch:
         self.board, self.host, self.players = board, board.host, board.players
         self.unit, self.step = score_unit(rules, board.players), rules._throws.step
         self.ratio, self.is_scaled = self.step // self.unit, self.step != self.unit
-        self.line, self.debt = -(-rules.finish_line // self.unit), deepest_debt(rules, self.players)
-        self.least = -(-rules.least_bank // self.step)
-        self.least_at_first = max(self.least, -(-rules.entry // self.step))
+        self.line = math.ceil(rules.finish_line / self.unit)
+        self.debt = deepest_debt(rules, self.players)
+        self.least = math.ceil(rules.least_bank / self.step)
+        self.least_at_first = max(self.least, math.ceil(rules.entry / self.step))
         self.rotations = self.host.deals.rotations
         self.has_debts, self.is_shuffled = bool(self.debt), self.rotations > 2
         self.tables = 0  # that share the dice, or 0 for one that plays alone
@@ -84,7 +86,8 @@ class Batch:
         for games in vectors(self.count):
             number = self.deal[games] * self.rotations + self.rotation[games] - skipped
             is_game = (number >= 0) & (number < last - first) & (games < self.count)
-            self.last_turn[games] = is_game & (self.table[games] < max(self.tables, 1)) & NEVER
+            has_table = self.table[games] < max(self.tables, 1)
+            self.last_turn[games] = where(is_game & has_table, NEVER, 0)
             self.leader[games] = self.first_across[games] = self.last_ahead[games] = NOBODY
             self.ending[games], self.first_halfway[games] = NO_CHANGE, self.board.starts_halfway
             self.catches[games] = self.leads[games] = 0
@@ -97,8 +100,9 @@ class Batch:
                 if self.board.counts_busts:
                     self.busts[seat][games] = 0
             self.start_states(seat)
-        for games in vectors(self.count if self.players > 2 else 0):
-            self.compare_scores(games)
+        if self.players > 2:
+            for games in vectors(self.count):
+                self.compare_scores(games)
         if self.is_shuffled:
             self.list_seats()
 
@@ -113,18 +117,13 @@ class Batch:
         """Give the lanes of so many deals their seats and dice. `rotation` is for one lane each."""
         deals, needs_luck = self.host.deals, 0
         self.count = count * self.width
-        for games in vectors(count if self.width == 1 else 0):
-            self.deal[games], self.table[games], self.rotation[games] = games, 0, rotation
-            self.order[games] = deals.rotated(deals.circle_of(0), rotation)
-        for deal in range(count if self.width > 1 else 0):
-            circle = deals.circle_of(self.first_deal + deal)
-            for lanes in vectors(self.width):
-                games = lanes_from(deal * self.width + lanes.first)
-                # Vectors cannot divide, but only tables for two share a batch.
-                table = spread(0) if self.is_shuffled else lanes >> (self.rotations == 2)
-                self.rotation[games] = min(lanes - table * self.rotations, self.rotations - 1)
-                self.deal[games], self.table[games] = deal, table
-                self.order[games] = deals.rotated(circle, self.rotation[games])
+        if self.width == 1:
+            for games in vectors(count):
+                self.deal[games], self.table[games], self.rotation[games] = games, 0, rotation
+                self.order[games] = deals.rotated(deals.circle_of(0), rotation)
+        else:
+            for deal in range(count):
+                self.seat_lanes(deal)
         for slot in range(SLOTS):
             needs_luck |= self.reads_all[slot]
         for games in vectors(self.count):
@@ -134,9 +133,21 @@ class Batch:
                 self.luck_low[games] = self.word_of(games, LUCK_LOW)
                 self.luck_high[games] = self.word_of(games, LUCK_HIGH)
 
+    def seat_lanes(self, deal: int) -> None:
+        circle = self.host.deals.circle_of(self.first_deal + deal)
+        for lanes in vectors(self.width):
+            games = lanes_from(deal * self.width + lanes.first)
+            # Vectors cannot divide, but tables that share a batch have one rotation or two.
+            table = spread(0) if self.is_shuffled else lanes >> self.rotations - 1
+            self.rotation[games] = min(lanes - table * self.rotations, self.rotations - 1)
+            self.deal[games], self.table[games] = deal, table
+            self.order[games] = self.host.deals.rotated(circle, self.rotation[games])
+
     def sit_down(self, game: int) -> None:
         """Give the host this game's players, where tables share the batch."""
-        for slot in range(2 if self.tables else 0):
+        if not self.tables:
+            return
+        for slot in range(2):
             guest, calls = self.guests[self.table[game], slot], self.host.calls[slot, SHOULD_ROLL]
             self.host.heartbeat[TABLE] = guest[TABLE_AT]
             self.host.entrants[slot] = guest[ENTRANT_AT]
@@ -147,17 +158,22 @@ class Batch:
 
     def start_states(self, slot: int) -> None:
         words, states = self.state_words[slot], array_at(self.states[slot], "int64")
-        for game in range(self.count if words else 0):
+        if not words:
+            return
+        for game in range(self.count):
             for word in range(words):
                 states[game * words + word] = array_at(self.first_state[slot], "int64")[word]
 
     def state_of(self, slot: int, game: int, usual: int) -> Any:
         """The address of a bot's state in a game, or the usual one if it keeps none."""
-        return self.states[slot] + 8 * self.state_words[slot] * game or usual
+        address = self.states[slot] + 8 * self.state_words[slot] * game
+        return address if self.states[slot] else usual
 
     def pass_the_dice(self) -> None:
         self.seat = self.board.after(self.seat)
-        self.turns, self.turn_number = self.turns + 1, self.turn_number + (self.seat == 0)
+        self.turns += 1
+        if self.seat == 0:
+            self.turn_number += 1
         self.best_rival = self.board.after(self.seat) if self.players == 2 else MAX_PLAYERS
 
     def compare_scores(self, games: Any) -> tuple[Any, Any]:
@@ -168,9 +184,8 @@ class Batch:
             ahead, second = where(score > best, seat, ahead), max(second, min(best, score))
             best = max(best, score)
         if self.players > 2:
-            self.scores[MAX_PLAYERS][games] = where(
-                ahead == self.board.after(self.seat), second, best
-            )
+            is_next_ahead = ahead == self.board.after(self.seat)
+            self.scores[MAX_PLAYERS][games] = where(is_next_ahead, second, best)
         return ahead, best > second
 
     def number_of(self, game: int) -> Any:

@@ -64,7 +64,7 @@ class Counter:
     def count_drama(self, board: Any, block: int) -> None:
         drama, second = self.drama[block], board.lowest_score
         for seat in range(board.players):
-            second = max(second, board.scores[seat]) if seat != board.leader else second
+            second = second if seat == board.leader else max(second, board.scores[seat])
         drama[count.DECIDED] += 1
         drama[count.COMEBACKS] += (board.first_halfway != board.leader) & (board.first_halfway >= 0)
         drama[count.LEAD_CHANGES] += board.leads - 1 if board.leads else 0
@@ -83,8 +83,11 @@ class Counter:
             results = self.results[entrant, block]
             results[count.WINS] += place == 1
             results[count.PLACES] += place
-            results[count.LASTS] += (beaten == 0) * SHARE_OF_LAST[level]
-            from_first = seat - board.first_seat + (seat < board.first_seat) * board.players
+            share = SHARE_OF_LAST[level]
+            results[count.LASTS] += 0 if beaten else share
+            from_first = seat - board.first_seat
+            if from_first < 0:
+                from_first += board.players
             self.seat_wins[block, from_first] += place == 1
 
     def record(self, board: Any, row: int, finished: bool) -> None:
@@ -96,6 +99,7 @@ class Counter:
         records[start + count.R_ORDER] = board.host.deals.order
         records[start + count.R_FIRST_SEAT] = board.first_seat
         for seat in range(board.players):
-            places |= finished * (board.places[seat] - 1) << 4 * seat
+            if finished:
+                places |= (board.places[seat] - 1) << (4 * seat)
             records[start + count.R_SCORES + seat] = board.scores[seat]
         records[start + count.R_PLACES] = places

@@ -65,7 +65,7 @@ def usual_top_score(rules: Any) -> int:
 
 
 def band_width(rules: Any) -> int:
-    return -(-usual_top_score(rules) // BANDS)
+    return math.ceil(usual_top_score(rules) / BANDS)
 
 
 def counts_bytes(entrants: int, max_turns: int) -> int:

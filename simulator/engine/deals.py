@@ -15,6 +15,8 @@ from simulator.games.dice import (
 )
 
 BLOCKS = 100  # deals are counted in this many independent groups, which give the intervals
+_IN_ORDER = 0x76543210
+_NO_SIGN = WORD >> 1  # so that an order fits a lane
 
 
 class Deals:
@@ -37,26 +39,22 @@ class Deals:
 
     def draw(self, deal: int) -> None:
         self.deal = deal
-        self.key_low, self.key_high = self.dice_key(deal)
-        self.luck_low, self.luck_high = self.luck_key(deal)
+        self.key_low = deal_word(self.seed, deal, DICE_LOW)
+        self.key_high = deal_word(self.seed, deal, DICE_HIGH)
+        self.luck_low = deal_word(self.seed, deal, LUCK_LOW)
+        self.luck_high = deal_word(self.seed, deal, LUCK_HIGH)
         self.circle = self.circle_of(deal)
-
-    def dice_key(self, deal: int) -> tuple[int, int]:
-        return deal_word(self.seed, deal, DICE_LOW), deal_word(self.seed, deal, DICE_HIGH)
-
-    def luck_key(self, deal: int) -> tuple[int, int]:
-        return deal_word(self.seed, deal, LUCK_LOW), deal_word(self.seed, deal, LUCK_HIGH)
 
     def circle_of(self, deal: int) -> int:
         if self.rotations > 1 and self.players > 2:
             return shuffled_circle(deal_word(self.seed, deal, SEATING), self.players)
-        return 0x76543210 & (1 << 4 * self.players) - 1
+        return _first_seats(_IN_ORDER, self.players)
 
     def rotated(self, circle: int, rotation: int) -> int:
-        """Also for a vector of rotations, which cannot be shifted by 32."""
-        return (
-            circle >> 4 * rotation | circle << 4 << 4 * (self.players - 1 - rotation)
-        ) & WORD >> 1
+        """Also for a vector of rotations, which cannot be shifted by 32 in one go."""
+        front = circle >> (4 * rotation)
+        back = circle << 4 << (4 * (self.players - 1 - rotation))
+        return (front | back) & _NO_SIGN
 
     def slot(self, seat: int) -> int:
         return slot_at(self.order, seat)
@@ -70,7 +68,12 @@ def shuffled_circle(random_bits: int, players: int) -> int:
     """The slots in a random order round the table: each in turn joins at a random place."""
     circle = 0x10
     for slot in range(2, players):
-        shift = 4 + 4 * below(random_bits, slot)
+        seat = 1 + below(random_bits, slot)
         random_bits = random_bits * slot & WORD
-        circle = circle & (1 << shift) - 1 | slot << shift | circle >> shift << shift + 4
+        before, after = _first_seats(circle, seat), circle >> (4 * seat)
+        circle = before | (slot | after << 4) << (4 * seat)
     return circle
+
+
+def _first_seats(order: int, count: int) -> int:
+    return order & ((1 << 4 * count) - 1)

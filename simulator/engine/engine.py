@@ -1,6 +1,7 @@
 """The two kernels behind one door: seat some players, then play games by number."""
 
 import collections
+import math
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -41,7 +42,7 @@ class PlayerFailed(Exception):
 
 
 def _even_parts(tables: list[Table], most: int) -> list[list[Table]]:
-    parts = -(-len(tables) // most)
+    parts = math.ceil(len(tables) / most)
     return [tables[n * len(tables) // parts : (n + 1) * len(tables) // parts] for n in range(parts)]
 
 
@@ -62,7 +63,8 @@ class Engine:
         self.counts = Counts(entrants, setting.max_turns)
         self.begin_job(lanes=False)
         rules, players = setting.rules, setting.players
-        self._rows = np.zeros((_LARGEST_SLICE * setting.record, R_SCORES + players), np.int32)
+        rows = _LARGEST_SLICE if setting.record else 0
+        self._rows = np.zeros((rows, R_SCORES + players), np.int32)
         counter = Counter(setting, self.counts, self._rows)
         self._host = self._host_class(setting, position, counter, heartbeat)
         seats = Constant(players) if players == 2 else players  # by far the most usual
@@ -70,7 +72,7 @@ class Engine:
         self._has_lanes = (
             setting.game.is_race and not setting.record_turns and can_restate(rules, players)
         )
-        room = (_JOB_TURNS + setting.max_turns) * setting.record_turns
+        room = _JOB_TURNS + setting.max_turns if setting.record_turns else 0
         self._scalar = Scalar(self._board, np.zeros((room, len(TURN_COLUMNS)), np.int64))
 
     def begin_job(self, lanes: bool) -> None:
@@ -125,12 +127,10 @@ class Engine:
         while first < last and self.has_room(until):
             size = min(seated.slice for seated in self.everyone) // len(tables)
             size = min(max(size, 1), last - first)
-            kernel, more = self._in_lanes if self.way.uses_lanes else self._one_by_one, []
-            if self.way.uses_lanes:
-                batch = self._fitting.fit(tables, self.way.is_shared, size)
-                more = [batch, len(tables) if self.way.is_shared else 0]
+            kernel = self._kernel_for(size)
             began = time.perf_counter()
-            if (size := self._call(kernel, first, first + size, *more)) < 0:
+            size = self._call(kernel, first, first + size)
+            if size < 0:
                 if self.way.uses_lanes:  # they were broken off, with sums and turns still in them
                     del self._fitting, self._in_lanes
                 raise PlayerFailed(int(self._host.last_failure[0]))
@@ -145,9 +145,17 @@ class Engine:
                     seated.slice = max(1, size * len(tables) // 4)
         return first
 
+    def _kernel_for(self, games: int) -> Callable[[int, int], int]:
+        if not self.way.uses_lanes:
+            return self._one_by_one
+        kernel, shared = self._in_lanes, len(self._tables) if self.way.is_shared else 0
+        batch = self._fitting.fit(self._tables, self.way.is_shared, games)
+        return lambda first, last: kernel(first, last, batch, shared)
+
     def _keep_records(self, games: int) -> None:
-        for place, table in enumerate(self._tables if self._setting.record else ()):
-            self.records[table.number].append(self._rows[place * games :][:games].copy())
+        if self._setting.record:
+            for place, table in enumerate(self._tables):
+                self.records[table.number].append(self._rows[place * games :][:games].copy())
         if self._setting.record_turns:
             self.turns.append(self._scalar.turns[: self._scalar.recorded[0]].copy())
             self._recorded += len(self.turns[-1])

@@ -77,8 +77,9 @@ class Fitting:
         asked = [one for one in questions if uses_grids and player.calls[one.number, 0]]
         for question in questions:
             grid = seated.grids[question.number] if question in asked else _NO_GRID
-            if question in asked and grid.reads != (reads := player.reads[question.number]):
-                grid.fit(reads, self._rules, self._players, self._share // len(asked), self._budget)
+            if question in asked and grid.reads != player.reads[question.number]:
+                reads, share = player.reads[question.number], self._share // len(asked)
+                grid.fit(reads, self._rules, self._players, share, self._budget)
             question.grids[slot], question.covers[slot] = grid.address, grid.covers
             question.layouts[slot] = grid.axes
         reads_more = any(reads & _RARELY_READ for reads in player.reads)

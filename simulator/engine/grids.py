@@ -15,16 +15,12 @@ from simulator.bots.players.remembered import LUCK, deciding_fields, mask_of
 from simulator.games.race import RaceRules, RaceTurn
 from simulator.games.throws import Throws
 
-FIELDS = (
-    *("score", "best_rival", "need", "chasing", "seat", "turn_number", "busts"),
-    *("_offer", "_node", "hot_dice", "rolls", "total", "would_lead"),
-)
-TOTAL = FIELDS.index("total")
 # The axis that varies fastest first, so that the usual cells share few lines of the cache.
-_ORDER = (
+FIELDS = (
     *("best_rival", "score", "_offer", "_node", "hot_dice", "rolls", "total", "would_lead"),
     *("need", "chasing", "seat", "turn_number", "busts"),
 )
+TOTAL = FIELDS.index("total")
 _AXIS_OF = {"_rivals": "best_rival", "dice_left": "_node", "_kept": "busts"}
 OF_BUSTS = {"busts", "_kept", "_rival_kept"}
 STRIDE, LENGTH = range(2)
@@ -72,10 +68,12 @@ class Grid:
         if "_rival_kept" in reads and rules._race.bust_limit:
             return
         names = deciding_fields({_AXIS_OF.get(name, name) for name in reads})
-        names -= {"_node"} if "_offer" in names else set()
-        names |= {"chasing"} if "need" in names else set()  # lanes round `need` to their unit
+        if "_offer" in names:
+            names -= {"_node"}
+        if "need" in names:
+            names |= {"chasing"}  # lanes round `need` to their unit
         for lengths in _lengths(rules, players):
-            wanted = {FIELDS.index(name): lengths[name] for name in _ORDER if name in names}
+            wanted = {axis: lengths[name] for axis, name in enumerate(FIELDS) if name in names}
             size = FIRST_CELL + math.prod(wanted.values())
             if size <= min(share, LARGEST_GRID) and budget.take(size):
                 stride = 1
@@ -89,20 +87,21 @@ class Grid:
                 return
 
     def free(self, budget: Budget) -> None:
-        budget.left += self.cells.nbytes * bool(self.covers)
+        if self.covers:
+            budget.left += self.cells.nbytes
         self.__init__()  # type: ignore[misc]
 
 
 def _lengths(rules: RaceRules, players: int) -> Iterator[dict[str, int]]:
     throws, unit = rules._throws, score_unit(rules, players)
-    (points, rolls), line = throws.usual_run, -(-rules.finish_line // unit)
+    (points, rolls), line = throws.usual_run, math.ceil(rules.finish_line / unit)
     debt = deepest_debt(rules, players)
     for beyond, most in _REACHES:
         past = int(beyond * points / unit)
         yield {
             "total": int(most * points / throws.step) | 1,  # odd, so rows spread over the cache
             "_node": len(throws.states) if has_nodes(throws) else 1,
-            "hot_dice": 1 + bool(throws.hot_dice.any()),
+            "hot_dice": 2 if throws.hot_dice.any() else 1,
             "rolls": int(most * rolls) + 2,
             "_offer": throws.choices,
             "would_lead": 2,

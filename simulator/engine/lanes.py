@@ -7,6 +7,7 @@ A turn is rolled by `turns`, or by `shared` for many tables at once. Either give
 `ending`, from which this settles the scores. `tally` counts the games once all are over.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from simulator.engine.rulings import Rulings
 from simulator.engine.shared import SharedTurns
 from simulator.engine.tally import Tally
 from simulator.engine.turns import Turns
-from simulator.games.board import QUESTIONS
+from simulator.games.board import MAX_PLAYERS, QUESTIONS
 from simulator.games.race import BUSTS_IN_A_ROW, NOBODY, RaceRules, closing_seat, penalized
 
 
@@ -74,11 +75,11 @@ class Lanes:
             self.shared = SharedTurns(limits, self.turns.effects)
         self.repeats = Repeats(self.turns)
         self.has_records = bool(len(self.host.counter.records))
-        self.halfway, unit = -(-board.halfway // batch.unit), batch.unit
+        self.halfway, unit = math.ceil(board.halfway / batch.unit), batch.unit
         self.bust_penalty, self.lowest = board.bust_penalty // unit, board.lowest_score // unit
         self.leads, self.goes_on = columns(2)  # by vector going: a bit for each game
         self.listed, self.crossing, self.is_usual = columns(3)
-        self.bot_states = np.zeros((WIDTH, QUESTIONS), np.int64)
+        self.bot_states = np.zeros((MAX_PLAYERS, QUESTIONS), np.int64)
 
     def play(self, first: int, last: int, size: int, tables: int) -> int:
         """In batches of `size` lanes, at so many shared `tables`, or with 0 at the host's own."""
@@ -209,7 +210,8 @@ class Lanes:
             batch.catches[game] += 1
         batch.leader[game], after = seat, board.after(seat)
         closing = closing_seat(board.catch_up, after, batch.first_across[game], seat)
-        batch.last_turn[game] = batch.turns + closing - after + (closing < after) * self.players
+        turns_left = closing - after if closing >= after else closing - after + self.players
+        batch.last_turn[game] = batch.turns + turns_left
         if batch.scores[seat, game] >= LARGEST_SCORE:
             batch.give_up()
 
@@ -241,7 +243,7 @@ class Lanes:
             return
         batch.sit_down(game)
         deals.block = (batch.first_deal + batch.deal[game]) % BLOCKS
-        board.extra_turns = (board.leader != NOBODY) * (board.turns - batch.crossed_at[game])
+        board.extra_turns = 0 if board.leader == NOBODY else board.turns - batch.crossed_at[game]
         board.catches, board.upset = batch.catches[game], False
         board.first_halfway, board.leads = batch.first_halfway[game], batch.leads[game]
         is_tied = board.plays_off and board.turns == batch.last_turn[game]
@@ -250,8 +252,7 @@ class Lanes:
     def play_off(self, game: int) -> bool:
         """The rules themselves play the rest of this game. Returns whether it is finished."""
         batch, board, host = self.batch, self.board, self.host
-        host.deals.open(batch.number_of(game))
-        board.turn._luck_low, board.turn._luck_high = host.deals.luck_low, host.deals.luck_high
+        host.open(batch.number_of(game))
         board.contenders, board.last_ahead = 0, batch.last_ahead[game]
         for seat in range(self.players):
             board.own_turns[seat] = (board.turns + self.players - 1 - seat) // self.players

@@ -56,10 +56,11 @@ def _side(rules: RaceRules, players: int) -> int:
 def _totals_asked_about(throws: Throws) -> Any:
     steps, can_come = throws.points // throws.step, np.arange(_MOST) == 0
     is_asked = np.zeros(_MOST, np.uint8)
-    for total in (total for total in range(_MOST) if can_come[total]):
-        fits = total + steps < _MOST
-        can_come[total + steps[fits]] = True
-        is_asked[total + steps[fits & (throws.must_roll == 0)]] = True
+    for total in range(_MOST):
+        if can_come[total]:
+            fits = total + steps < _MOST
+            can_come[total + steps[fits]] = True
+            is_asked[total + steps[fits & (throws.must_roll == 0)]] = True
     return is_asked
 
 
@@ -72,8 +73,9 @@ class Limits:
         self.size = self.side**2
         self.cells = np.zeros(entrants * self.size, np.uint16)
         self.patience = np.full(entrants, _PATIENCE, np.int64)  # by room
-        self._seen = _SEEN | (set() if rules._race.bust_limit else OF_BUSTS)
-        self._seen |= {"_rivals"} if players == 2 else set()
+        self._seen = _SEEN if rules._race.bust_limit else _SEEN | OF_BUSTS
+        if players == 2:
+            self._seen = self._seen | {"_rivals"}
         self.unseen = ~mask_of(RaceTurn, self._seen)
         self.is_asked = _totals_asked_about(rules._throws)
 
@@ -101,7 +103,8 @@ class Limits:
         """Find whether the turn goes on, at a total that the limits leave open."""
         is_too_little = total < self.batch.least_for(self.batch.score(game))
         rolls_on = is_too_little or self.asker.ask(game, total)
-        self.patience[room // self.size] -= not self.learn(room, game, total)
+        if not self.learn(room, game, total):
+            self.patience[room // self.size] -= 1
         return rolls_on
 
     def learn(self, room: int, game: int, reached: int) -> Any:

@@ -30,7 +30,8 @@ class Ending(NamedTuple):
 
 
 def dashed(faces: Sequence[Any]) -> str:
-    if len(set(kinds := getattr(faces, "_kinds", ()))) > 1:
+    kinds = getattr(faces, "_kinds", ())
+    if len(set(kinds)) > 1:
         return ", ".join(f"{die} {face}" for die, face in zip(kinds, faces, strict=True))
     return "-".join(f"({face})" if str(face).startswith("-") else str(face) for face in faces)
 
@@ -96,7 +97,7 @@ class Narrator:
     def place_of(self, slot: int) -> int:
         """In the last game, or 0 if that was unfinished."""
         seat = next(seat for seat in range(self.board.players) if self._deals.slot(seat) == slot)
-        return int(self.board.places[seat]) * self._is_finished
+        return int(self.board.places[seat]) if self._is_finished else 0
 
     def roll(self, turn: int, roll: int, hand: int) -> int:
         key = self._deals.key_low, self._deals.key_high
@@ -162,8 +163,8 @@ class Narrator:
         turn, throws, does, board = self._turn, self._setting.rules._throws, self._does, self.board
         match event:
             case "turn":
-                state = f", with {self._news(throws.states[throws.start])}"
-                state = state if turn._node != throws.start else ""
+                news = self._news(throws.states[throws.start])
+                state = f", with {news}" if turn._node != throws.start else ""
                 return f"\nTurn {value}: {self._who(more)}, on {turn.score}{state}"
             case "bust" if board.is_exact and self._overshoots():
                 return ": too much to hit the target"
@@ -172,23 +173,22 @@ class Narrator:
             case "took":
                 return self._taking(value, more)
             case "ended" if throws.has_state or not throws.sets_aside:
-                return ", and the turn is lost" * bool(value)
+                return ", and the turn is lost" if value else ""
             case "forced" if value in throws.answers or throws.question[turn._node]:
                 return ""
-            case "forced":
-                are_doubles = len(self._faces) == 2 and self._faces[0] == self._faces[1]
-                return f", and {'doubles ' * (are_doubles and not throws.has_state)}must roll again"
+            case "forced" if self._are_doubles() and not throws.has_state:
+                return ", and doubles must roll again"
             case "too_little":
                 return f", and must roll on to reach {value}"
             case "landed" if more == BANKED:
                 aid = value - turn.score - turn.total
-                aided = f", {aid:+} by the handicap" * bool(aid)
+                aided = f", {aid:+} by the handicap" if aid else ""
                 return f"\n  {does('banks')} {turn.total}{aided}: score {value}"
             case "landed":
                 aid = value - turn.score
-                return f", {aid:+} by the handicap: score {value}" * bool(aid)
+                return f", {aid:+} by the handicap: score {value}" if aid else ""
             case "busts" if value:
-                return f", {counted(value, 'bust')} in a row" * (value > 1)
+                return f", {counted(value, 'bust')} in a row" if value > 1 else ""
             case "busts":
                 cost = f"{more:+} for {counted(board.bust_limit, 'bust')} in a row"
                 return f", {cost}: score {board.scores[board.seat]}"
@@ -205,6 +205,9 @@ class Narrator:
                 return f"\nA play-off between {' and '.join(tied)}"
         return _PLAINLY[event]
 
+    def _are_doubles(self) -> bool:
+        return len(self._faces) == 2 and self._faces[0] == self._faces[1]
+
     def _overshoots(self) -> bool:
         throws, node = self._setting.rules._throws, self._turn._node
         return bool(throws.question[node] or throws.offered(throws.number_of(node, self._faces)))
@@ -212,15 +215,19 @@ class Narrator:
     def _taking(self, offer: int, choice: int) -> str:
         turn, throws, does = self._turn, self._setting.rules._throws, self._does
         source = throws.source[throws.first_option[offer]]
-        news, total = self._news(throws.states[source]), f"total {turn.total}"
-        news = f" ({news})" * bool(news)
+        total = f"total {turn.total}"
         if offer in throws.answers:
-            answer = as_text(throws.answers[offer][choice])
-            return f"\n  {does('chooses')} {answer}" + f": {total}" * bool(turn.total)
+            chose = f"\n  {does('chooses')} {as_text(throws.answers[offer][choice])}"
+            return f"{chose}: {total}" if turn.total else chose
+        if news := self._news(throws.states[source]):
+            total += f" ({news})"
         options = throws.offered(turn._throw, offer)
-        if (option := options[choice]).dice:
-            return f": {does('keeps')} {dashed(option.dice)} for {option.points}, {total}{news}"
-        return ": " + f"{does('takes')} {option.points}, " * (len(options) > 1) + total + news
+        option = options[choice]
+        if option.dice:
+            return f": {does('keeps')} {dashed(option.dice)} for {option.points}, {total}"
+        if len(options) > 1:
+            return f": {does('takes')} {option.points}, {total}"
+        return f": {total}"
 
     def _news(self, before: Any) -> str:
         """The fields of the state that have changed."""
@@ -251,6 +258,7 @@ class Narrator:
 
 _PLAINLY = {
     "ended": ", and no dice are left",
+    "forced": ", and must roll again",
     "wiped": ", and the whole score is lost",
     "crossed": ", the first across the line",
     "out_of_rolls": ", and no rolls are left",

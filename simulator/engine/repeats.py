@@ -30,7 +30,8 @@ class Repeats:
         self.deals = np.zeros(2, np.int64)  # the first that is noted, and the length of a row
         self._memory = np.zeros(_WORDS, np.int32)
         self._rivalry = {"best_rival", "_rivals"}
-        self._rivalry |= OF_BUSTS if self.batch.board.counts_busts else set()
+        if self.batch.board.counts_busts:
+            self._rivalry |= OF_BUSTS
         self.copied, self.played = columns(2)
 
     def suit(self, player: Player) -> bool:
@@ -41,7 +42,8 @@ class Repeats:
 
     def clear(self, players: int, deals: range) -> list[tuple[int, int]]:
         """Gives blank `notes` for each."""
-        self.deals[:] = deals.start, (row := len(deals) + WIDTH)
+        row = len(deals) + WIDTH
+        self.deals[:] = deals.start, row
         turns = min(_MOST_TURNS, _WORDS // (2 * row * max(players, 1)))
         notes = self._memory[: players * turns * 2 * row].reshape(players, turns, 2, row)
         notes[:, :, _SCORE] = _NO_SCORE
@@ -65,10 +67,11 @@ class Repeats:
             is_going = batch.is_going(games)
             is_same = (scores[games] == batch.score(games)) & (batch.rival(games) < batch.line)
             batch.ending[games] = copy = where(is_going & is_same, endings[games], NO_CHANGE)
-            self.copied[lanes_from(copies)] = only(as_bits(is_going & is_same), copy)
-            copies += count_bits(as_bits(is_going & is_same))
-            self.played[lanes_from(turns.count)] = only(as_bits(is_going & ~is_same), games)
-            turns.join(games, as_bits(is_going & ~is_same))
+            to_copy, to_play = as_bits(is_going & is_same), as_bits(is_going & ~is_same)
+            self.copied[lanes_from(copies)] = only(to_copy, copy)
+            copies += count_bits(to_copy)
+            self.played[lanes_from(turns.count)] = only(to_play, games)
+            turns.join(games, to_play)
         lengths = batch.host.counter.turn_lengths[batch.host.entrants[slot]]
         for index in range(copies):
             lengths[outcome_of(self.copied[index]), rolls_of(self.copied[index])] += 1

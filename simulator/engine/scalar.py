@@ -35,6 +35,10 @@ class Host:
         self.entrants = np.arange(SLOTS, dtype=np.int64) - SLOTS
         self.last_failure = np.zeros(1, np.int64)
 
+    def open(self, game: int) -> None:
+        self.deals.open(game)
+        self.turn._luck_low, self.turn._luck_high = self.deals.luck_low, self.deals.luck_high
+
     def roll(self, turn: int, roll: int, hand: int) -> int:
         return self.dice.roll(self.deals.key_low, self.deals.key_high, turn, roll, hand)
 
@@ -94,8 +98,7 @@ class Scalar:
             if self.records_turns and self.recorded[0] + board.max_turns > len(self.turns):
                 return game - first
             host.heartbeat[GAME] = game
-            host.deals.open(game)
-            board.turn._luck_low, board.turn._luck_high = host.deals.luck_low, host.deals.luck_high
+            host.open(game)
             for seat in range(board.players):
                 if host.has_opinion(seat, NEW_GAME):
                     host.ask(seat, NEW_GAME)

@@ -51,7 +51,7 @@ class SharedTurns:
                 deals += 1
         for games in vectors(batch.vectors_going, batch.going):
             limits = self.limits.cells[self.cell[games]]
-            self.banks_from[games] = banks_from(limits) | ~batch.is_going(games) & _OVER
+            self.banks_from[games] = banks_from(limits) | where(batch.is_going(games), 0, _OVER)
             self.known_to[games] = known_to(limits)
         for index in range(deals):
             self.throw(self.deals_going[index], 0)
@@ -90,7 +90,7 @@ class SharedTurns:
                 ends = limit < reached
                 batch.ending[games] = where(ends, ending, batch.ending[games])
                 self.lengths[batch.seat, outcome, rolls][lanes_from(lane)] -= ends  # true is -1
-                self.banks_from[games] = limit = limit | ends & _OVER
+                self.banks_from[games] = limit = limit | where(ends, _OVER, 0)
                 all_over &= limit
             is_anyone_rolling = outcome == BANKED and as_bits(all_over == 0) != 0
         self.longest = max(self.longest, rolls)

@@ -40,7 +40,7 @@ class Tally:
         leader, turns = batch.leader[games], batch.last_turn[games]
         totals[count.GAMES][sums] -= counted
         totals[count.TURNS][sums] += counted & turns
-        totals[count.EXTRA_TURNS][sums] += counted & turns - batch.crossed_at[games]
+        totals[count.EXTRA_TURNS][sums] += counted & (turns - batch.crossed_at[games])
         totals[count.CATCHES][sums] += counted & batch.catches[games]
         totals[count.UPSETS][sums] -= counted & (leader != batch.first_across[games])
         best, second = spread(0), spread(-LARGEST_SCORE)
@@ -51,13 +51,13 @@ class Tally:
             for slot in range(self.players):
                 ranks, is_its = self.ranks[slot], batch.slot(games, seat) == slot
                 rank = where(won, LARGEST_SCORE, score)
-                ranks[lanes_from(0)] = (ranks[lanes_from(0)] & ~is_its) + (rank & is_its)
+                ranks[lanes_from(0)] = where(is_its, rank, ranks[lanes_from(0)])
         if self.counter.counts_drama:
             first, drama = batch.first_halfway[games], self.drama
             drama[count.DECIDED][sums] -= counted
             drama[count.COMEBACKS][sums] -= counted & (first != leader) & (first != NOBODY)
             drama[count.LEAD_CHANGES][sums] += counted & max(batch.leads[games] - 1, 0)
-            self.margins[sums] += counted & best - second
+            self.margins[sums] += counted & (best - second)
         for slot in range(self.players):
             self.add_places(slot, sums, counted)
 
@@ -65,11 +65,11 @@ class Tally:
         rank, above, level = self.ranks[slot][lanes_from(0)], spread(0), spread(0)
         for rival in range(self.players):
             other = self.ranks[rival][lanes_from(0)]
-            self.ahead[slot, rival][sums] -= counted & 2 * (rank > other) + (rank == other)
+            self.ahead[slot, rival][sums] -= counted & (2 * (rank > other) + (rank == other))
             above, level = above - (other > rank), level - (other == rank)
         share = (above + level == self.players) & pick(self.shares[lanes_from(0)], level - 1)
         self.results[slot, count.WINS][sums] -= counted & (above == 0)
-        self.results[slot, count.PLACES][sums] += counted & above + 1
+        self.results[slot, count.PLACES][sums] += counted & (above + 1)
         self.results[slot, count.LASTS][sums] += counted & share
 
     def flush(self) -> None:

@@ -46,7 +46,8 @@ class Turns:
         self.largest_total = min(LARGEST_TOTAL // 2, LARGEST_SCORE // self.batch.ratio)
         # These are compiled in, so what a game lacks costs nothing.
         self.has_nodes, self.has_handicap = has_nodes(throws), bool(rules._handicap)
-        self.has_least = self.batch.least_at_first > int(throws.is_classic)
+        smallest_total = 1 if throws.is_classic else 0
+        self.has_least = self.batch.least_at_first > smallest_total
         self.has_choices = throws.choices > WIPES + 1 + sum(len(one) > 1 for one in answers)
         self.has_question = bool(throws.question[throws.start])
         self.goes_on = not throws.is_end[throws.node[throws.question[throws.source] == 0]].all()
@@ -124,9 +125,8 @@ class Turns:
         is_asked = choose.turn_to(self.slot) & (offer < self.throws.choices)
         for lanes in vectors(self.count):
             row = choose.row_of(self.score[lanes], self.rival[lanes], self.busts[lanes])
-            cell = choose.cell_of(
-                row + choose.offer.at(offer), spread(0), self.gap[lanes] <= 0, start, 0
-            )
+            would_lead = self.gap[lanes] <= 0
+            cell = choose.cell_of(row + choose.offer.at(offer), spread(0), would_lead, start, 0)
             choose.cell[lanes], self.offer[lanes] = where(-is_asked, cell, _FIRST_CHOICE), offer
         self.find_choices(choose)
         before = self.throws.first_option[offer] - _FIRST_CHOICE
@@ -196,8 +196,9 @@ class Turns:
                 hot_dice = where(follows < BUSTS_OUT, hot_dice, self.hot_dice[lanes])
             if self.has_nodes:
                 self.node[lanes], self.hot_dice[lanes] = node, hot_dice
-            if self.has_least:  # too little: a choice becomes a roll, and a bank a bust
-                follows += (total < self.least[lanes]) & (follows < ROLLS_ON) & ROLLS_ON
+            if self.has_least:  # a choice becomes a roll, and a bank a bust
+                is_too_little = (total < self.least[lanes]) & (follows < ROLLS_ON)
+                follows += where(is_too_little, ROLLS_ON, 0)
             if self.goes_on:
                 row, would_lead = should_roll.row[lanes] + after, self.would_lead(lanes, total)
                 cell = should_roll.cell_of(row, total, would_lead, node, hot_dice)
@@ -206,8 +207,9 @@ class Turns:
                 should_roll.found[lanes] = follows
         if as_bits(largest > self.largest_total):
             self.batch.give_up()
-        for lanes in vectors(self.count if self.goes_on else 0):
-            should_roll.look_up(lanes)
+        if self.goes_on:
+            for lanes in vectors(self.count):
+                should_roll.look_up(lanes)
 
     def follow_limits(self) -> None:
         """As `take_effect`, with nothing to look up but the roll."""
@@ -216,7 +218,8 @@ class Turns:
             follows, limits = rolls_of(effect), self.should_roll.row[lanes]
             self.so_far[lanes] = so_far = self.so_far[lanes] + effect - follows
             total = banked(so_far)
-            known = where(total < banks_from(limits), ROLLS_ON, (total < known_to(limits)) & BANKS)
+            known = where(total < known_to(limits), BANKS, UNKNOWN)
+            known = where(total < banks_from(limits), ROLLS_ON, known)
             self.should_roll.note(lanes, where(follows == UNKNOWN, known, follows))
 
     def would_lead(self, lanes: Any, total: Any) -> Any:
@@ -226,7 +229,8 @@ class Turns:
         turn, question = self.host.turn, self.asker.question
         turn.rolls, game, total = self.rolls, game_of(self.so_far[lane]), banked(self.so_far[lane])
         if self.has_nodes:
-            self.asker.show_dice(self.node[lane], self.hot_dice[lane] * (question == SHOULD_ROLL))
+            hot_dice = self.hot_dice[lane] if question == SHOULD_ROLL else 0
+            self.asker.show_dice(self.node[lane], hot_dice)
         if self.has_choices or self.has_question:
             turn._offer = self.offer[lane]
         if self.asker.reads_all:
@@ -239,13 +243,12 @@ class Turns:
         """Count the turns that end, and pack the others."""
         found, ended, banks, wipes, left = self.should_roll.found, 0, 0, 0, 0
         found[lanes_from(self.count)] = UNKNOWN
-        for lane in range(self.count if self.has_nodes and self.has_handicap else 0):
-            game = game_of(self.so_far[lane])
-            self.batch.node[game], self.batch.hot_dice[game] = self.node[lane], self.hot_dice[lane]
+        if self.has_nodes and self.has_handicap:
+            self.hand_back_dice()
         for lanes in vectors(self.count):
             follows = found[lanes]
             bank, wipe = as_bits(follows == BANKS), as_bits(follows == WIPES_OUT)
-            ends = bank | as_bits(follows >= WIPES_OUT - tells_busts)
+            ends = bank | as_bits(follows >= (BUSTS_OUT if tells_busts else WIPES_OUT))
             ending = self.so_far[lanes] + ending_of(outcome_after(follows), 0, 0)
             self.ended[lanes_from(ended)] = only(ends, ending)
             ended += count_bits(ends)
@@ -260,6 +263,11 @@ class Turns:
         counter.count_turns(entrant, WIPED, self.rolls, wipes)
         counter.count_turns(entrant, BUST, self.rolls, self.count - left - banks - wipes)
         self.count = left
+
+    def hand_back_dice(self) -> None:
+        for lane in range(self.count):
+            game = game_of(self.so_far[lane])
+            self.batch.node[game], self.batch.hot_dice[game] = self.node[lane], self.hot_dice[lane]
 
     def pack(self, lanes: Any, to: Any, bits: int) -> Any:
         for column in (self.so_far, self.key_low, self.key_high, self.should_roll.row):
