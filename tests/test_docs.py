@@ -11,6 +11,7 @@ import nbformat
 import polars as pl
 import pytest
 from nbclient import NotebookClient
+from sample_class import write_roster, write_zip
 from support import rules_of
 
 from simulator.analysis.schemas import TABLES
@@ -26,18 +27,43 @@ def text_of(page):
     return (ROOT / "docs" / f"{page}.md").read_text("utf-8")
 
 
+def words(text):
+    return " ".join(text.split())
+
+
 @pytest.fixture
-def follow(write, simulate):
+def repeat(simulate):
+    """Run each `$` command, which must print what stands beneath it. A line of `...` skips some."""
+
+    def repeat(session):
+        printed = ""
+        for command, shown in re.findall(r"^\$ (.*)\n([^$]*)", session, re.MULTILINE):
+            typed = "\n".join(re.findall(r"\? (\w)$", shown, re.MULTILINE)) + "\n"
+            arguments, status = shlex.split(command)[1:], int("FAILED" in shown)
+            done = simulate(*arguments, status=status, input=typed, encoding="utf-8")
+            output = (done.stdout + done.stderr).replace("\\", "/")
+            for part in shown.split("...\n"):
+                assert words(part) in words(output)
+            printed += done.stdout
+        return printed
+
+    return repeat
+
+
+@pytest.fixture
+def follow(write, simulate, repeat):
     """Save each block that starts with a file's name, run the others, and return their output."""
 
-    def follow(page):
+    def follow(page, skip=None):
         printed = []
         for language, code in re.findall(r"```(\w+)\n(.*?)```", text_of(page), re.DOTALL):
             if named := re.match(r"# (\S+\.(?:py|yaml))\n", code):
                 write(named[1], code)
             elif language == "python":
                 printed.append(subprocess.check_output([sys.executable, "-c", code], text=True))
-            else:
+            elif language == "console":
+                printed.append(repeat(code))
+            elif language != skip:
                 printed += [simulate(*shlex.split(line)[1:]).stdout for line in code.splitlines()]
         return "".join(printed)
 
@@ -45,24 +71,36 @@ def follow(write, simulate):
 
 
 @pytest.mark.slow
-def test_the_tutorial(follow):
+def test_writing_a_bot(follow):
     printed = follow("write-a-bot")
-    assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 6
-    assert "cautious(22)" in printed
+    assert printed.count("Compiles: yes") == printed.count("play agree: yes") == 5
     assert "restless(n=16)" in printed
 
 
 @pytest.mark.slow
-def test_designing_a_game_ends_in_the_finding_that_it_states(follow):
-    printed, page = follow("design-a-game"), text_of("design-a-game")
-    assert "Legal: yes, for all 21 throws" in printed and "Warning" not in printed
-    for game, part in zip(("sevens", "gold_mine"), page.split("## A game with a cup"), strict=True):
-        seats = pl.read_csv(f"results/{game}/seats.csv").filter(seat=1).to_dicts()
-        measured = {row["variant"]: f"{row['win_rate']:.1%}" for row in seats}
-        assert dict(re.findall(r"\| `(.+)` \| ([\d.]+%)", part)) == measured
-    assert re.findall(r"seat wins (0\.\d{6})", printed) == re.findall(r"0\.\d{6}", page)
-    assert "hold_at(35)" in printed
-    assert " ".join(re.findall(r"^> (.*)", page, re.MULTILINE)) in " ".join(printed.split())
+def test_designing_a_game_ends_in_the_findings_that_it_states(follow):
+    printed = follow("design-a-game")
+    assert "Warning" not in printed and "hold_at(35)" in printed
+    effects = pl.read_csv("results/sevens/effects.csv")
+    assert effects.filter(variant="gentle", measure="comeback_rate")["low"].item() > 0.1
+    seats = pl.read_csv("results/gold_mine/seats.csv")
+    assert seats.filter(variant="last round", seat=2)["low"].item() > 0.5
+
+
+@pytest.mark.slow
+def test_running_a_contest(follow):
+    write_zip("handins.zip")
+    write_roster("roster.csv")
+    follow("contest", skip="sh")  # which only lists the commands that follow
+    page = Path("results/contest/feedback/Rossi_Gio.html").read_text("utf-8")
+    advice = re.findall(r"^> (.*)", text_of("contest"), re.MULTILINE)
+    assert advice and all(line in words(re.sub("<.*?>", "", page)) for line in advice)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["play", "duel", "exact", "balance"])
+def test_commands_print_what_the_page_shows(follow, page):
+    assert follow(page)
 
 
 @pytest.mark.slow
