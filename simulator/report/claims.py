@@ -12,18 +12,26 @@ from simulator.report.findings import (
     base_finding,
     field_bot,
     game_of,
+    has_rounds,
     last_rates,
     main_heat,
     rate_in,
     stalls,
     table_sizes,
 )
-from simulator.report.notation import Measured, games_to_tell, listed, more_games, percent, rounded
+from simulator.report.notation import (
+    ORDINALS,
+    Measured,
+    games_to_tell,
+    listed,
+    more_games,
+    percent,
+    rounded,
+)
 from simulator.storage.stored import Stored
 
 MOST_NAMED = 4
 TOO_FEW = "Too few games were played to tell"
-_SEATS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 _STOPS = {"banked": "banks", "stood": "stands"}
 
 
@@ -74,8 +82,10 @@ def _win_rates(stored: Stored, players: int) -> dict[str, Measured]:
 
 
 def most_wins(stored: Stored) -> Claim:
-    rates = _win_rates(stored, players := table_sizes(stored)[0])
-    if not (best := next(iter(rates.values()))).value:
+    players = table_sizes(stored)[0]
+    rates = _win_rates(stored, players)
+    best = next(iter(rates.values()))
+    if not best.value:
         return Claim(["Nobody won a game."])
     does = "is excused first most often" if game_of(stored).forfeit else "wins most often"
     contenders = base_finding(stored).get("most_wins") or _overlapping(rates)
@@ -85,8 +95,8 @@ def most_wins(stored: Stored) -> Claim:
 def forfeits(stored: Stored) -> list[Claim]:
     """Who loses least and most, in a game that is played to find a loser."""
     rates, where, found = last_rates(stored), at_size(stored, table_sizes(stored)[0]), []
-    for often, key, sign in (("least", "fewest_lasts", 1), ("most", "most_lasts", -1)):
-        seen = min(rates, key=lambda name: sign * rates[name].value)
+    for often, key, pick in (("least", "fewest_lasts", min), ("most", "most_lasts", max)):
+        seen = pick(rates, key=lambda name: rates[name].value)
         contenders = base_finding(stored).get(key) or {seen: None}
         share = percent(rates[next(iter(contenders))])
         found.append(_leader(contenders, f"{game_of(stored).forfeit} {often} often", share, where))
@@ -95,12 +105,12 @@ def forfeits(stored: Stored) -> list[Claim]:
 
 
 def best_of_sweep(stored: Stored, sweep: list[Entrant], players: int) -> Claim:
-    members = {entrant["name"]: entrant["swept"] for entrant in sweep}
-    rates = {name: rate for name, rate in _win_rates(stored, players).items() if name in members}
+    members, every = {entrant["name"] for entrant in sweep}, _win_rates(stored, players)
+    rates = {name: rate for name, rate in every.items() if name in members}
     best, rate = next(iter(rates.items()))
     known = (found for found in base_finding(stored, players).get("sweeps", []) if best in found)
     contenders, where = next(known, None) or _overlapping(rates), at_size(stored, players)
-    of = "" if len(rates) == len(_win_rates(stored, players)) else " in its sweep"
+    of = "" if len(rates) == len(every) else " in its sweep"
     said, gaps = _leader(contenders, "wins most often", percent(rate), of + where)
     return Claim(said + at_the_edge(sweep, best), gaps)
 
@@ -113,7 +123,7 @@ def at_the_edge(sweep: list[Entrant], name: str) -> list[str]:
             ways = (("lower", min(tried)), ("higher", max(tried)))
             further += [f"a {way} `{parameter}`" for way, edge in ways if value == edge]
     said = f"{name} lies at the edge of its sweep, so try {listed(further)} too."
-    return [said] * bool(further)
+    return [said] if further else []
 
 
 def skill(stored: Stored, players: int) -> Claim:
@@ -141,10 +151,11 @@ def seats(stored: Stored, players: int, variant: str = BASE) -> Claim:
         return Claim([f"Too many games were unfinished to tell whether the game is fair{where}."])
     last = base_finding(stored, players).get("levels", {}).get("first_seat_last")
     if last and variant == BASE:
-        return _first_seat(stored, players, Measured.of(last), f"{game_of(stored).forfeit} in", -1)
+        does = f"{game_of(stored).forfeit} in"
+        return _first_seat(stored, players, Measured.of(last), does, is_good=False)
     if "fairness" not in stored.tables:
         rate = rate_in(stored.tables["seats"].filter(**heat).row(0, named=True))
-        return _first_seat(stored, players, rate, wins(stored), 1)
+        return _first_seat(stored, players, rate, wins(stored), is_good=True)
     row = stored.tables["fairness"].filter(**heat).row(0, named=True)
     gap, best, worst = rate_in(row, "seat_gap"), row["best_seat"] - 1, row["worst_seat"] - 1
     if gap.is_negligible:
@@ -152,18 +163,18 @@ def seats(stored: Stored, players: int, variant: str = BASE) -> Claim:
     if not gap.is_clear:  # its interval stops at 0, which hides half of its margin
         unclear = gap._replace(low=min(2 * gap.value - gap.high, 0))
         return Claim([f"{TOO_FEW} whether any seat is favoured{where}."], [unclear])
-    favours = f"{'may favour' if gap.is_narrowly_clear else 'favours'} the {_SEATS[best]} seat"
-    said = f"{wins(stored)} {more_games(gap)} than the {_SEATS[worst]}"
+    favours = f"{'may favour' if gap.is_narrowly_clear else 'favours'} the {ORDINALS[best]} seat"
+    said = f"{wins(stored)} {more_games(gap)} than the {ORDINALS[worst]}"
     return Claim([f"The game {favours}:{where} it {said}."], [gap])
 
 
-def _first_seat(stored: Stored, players: int, rate: Measured, does: str, good: int) -> Claim:
+def _first_seat(stored: Stored, players: int, rate: Measured, does: str, is_good: bool) -> Claim:
     edge, where = rate.less(1 / players), at_size(stored, players)
     if edge.is_negligible:
         return Claim([f"Going first makes no difference to speak of{where}."])
     if not edge.is_clear:
         return Claim([f"{TOO_FEW} whether going first helps{where}."], [edge])
-    effect = "help" if good * edge.value > 0 else "hurt"
+    effect = "help" if (edge.value > 0) == is_good else "hurt"
     effect = f"may {effect}" if edge.is_narrowly_clear else f"{effect}s"
     said = f"Going first {effect}{where}: whoever starts {does} {percent(rate)} of games."
     even = f"Where the seats are equal{where}, each {does} {1 / players:.0%} of games."
@@ -187,8 +198,9 @@ def lengths(stored: Stored) -> list[str]:
 
 
 def halfway_leader(stored: Stored) -> str:
-    has_rounds = any("rounds" in finding for finding in stored.findings)
-    return "The leader at the halfway point" if has_rounds else "The first player to get halfway"
+    if has_rounds(stored):
+        return "The leader at the halfway point"
+    return "The first player to get halfway"
 
 
 def drama(stored: Stored, players: int) -> list[str]:

@@ -73,29 +73,32 @@ def on_fairness(study: Study, found: Sequence[Finding]) -> Claim:
     for verdict, alike in by_verdict.items():
         where = at_size(study.stored, *(finding.players for finding in alike))
         text = _VERDICTS[verdict].format(rule=rule, Rule=capital(rule), where=where)
-        has_figure = verdict in ("fairer", "less fair") and len(alike) == 1
-        if has_figure and _rounds_alike(study, alike[0]):
-            text, has_figure = f"{text}, but only slightly", False
-        said.append(f"{text}: with it, {_gap_left(study, alike)}." if has_figure else f"{text}.")
-    return Claim(said + reversal(study, found), _in_doubt(found))
+        if verdict in ("fairer", "less fair") and len(alike) == 1:
+            is_slight = _rounds_alike(study, alike[0])
+            text += ", but only slightly" if is_slight else f": with it, {_gap_left(study, alike)}"
+        said.append(f"{text}.")
+    return Claim(said + _reversals(study, found), _in_doubt(found))
 
 
-def reversal(study: Study, found: Sequence[Finding]) -> list[str]:
+def _reversals(study: Study, found: Sequence[Finding]) -> list[str]:
     """Of one variant."""
-    said = []
-    for was, now, sign in (("advantage", "drawback", -1), ("drawback", "advantage", 1)):
-        turned = (f for f in found if f.edge_verdict == "reversed")
-        if sizes := [f.players for f in turned if sign * f.levels["edge"].value > 0]:
-            rule, where = name_of(study, found[0].variant), at_size(study.stored, *sizes)
-            now = f"an {now}" if sign > 0 else f"a {now}"
-            said.append(f"{capital(rule)} turns the {was} of going first into {now}{where}.")
-    return said
+    rule = capital(name_of(study, found[0].variant))
+    edges = {f.players: f.levels["edge"].value for f in found if f.edge_verdict == "reversed"}
+    turns = {
+        "advantage of going first into a drawback": [n for n in edges if edges[n] < 0],
+        "drawback of going first into an advantage": [n for n in edges if edges[n] > 0],
+    }
+    return [
+        f"{rule} turns the {what}{at_size(study.stored, *sizes)}."
+        for what, sizes in turns.items()
+        if sizes
+    ]
 
 
 def _on_rate(who_does: str, change: Measured) -> Claim:
     if change.is_negligible or not change.is_clear:
         return Claim([f"{who_does} neither clearly more nor clearly less."], [change])
-    luck = ", though that may be luck" * change.is_narrowly_clear
+    luck = ", though that may be luck" if change.is_narrowly_clear else ""
     return Claim([f"{who_does} {more_games(change)}{luck}."], [change])
 
 
@@ -107,9 +110,11 @@ def on_play(study: Study, finding: Finding) -> list[str]:
         for key, change in known.items()
         if change.is_settled and abs(change.value) > _PLAY[key][1]
     }
-    same = listed((_PLAY[key][0] for key in known if key not in changed), joint="or")
-    is_sure = all(change.is_settled for key, change in known.items() if key not in changed)
-    does = [f"makes {'hardly any' if is_sure else 'no clear'} difference to {same}"] * bool(same)
+    does = []
+    if same := [key for key in known if key not in changed]:
+        how_much = "hardly any" if all(known[key].is_settled for key in same) else "no clear"
+        measures = listed((_PLAY[key][0] for key in same), joint="or")
+        does.append(f"makes {how_much} difference to {measures}")
     if turns := changed.get("turns"):
         longer = f"{amount(turns, 'turn')} {'longer' if turns.value > 0 else 'shorter'}"
         does.append(f"makes a game {longer}, counting all players' turns")
@@ -118,12 +123,10 @@ def on_play(study: Study, finding: Finding) -> list[str]:
     if change := changed.get("lead_changes"):
         more = "more" if change.value > 0 else "fewer"
         does.append(f"brings {amount(change, f'{more} change')} of the lead in an average game")
-    first = capital(f"{_where(study, finding)}{name_of(study, finding.variant)}")
+    rule = name_of(study, finding.variant)
+    where = at_size(study.stored, finding.players).lstrip()
+    first = capital(f"{where}, {rule}" if where else rule)
     return [f"{'It' if number else first} {what}." for number, what in enumerate(does)]
-
-
-def _where(study: Study, finding: Finding) -> str:
-    return f"{where[1:]}, " if (where := at_size(study.stored, finding.players)) else ""
 
 
 def _comebacks(study: Study, change: Measured) -> str:
@@ -139,23 +142,25 @@ def on_bots(study: Study, finding: Finding) -> Claim:
     if not clear:
         said = "It makes no clear difference to any entrant's wins."
         return Claim([said], list(finding.gains.values()))
-    most, found = " most" * is_league(study.stored), []
-    for effect, (name, gain), sign in (("helps", clear[0], 1), ("hurts", clear[-1], -1)):
-        if sign * gain.value > 0:
-            found.append(_on_rate(f"It {effect} {name}{most}, who {wins(study.stored)}", gain))
+    most, does = " most" if is_league(study.stored) else "", wins(study.stored)
+    (helped, gain), (hurt, loss), found = clear[0], clear[-1], []
+    if gain.value > 0:
+        found.append(_on_rate(f"It helps {helped}{most}, who {does}", gain))
+    if loss.value < 0:
+        found.append(_on_rate(f"It hurts {hurt}{most}, who {does}", loss))
     return joined(*found)
 
 
 def fairest(study: Study, sizes: Sequence[int]) -> Claim:
     """What the best of several variants achieves at these table sizes."""
-    best = [found for found in map(study.fairest, sizes) if found]
+    best = study.fairest_at(sizes)
     if not best:
         return _none_fairer(study, sizes)
     names = list(dict.fromkeys(study.quoted(finding.variant) for finding in best))
     rules = f"rule tried, {names[0]}" if len(names) == 1 else "rules tried"
     before = {players: study.at(players)[0].levels["seat_gap"].value for players in sizes}
     others = [players for players in sizes if not study.fairest(players)]
-    where = at_size(study.stored, *(finding.players for finding in best)) * bool(others)
+    where = at_size(study.stored, *(finding.players for finding in best)) if others else ""
     if any(2 * finding.levels["seat_gap"].value < before[finding.players] for finding in best):
         said = f"With the fairest {rules}, {_gap_left(study, best)}{where}."
     else:

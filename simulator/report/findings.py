@@ -11,11 +11,7 @@ from simulator.common.words import counted
 from simulator.games import GAMES
 from simulator.games.game import Game
 from simulator.planning.house_rules import BASE
-from simulator.report.notation import (
-    Measured,
-    listed,
-    sizes,
-)
+from simulator.report.notation import Measured, listed, sizes
 from simulator.storage.stored import Stored
 
 STATUSES = {
@@ -36,9 +32,18 @@ def table_sizes(stored: Stored) -> list[int]:
     return sorted(set(stored.tables["summary"]["players"]))
 
 
+def rows_of(stored: Stored, table: str) -> list[dict[str, Any]]:
+    """Empty if the run lacks the table."""
+    return stored.tables[table].to_dicts() if table in stored.tables else []
+
+
+def has_rounds(stored: Stored) -> bool:
+    return any("rounds" in finding for finding in stored.findings)
+
+
 def main_heat(stored: Stored, table: str) -> pl.DataFrame:
     """A table's rows for the base rules at the smallest table size."""
-    players = stored.tables["summary"]["players"].min()
+    players = stored.tables["summary"]["players"].min() or 0  # nothing may have been played
     return stored.tables[table].filter(variant=BASE, players=players)
 
 
@@ -57,13 +62,17 @@ def has_rivals(stored: Stored) -> bool:
     return is_league(stored) or bool(field_bot(stored))
 
 
+def wins_heading(stored: Stored) -> str:
+    return "excused first" if game_of(stored).forfeit else "wins"
+
+
 def rate_in(row: Mapping[str, Any], column: str = "win_rate") -> Measured:
     return Measured(row[column], row["low"], row["high"])
 
 
 def at_size(stored: Stored, *players: int) -> str:
     """Nothing, where the run has only one table size."""
-    return f" with {sizes(players)}" * (len(stored.run["config"]["players"]) > 1)
+    return f" with {sizes(players)}" if len(stored.run["config"]["players"]) > 1 else ""
 
 
 def base_finding(stored: Stored, players: int | None = None) -> dict[str, Any]:
@@ -75,8 +84,10 @@ def base_finding(stored: Stored, players: int | None = None) -> dict[str, Any]:
 
 def headline(stored: Stored) -> str:
     run, field, files = stored.run, field_bot(stored), len(handin_statuses(stored))
-    ranked = sum(not entrant["disqualified"] for entrant in run["entrants"]) - bool(field)
-    entrants = counted(max(ranked, 0), "entrant") + f" against {field}" * bool(field)
+    ranked = sum(not entrant["disqualified"] for entrant in run["entrants"])
+    entrants = counted(ranked, "entrant")
+    if field:
+        entrants = f"{counted(max(ranked - 1, 0), 'entrant')} against {field}"
     if files:
         entrants = f"{counted(files, 'hand-in')}, {entrants} ranked"
     seats = sizes(run["config"]["players"], "or", str)
@@ -86,7 +97,7 @@ def headline(stored: Stored) -> str:
 
 def handin_statuses(stored: Stored) -> dict[tuple[str, str | None], str]:
     """The best that became of each file of a contest. One file alone is no contest."""
-    rows = stored.tables["handins"].to_dicts() if "handins" in stored.tables else []
+    rows = rows_of(stored, "handins")
     worst_first = sorted(rows, key=lambda row: -list(STATUSES).index(row["status"]))
     # A zip may have two files of one name, which the run has copied under two.
     recipes = zip(stored.run["entrants"], stored.run.get("recipes", ()), strict=False)
@@ -132,7 +143,8 @@ def caveats(stored: Stored) -> list[str]:
             f"{config['max_turns']:,} turns (`max_turns`). They count as that long and as won by "
             "nobody, which lowers every win rate, the seats' too."
         )
-    if 0 < len(idle := _idle_variants(stored)) < len(config["compare"]):  # or the answer says so
+    idle = _idle_variants(stored)
+    if 0 < len(idle) < len(config["compare"]):  # if all are, the answer says so
         said.append(f"Every figure is the same as under the base rules for {listed(idle, 5)}.")
     if config["seating"] == "fixed" and has_rivals(stored):
         said.append(

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from simulator.analysis.verdicts import NEGLIGIBLE
 
 _MOST_DIGITS = 5
+_COARSEST_PERCENT = 5
 # A difference of this many margins shows as clear four times out of five.
 _TELLING = 1.43
 _FEWEST_GAMES = 1_000  # that are worth trying
+ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 
 
 class Measured(NamedTuple):
@@ -67,9 +69,9 @@ class Unit(NamedTuple):
         while digits < _MOST_DIGITS and not round(nearest, digits):
             digits += 1
         form = f"{sign}z,.{digits}f"
-        ends = f"{low:{form}}", f"{high:{form}}"
-        interval = f" [{', '.join(ends)}]" * (math.isfinite(measured.margin) and len({*ends}) > 1)
-        return f"{value:{form}}{self.suffix}{interval}"
+        figure, start, end = f"{value:{form}}{self.suffix}", f"{low:{form}}", f"{high:{form}}"
+        has_interval = math.isfinite(measured.margin) and start != end
+        return f"{figure} [{start}, {end}]" if has_interval else figure
 
 
 PERCENT, IN_100, AS_IT_IS = Unit("%", 100), Unit("", 100), Unit()
@@ -79,20 +81,33 @@ KEY = "Brackets hold the likely range (95%). The true figure lies within it 19 t
 def rounded(measured: Measured, scale: int = 1) -> str:
     """Its size, with no more digits than its interval supports, or than a reader wants."""
     size, margin = scale * abs(measured.value), scale * measured.margin
-    wanted = 0.01 if size < 0.2 else 1 if size >= 10 and scale == 1 else 0.1
-    supported = 10 ** math.floor(math.log10(3 * margin)) if 0 < margin < math.inf else bool(margin)
-    step = max(wanted, min(supported, 5) if scale > 1 else supported)
+    step = _finest_step(size, scale)
+    is_rough = not math.isfinite(margin)  # with no interval at all, whole numbers will do
+    if is_rough:
+        step = 1
+    elif margin > 0:
+        supported = 10 ** math.floor(math.log10(3 * margin))
+        is_rough = supported >= 1
+        step = max(step, min(supported, _COARSEST_PERCENT) if scale > 1 else supported)
     # Something is never rounded to nothing, nor nearly all to all.
     ends = (0, 100) if scale > 1 else (0,)
     while size not in ends and round(size / step) * step in ends:
         step /= 10
-    return "about " * (supported >= 1) + f"{round(size / step) * step:,.10g}"
+    figure = f"{round(size / step) * step:,.10g}"
+    return f"about {figure}" if is_rough else figure
+
+
+def _finest_step(size: float, scale: int) -> float:
+    if size < 0.2:
+        return 0.01
+    return 1 if size >= 10 and scale == 1 else 0.1
 
 
 def at_most(rate: Measured) -> Measured:
     """The top of its range, rounded up."""
     step = 0.01 if rate.high > 0.02 else 0.001
-    return Measured(*[math.ceil(rate.high / step) * step] * 3)
+    top = math.ceil(rate.high / step) * step
+    return Measured(top, top, top)
 
 
 def percent(rate: Measured) -> str:
@@ -101,16 +116,14 @@ def percent(rate: Measured) -> str:
 
 def amount(measured: Measured, noun: str, scale: int = 1) -> str:
     size = rounded(measured, scale)
-    return f"{size} {noun}{'s' * (size.removeprefix('about ') != '1')}"
+    return f"{size} {noun}" if size in ("1", "about 1") else f"{size} {noun}s"
 
 
 def gap_words(gap: Measured) -> str:
     """How far the best seat is ahead, which may be not at all."""
-    return (
-        more_games(gap)
-        if gap.is_clear and gap.is_settled
-        else f"at most {more_games(at_most(gap))}"
-    )
+    if gap.is_clear and gap.is_settled:
+        return more_games(gap)
+    return f"at most {more_games(at_most(gap))}"
 
 
 def more_games(change: Measured) -> str:
@@ -123,11 +136,13 @@ def listed(words: Iterable[str], most: int | None = None, joint: str = "and") ->
     if most and len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} others"]
     comma = "; " if any(", " in word for word in words) else ", "
-    return f" {joint} ".join(filter(None, (comma.join(words[:-1]), *words[-1:])))
+    if len(words) < 2:
+        return "".join(words)
+    return f"{comma.join(words[:-1])} {joint} {words[-1]}"
 
 
 def span(least: int, most: int) -> str:
-    return f"{least:,}" + f" to {most:,}" * (most != least)
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
 
 def spelled(number: int) -> str:
@@ -137,8 +152,9 @@ def spelled(number: int) -> str:
 
 def sizes(players: Sequence[int], joint: str = "and", form: Callable[[int], str] = spelled) -> str:
     is_span = len(players) > 2 and players[-1] - players[0] == len(players) - 1
-    said = [*map(form, players)]
-    return f"{f'{said[0]} to {said[-1]}' if is_span else listed(said, joint=joint)} players"
+    if is_span:
+        return f"{form(players[0])} to {form(players[-1])} players"
+    return f"{listed(map(form, players), joint=joint)} players"
 
 
 def games_to_tell(differences: Iterable[Measured], games: int) -> int:
@@ -146,7 +162,8 @@ def games_to_tell(differences: Iterable[Measured], games: int) -> int:
 
     One is settled once it is clear, if it is as large as measured, or once it is negligible.
     """
-    growth = max(d.margin / max(abs(d.value) / _TELLING, NEGLIGIBLE / 2) for d in differences) ** 2
-    needed = max(games * max(growth if math.isfinite(growth) else 10, 2), _FEWEST_GAMES)
+    too_wide = max(d.margin / max(abs(d.value) / _TELLING, NEGLIGIBLE / 2) for d in differences)
+    growth = max(too_wide**2, 2) if math.isfinite(too_wide) else 10
+    needed = max(games * growth, _FEWEST_GAMES)
     step = 10 ** int(math.log10(needed))
     return int(math.ceil(needed / step) * step)

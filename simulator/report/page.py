@@ -40,7 +40,7 @@ def _page(stored: Stored, name: str) -> str:
         study=page_text.variants(stored, study),
         faults=page_text.faults(stored),
         unranked=page_text.unranked(stored),
-        figures=[(figure, page_text.numbers(stored, figure.name)) for figure in figures],
+        figures=figures,
         about=page_text.about(stored),
         specs=[{"name": f.name, "title": f.title, "spec": f.chart} for f in figures],
         vega=_vega_script() if figures else "",

@@ -8,8 +8,8 @@ from simulator.common.words import counted, shortened
 from simulator.planning.house_rules import as_typed
 from simulator.report import findings, notation
 from simulator.report.answer import answer_of, in_words, of_variant, topics
-from simulator.report.findings import game_of, main_heat
-from simulator.report.notation import IN_100, PERCENT
+from simulator.report.findings import game_of
+from simulator.report.notation import IN_100
 from simulator.report.study import MEASURES, Finding, Study
 from simulator.storage.stored import Stored
 
@@ -49,8 +49,10 @@ def key(stored: Stored) -> str:
     if stored.tables["summary"].is_empty():
         return ""
     said = [notation.KEY, "A figure with a sign is a difference."]
-    said += [_UNDER_ROUNDS] * any("rounds" in finding for finding in stored.findings)
-    said += [_EXCUSED] * bool(game_of(stored).forfeit)
+    if findings.has_rounds(stored):
+        said.append(_UNDER_ROUNDS)
+    if game_of(stored).forfeit:
+        said.append(_EXCUSED)
     if len(stored.tables["summary"]) > 1:
         size = findings.at_size(stored, findings.table_sizes(stored)[0])
         said.append(f"Unless they say otherwise, findings and charts are for the base rules{size}.")
@@ -88,13 +90,9 @@ def _row(study: Study, finding: Finding, keys: list[str]) -> list[list[str]]:
     cells = [[study.label(finding.variant), finding.fairness if finding.changes else "baseline"]]
     for key in keys:
         unit, level, change = MEASURES[key].unit, finding.levels.get(key), finding.changes.get(key)
-        digits = 2 - (key == "margin")
-        cells.append(
-            [
-                unit.level(level, digits) if level else "",
-                unit.change(change, digits) if change else "",
-            ]
-        )
+        digits = 1 if key == "margin" else 2
+        as_it_is = unit.level(level, digits) if level else ""
+        cells.append([as_it_is, unit.change(change, digits) if change else ""])
     return cells
 
 
@@ -104,33 +102,6 @@ def _gains(study: Study, players: int) -> Table:
         ["entrant", *(study.label(finding.variant) for finding in found)],
         [[name, *(IN_100.change(one.gains[name]) for one in found)] for name in found[0].gains],
     )
-
-
-def numbers(stored: Stored, chart: str) -> Table | None:
-    """The table that can be unfolded under a chart, if it has one."""
-    if chart == "last_place":
-        rates = sorted(findings.last_rates(stored).items(), key=lambda pair: pair[1])
-        header = ["entrant", game_of(stored).forfeit]
-        return Table(header, [[name, PERCENT.level(rate)] for name, rate in rates])
-    if chart != "standings":
-        return None
-    wins = "excused first" if game_of(stored).forfeit else "wins"
-    return Table(
-        ["entrant", wins, "rank"],
-        [
-            [row["strategy"], PERCENT.level(findings.rate_in(row)), _rank(stored, row)]
-            for row in main_heat(stored, "standings").to_dicts()
-        ],
-    )
-
-
-def _rank(stored: Stored, row: Mapping[str, Any]) -> str:
-    if not stored.ranks:
-        return f"{row['rank']}" + ", too close to the next to call" * (
-            row["clear_of_next"] is False
-        )
-    best, worst = stored.ranks[row["strategy"]]
-    return f"{row['rank']}" + f", could be {notation.span(best, worst)}" * (best != worst)
 
 
 def faults(stored: Stored) -> dict[str, Any] | None:
@@ -153,15 +124,19 @@ def faults(stored: Stored) -> dict[str, Any] | None:
 def _where(fault: Mapping[str, Any]) -> str:
     """Without the folder, which is nobody else's business when the report is passed on."""
     name = PureWindowsPath(fault["file"] or "").name  # which splits at either kind of slash
-    return name + f", line {fault['line']}" * bool(fault["line"])
+    return _at_line(name, fault["line"])
+
+
+def _at_line(file: str, line: int | None) -> str:
+    return f"{file}, line {line}" if line else file
 
 
 def unranked(stored: Stored) -> Table | None:
     """The hand-ins that gave no entrant, and so are among neither the standings nor the faults."""
     named = set(stored.tables["faults"]["strategy"])
     rows = [
-        [row["file"] + f", line {row['line']}" * bool(row["line"]), row["message"] or ""]
-        for row in (stored.tables["handins"].to_dicts() if "handins" in stored.tables else [])
+        [_at_line(row["file"], row["line"]), row["message"] or ""]
+        for row in findings.rows_of(stored, "handins")
         if row["status"] != "ranked" and row["strategy"] not in named
     ]
     return Table(["hand-in", "why it did not play"], rows) if rows else None
@@ -169,8 +144,8 @@ def unranked(stored: Stored) -> Table | None:
 
 def about(stored: Stored) -> dict[str, list[str]]:
     config, total = stored.run["config"], stored.run["games"]
-    games = f"{counted(config['games'], 'game')} at each table"
-    games += " for each variant" * bool(config["compare"]) + f", and {total:,} in all"
+    each = "at each table for each variant" if config["compare"] else "at each table"
+    games = f"{counted(config['games'], 'game')} {each}, and {total:,} in all"
     variants = [
         f"{name} ({_pairs({k: v for k, v in rules.items() if config['rules'].get(k) != v}, ': ')})"
         for name, rules in config["compare"].items()

@@ -28,7 +28,8 @@ def with_results(
 ) -> bytes:
     text, encoding = _decoded(file)
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    separator = max(",;\t", key=re.split(r"[\r\n]", re.sub(_QUOTED, "", text))[0].count)
+    first_line = re.split(r"[\r\n]", re.sub(_QUOTED, "", text))[0]
+    separator = max(",;\t", key=first_line.count)
     lines = list(_lines(text.removeprefix(mark), separator))
     header, *body = [cells for cells, _ in lines if any(map(_value, cells))] or [[]]
     titles = list(map(_value, header))
@@ -36,7 +37,8 @@ def with_results(
     if not any(_OTHER_IDS.fullmatch(t) or t in _NAMES + _LAST for t in map(folded, titles)):
         cure = "In its first line, head the students' column `Name` or `ID`."
         raise InputError(f"{file} has no column of names or of ids. {cure}")
-    if (taken := [title for title in ADDED if title in titles]) not in ([], ADDED):
+    taken = [title for title in ADDED if title in titles]
+    if taken and taken != ADDED:  # all three are from an earlier export
         raise InputError(f"{file} has a column `{taken[0]}` of its own. Rename that column.")
 
     width = max(map(len, [header, *body]))
@@ -138,7 +140,8 @@ def _results(rows: list[Row], students: list[Row], notice: Callable[[str], None]
 
 def _is_at_odds(student: Row, row: Row, rows: list[Row], column: str) -> bool:
     """Whether the id or the name is another's. `column` is that in which ids were found."""
-    if (ids := _ids_in(row, column)) and not _own_id(student) | (ids & {student["id"].casefold()}):
+    ids = _ids_in(row, column)
+    if ids and not _own_id(student) and student["id"].casefold() not in ids:
         return True
     spellings = _loosely(student["student"])
     namesakes = [one for one in rows if spellings & _loosely(_name_in(one))]

@@ -40,10 +40,14 @@ def starting_scores(starts: Sequence[int]) -> str:
 
 
 def start(players: Sequence[int], /, head_start: Any) -> Words:
-    is_step = isinstance(head_start, int)
-    tables = [[head_start * s for s in range(n)] for n in players] if is_step else [head_start]
+    tables = [head_start]
+    if isinstance(head_start, int):  # a step from each seat to the next
+        tables = [[head_start * seat for seat in range(size)] for size in players]
     yield Detail("Choose who goes first, and take turns round the table.")
-    yield from map(starting_scores, tables) if any(map(any, tables)) else ["Everyone starts on 0."]
+    if any(any(starts) for starts in tables):
+        yield from map(starting_scores, tables)
+    else:
+        yield "Everyone starts on 0."
 
 
 def dice_used(dice: int | None, faces: Sequence[int] | None) -> Words:
@@ -52,7 +56,7 @@ def dice_used(dice: int | None, faces: Sequence[int] | None) -> Words:
     if faces and sorted(faces) == list(range(1, len(faces) + 1)):
         yield f"Each die is numbered 1 to {len(faces)}."
     elif faces:
-        sides = (f"{f:,}" + f" ({n} times)" * (n > 1) for f, n in Counter(faces).items())
+        sides = (f"{f:,} ({n} times)" if n > 1 else f"{f:,}" for f, n in Counter(faces).items())
         yield f"The sides of each die show {listed(sides)}."
 
 
@@ -74,7 +78,7 @@ def last_die(hot_dice: bool | None) -> Words:
 def banking(
     entry: int, least_bank: int, bust_limit: int, bust_penalty: int, lowest_score: int
 ) -> Words:
-    no_points = "While your score is 0" + " or less" * (lowest_score < 0)
+    no_points = "While your score is 0 or less" if lowest_score < 0 else "While your score is 0"
     yield _either(
         entry,
         f"{no_points}, you need at least {counted(entry, 'point')} in one turn to bank.",
@@ -87,13 +91,14 @@ def banking(
     )
     if entry or least_bank:
         yield Detail("With too little to bank, you must throw again. If you cannot, you bust.")
-    busts = f"{spelled(bust_limit)} times in a row" if bust_limit > 1 else ""
+    has_penalty = bust_limit and bust_penalty
+    in_a_row = f" {spelled(bust_limit)} times in a row" if bust_limit > 1 else ""
     yield _either(
-        has_penalty := bust_limit and bust_penalty,
-        f"If you bust {busts}".strip() + f", take {counted(bust_penalty, 'point')} off your score.",
+        has_penalty,
+        f"If you bust{in_a_row}, take {counted(bust_penalty, 'point')} off your score.",
         "There is no penalty for busts in a row.",
     )
-    if has_penalty and busts:
+    if has_penalty and in_a_row:
         yield Detail("The count of busts starts again after a penalty or a bank.")
     floor = f"No score can fall below {lowest_score:,}."
     yield _either(has_penalty or lowest_score, floor, floor)
@@ -233,8 +238,10 @@ def _greedy(scoring: dict[str, int], sets: dict[str, str] = _SETS) -> Words:
     yield Detail("If you throw again, use only the dice that are left.")
     yield Detail("If nothing in a throw scores, you bust.")
     yield Detail("A set must come from one throw, and dice count in the way that scores most.")
-    for name in filter(scoring.__contains__, sets):
-        worth, dice = scoring[name], sets[name]
+    for name, dice in sets.items():
+        if name not in scoring:
+            continue
+        worth = scoring[name]
         times = f"{worth:,} times the number shown" if name == "three_of_a_kind" else ""
         yield _either(
             worth,

@@ -14,6 +14,8 @@ from simulator.planning.house_rules import BASE, as_typed
 from simulator.report import rule_words as words
 from simulator.report.rule_words import Detail, Off, Speaker, Words
 
+_NO_HANDICAP = Off("There is no handicap.")
+
 
 class Section(NamedTuple):
     heading: str
@@ -60,7 +62,8 @@ class _Voice:
         names = list(inspect.signature(speaker).parameters)[len(context) :]
         taken = {name: self._known[name] for name in names if name in self._known}
         for name, value in taken.items():
-            for key in [f"{name}.{key}" for key in value] if isinstance(value, dict) else [name]:
+            keys = [f"{name}.{member}" for member in value] if isinstance(value, dict) else [name]
+            for key in keys:
                 self.unsaid.pop(key, None)
         return list(speaker(*context, **taken))
 
@@ -78,20 +81,23 @@ def _book(run: dict[str, Any], variant: str, players: Sequence[int]) -> dict[str
     game = _game_of(run, variant)
     own = {key: given.pop(key) for key in game["own_names"] if key in given}
     say, scoring = _Voice(given, _known(given, game, variant)), words.SCORING.get(game["scores_as"])
-    is_hog = game["scores_as"] == "hog"  # its one throw is the whole turn
-    turn = [] if is_hog else say(words.push_your_luck)
+    if game["scores_as"] == "hog":  # its one throw is the whole turn
+        turn, worth = say(words.SCORING["hog"]), []
+    else:
+        turn, worth = say(words.push_your_luck), say(scoring) if scoring else []
     if game["text"] and not scoring:
         turn.append(Detail("Where the game's own description says otherwise, follow that."))
-    worth, last_die = say(scoring) if scoring else [], say(words.last_die)
+    # These two are said even where they do not apply, so as not to be listed as settings.
+    last_die, limits = say(words.last_die), say(words.handicap_limits)
     say.unsaid.pop("handicap", None)
     handicap = given.get("handicap", "none")
-    book = {
+    book: dict[str, list[str]] = {
         "The game": [*map(legible, game["text"])],
         "Setting up": say(words.dice_used) + say(words.start, players),
-        "Your turn": turn + worth * is_hog,
-        "Scoring": worth * (not is_hog) + last_die * game["sets_aside"],
+        "Your turn": turn,
+        "Scoring": worth + last_die if game["sets_aside"] else worth,
         "Banking": say(words.banking),
-        "Handicap": [*_handicap(run, handicap), *say(words.handicap_limits) * (handicap != "none")],
+        "Handicap": [_NO_HANDICAP] if handicap == "none" else [*_handicap(run, handicap), *limits],
         "Winning": say(words.ending),
     }
     if not (scoring or game["text"]):
@@ -110,7 +116,7 @@ def _game_of(run: dict[str, Any], variant: str) -> dict[str, Any]:
     return {
         "text": [],
         "scores_as": name,
-        "own_names": LATER_RULES * is_early,
+        "own_names": LATER_RULES if is_early else (),
         "dice": {variant: scorer.dice} if isinstance(scorer, Greedy) else {},
         "faces": RaceGame.faces if run["format"] == 1 else None,  # it had no such rule
         "sets_aside": isinstance(scorer, Greedy),
@@ -129,9 +135,7 @@ def _known(given: dict[str, Any], game: dict[str, Any], variant: str) -> dict[st
 
 
 def _handicap(run: dict[str, Any], name: str) -> Words:
-    if name == "none":
-        yield Off("There is no handicap.")
-    elif about := run.get("rule_words", {}).get("handicaps", {}).get(name):
+    if about := run.get("rule_words", {}).get("handicaps", {}).get(name):
         values, speaker = about["parameters"], words.HANDICAPS.get(about["shipped"])
         if speaker and all(isinstance(value, int) and value >= 0 for value in values.values()):
             yield speaker(**values)
@@ -146,7 +150,8 @@ def _from_its_name(run: dict[str, Any], name: str) -> str:
     """In an older run, the name has the parameters, and the recipes tell whether it is shipped."""
     files = {recipe.get("file") for recipe in run.get("recipes", ())}
     with suppress(InputError, KeyError, TypeError, ValueError):
-        if f"simulator/strategies/{(call := parse_call(name)).name}.py" in files:
+        call = parse_call(name)
+        if f"simulator/strategies/{call.name}.py" in files:
             return words.HANDICAPS[call.name](*call.args, **call.named)
     return _named(name)
 

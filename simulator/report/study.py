@@ -1,6 +1,6 @@
 """A run's variants: what each does, and which is fairest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -72,7 +72,8 @@ class Finding:
             return "unchanged"
         if not change.is_clear:  # more games might show it to be worse, or either
             return "no fairer" if change.low >= -NEGLIGIBLE else "cannot tell"
-        return "maybe " * change.is_narrowly_clear + ("fairer" if change.value < 0 else "less fair")
+        verdict = "fairer" if change.value < 0 else "less fair"
+        return f"maybe {verdict}" if change.is_narrowly_clear else verdict
 
 
 class Study:
@@ -88,11 +89,9 @@ class Study:
         self.is_against_no_catch_up = (
             self.is_of_catch_up and self.baseline == self.catch_up_family[0]
         )
-        every = (
-            (map(_read, found) if found else _from_tables(stored))
-            if "effects" in stored.tables
-            else []
-        )
+        every: Iterable[Finding] = []
+        if "effects" in stored.tables:
+            every = map(_read, found) if found else _from_tables(stored)
         self.findings = sorted(every, key=lambda f: (f.players, f.variant != self.baseline))
         self.sizes = sorted({finding.players for finding in self.findings})
         self.variants = list(dict.fromkeys(finding.variant for finding in self.findings))
@@ -140,6 +139,9 @@ class Study:
         """Of those that are fairer than the baseline."""
         fairer = (f for f in self.at(players) if f.fairness in ("fairer", "maybe fairer"))
         return min(fairer, key=lambda finding: finding.levels["seat_gap"].value, default=None)
+
+    def fairest_at(self, sizes: Iterable[int]) -> list[Finding]:
+        return [best for best in map(self.fairest, sizes) if best]
 
 
 def _read(found: dict[str, Any]) -> Finding:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from simulator.common.words import counted, shortened
 from simulator.report import findings, notation
-from simulator.report.answer import Answer, answer_of, topics
+from simulator.report.answer import Answer, answer_of, in_brief
 from simulator.report.columns import columns, height, width, wrapped
 from simulator.report.findings import game_of, main_heat
 from simulator.report.labels import on_one_line
@@ -23,11 +23,11 @@ _CLOSING_LINES = 2  # in which the command names the results folder
 def summary_of(stored: Stored) -> str:
     parts, faults = [_wrapped([findings.headline(stored)])], _faults(stored)
     if not stored.tables["summary"].is_empty():
-        answer = answer_of(study := Study(stored))
+        study = Study(stored)
+        answer = answer_of(study)
         parts += _findings(study, answer)
-        rest = [said for its in topics(study, answer, is_brief=True).values() for said in its]
         used = sum(len(part) + 1 for part in (*parts, faults) if part)
-        parts.append(_cut_to_fit(rest, height() - used - _CLOSING_LINES))
+        parts.append(_cut_to_fit(in_brief(study, answer), height() - used - _CLOSING_LINES))
     return "\n\n".join("\n".join(part) for part in (*parts, faults) if part)
 
 
@@ -35,9 +35,10 @@ def _findings(study: Study, answer: Answer) -> list[list[str]]:
     stored = study.stored
     rules = [f"{name}: {' '.join(said)}" for name, said in answer.rules.items()]
     tables = [_variants(study)] if len(study.changed) > 1 else []
-    tables += [_standings(stored, study)] if findings.is_league(stored) else []
-    for last in tables[-1:]:
-        last += _wrapped([notation.KEY], "  ")
+    if findings.is_league(stored):
+        tables.append(_standings(stored, study))
+    if tables:
+        tables[-1] += _wrapped([notation.KEY], "  ")
     return [
         _wrapped(answer.said) + _wrapped(rules, "  ", "    ") + _wrapped([answer.certainty]),
         _wrapped(findings.caveats(stored)),
@@ -58,10 +59,14 @@ def _wrapped(paragraphs: list[str], first: str = "", later: str = "") -> list[st
 
 
 def _table(rows: list[list[str]], align: str) -> list[str]:
-    """Without its empty columns, or those at the right for which there is no room."""
+    """Without its empty columns, or those at the right for which there is no room.
+
+    `align` is as for `columns`, but its last sign holds for all further columns.
+    """
+    align = align.ljust(len(rows[0]), align[-1])
     kept = [number for number in range(len(rows[0])) if any(row[number] for row in rows[1:])]
     while True:
-        sides = "".join(align[min(number, len(align) - 1)] for number in kept)
+        sides = "".join(align[number] for number in kept)
         lines = columns([[row[number] for number in kept] for row in rows], sides)
         if len(kept) <= 3 or max(map(cell_len, lines)) <= width():
             return lines
@@ -77,30 +82,33 @@ def _standings(stored: Stored, study: Study) -> list[str]:
     forfeit, lasts = game_of(stored).forfeit, findings.last_rates(stored)
     gains = study.changed[0].gains if len(study.changed) == 1 else {}
     title = f"at {players} players" if len(stored.run["config"]["players"]) > 1 else "strategy"
-    wins = "excused first" if forfeit else "wins"
-    gain = "rule's gain per 100"
+    wins, gain = findings.wins_heading(stored), "rule's gain per 100"
     rows = [["", title, wins, gain, forfeit or "last", "could rank", "rolls a turn"]]
     labels = on_one_line([row["strategy"] for row in shown], _LONGEST_NAME)
     for label, row in zip(labels, shown, strict=True):
-        name, ranks = row["strategy"], stored.ranks.get(row["strategy"], [0, 0])
-        is_close = ranks[0] != ranks[1] or (not stored.ranks and row["clear_of_next"] is False)
+        name, rank = row["strategy"], str(row["rank"])
+        best, worst = stored.ranks.get(name, (0, 0))
+        if not stored.ranks:  # format 1 knows only whether each is clear of the next
+            rank += "~" if row["clear_of_next"] is False else " "
+        last = f"{row['last_rate']:.1%}" if players > 2 else ""
         rows.append(
             [
-                str(row["rank"]) + " ~"[is_close] * (not stored.ranks),
+                rank,
                 label,
                 PERCENT.level(findings.rate_in(row)),
                 IN_100.change(gains[name]) if name in gains else "",
-                PERCENT.level(lasts[name])
-                if forfeit
-                else f"{row['last_rate']:.1%}" * (players > 2),
-                notation.span(*ranks) if stored.ranks and is_close else "",
+                PERCENT.level(lasts[name]) if forfeit else last,
+                notation.span(best, worst) if best != worst else "",
                 f"{rolls[name]:.2f}" if name in rolls else "",
             ]
         )
-    more = len(standings) - len(shown)
-    notes = [f"{more:,} more are in standings.csv."] * bool(more)
-    notes += ["~ is too close to call against the next."] * any("~" in row[0] for row in rows)
-    notes += [findings.EXCUSED] * bool(forfeit)
+    notes = []
+    if more := len(standings) - len(shown):
+        notes.append(f"{more:,} more are in standings.csv.")
+    if any("~" in row[0] for row in rows):
+        notes.append("~ is too close to call against the next.")
+    if forfeit:
+        notes.append(findings.EXCUSED)
     return _table(rows, "><>") + _wrapped([" ".join(notes)], "  ")
 
 
@@ -115,7 +123,7 @@ def _variants(study: Study) -> list[str]:
         for place, found in enumerate(by_variant)
         if place < _MOST_ROWS or found[0].variant == study.baseline
     ]
-    prefix = "catch_up=" * study.is_of_catch_up
+    prefix = "catch_up=" if study.is_of_catch_up else ""
     labels = [study.label(found[0].variant).removeprefix(prefix) for found in shown]
     names = on_one_line(labels, _LONGEST_NAME)
     if len(study.sizes) == 1:
@@ -137,8 +145,8 @@ def _variants(study: Study) -> list[str]:
 
 
 def _faults(stored: Stored) -> list[str]:
-    names = stored.tables["faults"]["strategy"].to_list()
-    listed = shortened(notation.listed(names), 200)
-    text = f"{counted(len(names), 'entrant')} disqualified (see faults.csv): {listed}"
-    handins = [f"{said} See handins.csv." for said in findings.handins(stored)]
-    return _wrapped(handins + [text] * bool(names))
+    said = [f"{tally} See handins.csv." for tally in findings.handins(stored)]
+    if names := stored.tables["faults"]["strategy"].to_list():
+        listed = shortened(notation.listed(names), 200)
+        said.append(f"{counted(len(names), 'entrant')} disqualified (see faults.csv): {listed}")
+    return _wrapped(said)

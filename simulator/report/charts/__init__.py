@@ -10,7 +10,7 @@ from simulator.storage.stored import Stored
 __all__ = ["Chart", "Figure", "charts_of", "figures_of"]
 
 _MAKERS = (
-    *(league.standings, sweeps.sweeps, league.head_to_head),
+    *(league.standings, league.last_place, sweeps.sweeps, league.head_to_head),
     *(rules.variants, rules.fairness, rules.catch_up, rules.effects),
     *(rules.last_by_seat, rules.seats),
     *(play.turn_lengths, play.game_lengths, play.bank_map),

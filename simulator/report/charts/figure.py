@@ -132,8 +132,8 @@ def cell_labels(text: Channel, is_dark: str, **channels: Channel) -> Chart:
 
 
 def interval_tips(field: str, title: str, format: str = ".2%", known: bool = True) -> list[Channel]:
-    ends = [(field, title)] + [("low", "likely range (95%), from"), ("high", "to")] * known
-    return [number(name, said, format) for name, said in ends]
+    ends = [number("low", "likely range (95%), from", format), number("high", "to", format)]
+    return [number(field, title, format), *(ends if known else [])]
 
 
 def has_intervals(rows: pl.DataFrame) -> bool:

@@ -1,5 +1,6 @@
 """How the games go: their lengths, their turns, and where the bots bank."""
 
+import math
 from collections.abc import Iterator
 
 import polars as pl
@@ -55,7 +56,7 @@ def game_lengths(stored: Stored) -> Iterator[Figure]:
     if rows.is_empty():
         return
     longest = _before_the_tail(rows, "turns", "games")
-    step = -(-longest // _MOST_BARS)
+    step = math.ceil(longest / _MOST_BARS)
     longest += step - 1 - longest % step  # so that the last bar is whole
     bars = (
         rows.filter(pl.col("turns") <= longest)
@@ -64,14 +65,16 @@ def game_lengths(stored: Stored) -> Iterator[Figure]:
         .with_columns(start=pl.col("least") - 0.5, end=pl.col("least") + step - 0.5)
     )
     bins = [span(max(least, 1), least + step - 1) for least in bars["least"]]
+    caption = "How many turns a game lasts, counting all players' turns."
+    if step > 1:
+        caption += f" Each bar spans {step} turns."
+    caption += _tail_note(rows, "turns", longest)
+    if len(rows) < len(every):
+        caption += " Games that were stopped unfinished, at `max_turns`, are left out."
     yield Figure(
         "game_lengths",
         "Game lengths",
-        "How many turns a game lasts, counting all players' turns."
-        + f" Each bar spans {step} turns." * (step > 1)
-        + _tail_note(rows, "turns", longest)
-        + " Games that were stopped unfinished, at `max_turns`, are left out."
-        * (len(rows) < len(every)),
+        caption,
         draw.panels(
             bars.with_columns(turns=pl.Series(bins)),
             draw.mark(
@@ -101,7 +104,8 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
     ]
     schema = {"panel": pl.String, "own": pl.Int64, "rival": pl.Int64, "banked": pl.Float64}
     rows = pl.DataFrame(cells, schema, orient="row")
-    if (rows := of_leaders(stored, rows, _MOST_PANELS, "panel")).is_empty():
+    rows = of_leaders(stored, rows, _MOST_PANELS, "panel")
+    if rows.is_empty():
         return
     band, bands = stored.bank_map[0]["band"], len(stored.bank_map[0]["banks"])
     starts, level = list(range(0, band * bands, band)), {"labelAngle": 0, "labelOverlap": True}
@@ -111,7 +115,7 @@ def bank_map(stored: Stored) -> Iterator[Figure]:
     usual_most = pl.col("banked").quantile(0.9, "higher").over("panel").max()
     least, cap = rows.select(pl.col("banked").min(), usual_most.alias("cap")).row(0)
     scale = {"scheme": "viridis", "domain": [least, cap], "clamp": True}
-    more = " or more" * bool((rows["banked"] > cap).any())
+    more = " or more" if (rows["banked"] > cap).any() else ""
     legend = {
         "values": [least, cap],
         "labelExpr": f"format(datum.value, ',.0f') + (datum.value == {cap} ? '{more}' : '')",
@@ -151,5 +155,5 @@ def _before_the_tail(rows: pl.DataFrame, length: str, count: str) -> int:
 
 
 def _tail_note(rows: pl.DataFrame, length: str, longest: int) -> str:
-    is_cut = bool((rows[length] > longest).any())
-    return f" The few that last over {longest:,} {length} are left out." * is_cut
+    is_cut = (rows[length] > longest).any()
+    return f" The few that last over {longest:,} {length} are left out." if is_cut else ""

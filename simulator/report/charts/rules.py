@@ -129,16 +129,12 @@ def variants(stored: Stored) -> Iterator[Figure]:
     if not study.has_gaps or len(study.changed) < 2:
         return
     keys = study.measures("seat_gap", "turns", "comebacks", "lead_changes")
-    yield Figure(
-        "variants",
-        "What each variant does to fairness and to play",
-        _explained(study, keys)
-        + " With a head start, overtaking the seat that starts ahead is a lead change."
-        * (
-            "lead_changes" in keys and len({str(r["head_start"]) for r in study.rules.values()}) > 1
-        ),
-        _by_variant(study, study.variants, keys),
-    )
+    caption = _explained(study, keys)
+    head_starts = {str(rules.get("head_start")) for rules in study.rules.values()}
+    if "lead_changes" in keys and len(head_starts) > 1:
+        caption += " With a head start, overtaking the seat that starts ahead is a lead change."
+    title = "What each variant does to fairness and to play"
+    yield Figure("variants", title, caption, _by_variant(study, study.variants, keys))
 
 
 def catch_up(stored: Stored) -> Iterator[Figure]:
@@ -189,8 +185,8 @@ def _by_variant(study: Study, variants: Sequence[str], keys: Sequence[str]) -> C
     """A panel for each measure, and in it a row for each variant."""
     rows = []
     for key in keys:
-        title = "change in " * (key not in _LEVELS) + MEASURES[key].heading
-        scale = MEASURES[key].unit.scale
+        heading, scale = MEASURES[key].heading, MEASURES[key].unit.scale
+        title = heading if key in _LEVELS else f"change in {heading}"
         for finding in (f for f in study.findings if f.variant in variants):
             found = finding.levels if key in _LEVELS else finding.changes
             if key in found or finding.variant == study.baseline:
@@ -219,10 +215,11 @@ def _intervals(
         draw.category("panel", "in the panel"),
         *draw.interval_tips(value["field"], value["title"] or "value", ".2f", known),
     ]
+    whiskers = [draw.whiskers("x", value, color=style["color"], **where)] if known else []
     return draw.panels(
         rows.with_columns(zero=0),
         draw.guide("x", value, "zero"),
-        *[draw.whiskers("x", value, color=style["color"], **where)] * known,
+        *whiskers,
         draw.dots(x=value, tooltip=tips, **where, **style),
         height=draw.height_for(names, least=max(22, 11 * len(sizes))),
         width=width,

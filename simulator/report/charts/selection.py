@@ -38,5 +38,6 @@ def of_leaders(stored: Stored, rows: pl.DataFrame, most: int, *columns: str) -> 
 
 def cut_note(stored: Stored, most: int, table: str = "") -> str:
     """A sentence to add to the caption of a chart that leaves entrants out."""
-    entrants, rest = len(main_heat(stored, "standings")), f"; {table}.csv has all" * bool(table)
-    return f" These are the best {most} of {entrants:,} entrants{rest}." * (entrants > most)
+    entrants = len(main_heat(stored, "standings"))
+    rest = f"; {table}.csv has all" if table else ""
+    return f" These are the best {most} of {entrants:,} entrants{rest}." if entrants > most else ""

@@ -33,11 +33,12 @@ def sweeps(stored: Stored) -> Iterator[Figure]:
             caption += "Each dot comes with its likely range (95%)."
         else:
             caption += "A darker cell wins more."
-            caption += f" Each shows its best over {' and '.join(keys[2:])}." * (len(keys) > 2)
+        if len(keys) > 2:
+            caption += f" Each shows its best over {' and '.join(keys[2:])}."
         name = "sweep_" + re.sub(r"\W", "_", snake_case(entrants[0]["class"]))
         seen[name] += 1
         yield Figure(
-            name + f"_{seen[name]}" * (seen[name] > 1),
+            f"{name}_{seen[name]}" if seen[name] > 1 else name,
             f"Win rate of {_stem(entrants[0])}, by {' and '.join(keys[:2])}",
             caption,
             _curve(rows, wins, *keys) if len(keys) == 1 else _grid(rows, wins, *keys[:2]),
