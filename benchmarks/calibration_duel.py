@@ -15,7 +15,8 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.commands.arguments import assignments, match_of
+from simulator.cli.options import assignments
+from simulator.commands.arguments import match_of
 from simulator.commands.duels.arena import Arena
 from simulator.commands.duels.duel import duel
 from simulator.commands.duels.space import Space

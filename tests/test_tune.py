@@ -6,7 +6,7 @@ from support import SHORT_PIG
 
 from benchmarks import calibration_duel as calibration
 from simulator.bots.loading.survey import Parameter
-from simulator.commands.arguments import assignments
+from simulator.cli.options import assignments
 from simulator.commands.duels.axes import axis_of
 from simulator.commands.duels.space import Space
 from simulator.commands.duels.text import tune_text

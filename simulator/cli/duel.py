@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simulator.api.answers import printed
-from simulator.cli.options import AsJson, GameName, Load, Players, Rules, Seed, Workers
+from simulator.cli.options import AsJson, GameName, Load, Players, Rules, Seed, Workers, assignments
 from simulator.commands.duels import MARGIN, SIZES
 
 Margin = Annotated[str, Option(metavar="M", help="A gap in win rate too small to matter.")]
@@ -26,7 +26,6 @@ def duel(
 ) -> None:
     """Is A better than B? Play until the answer is known."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.duel(
         name,
@@ -60,7 +59,6 @@ def tune(
 ) -> None:
     """Find the parameters with which a bot wins most."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.tune(
         name,
@@ -93,7 +91,6 @@ def balance(
 ) -> None:
     """Find the starting scores that make the seats fairest."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.balance(
         name,

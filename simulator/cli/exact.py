@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simulator.api.answers import printed
-from simulator.cli.options import AsJson, GameName, Load, Rules
+from simulator.cli.options import AsJson, GameName, Load, Rules, assignments
 
 
 def solve(
@@ -17,7 +17,6 @@ def solve(
 ) -> None:
     """Find best play for two, which the `optimal` bot then plays."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.solve(name, rules=assignments(rule), load=load)
     print(printed(answer, as_json))
@@ -33,7 +32,6 @@ def exact(
 ) -> None:
     """Calculate A's chance against B, with no sampling error."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.odds(name, a, b, rules=assignments(rule), load=load)
     print(printed(answer, as_json))
@@ -51,7 +49,6 @@ def advise(
 ) -> None:
     """Show the best move in a position, and each choice's chance of winning."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     position = assignments(fields, "score=41")
     answer = questions.advise(name, position, rules=assignments(rule), load=load)
@@ -71,7 +68,6 @@ def turn(
 ) -> None:
     """Show one turn of a bot: the chance of each result, and what one more roll is worth."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     position = assignments(fields, "score=41")
     answer = questions.turn(name, bot, position, rules=assignments(rule), load=load)
@@ -88,7 +84,6 @@ def card(
 ) -> None:
     """Find rules of thumb to learn by heart, and how often they beat best play."""
     from simulator.api import questions
-    from simulator.commands.arguments import assignments
 
     answer = questions.card(name, save=save, page=page, rules=assignments(rule), load=load)
     print(printed(answer, as_json))

@@ -1,9 +1,12 @@
 """The arguments and options that several commands take."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from simulator.errors import InputError
 
 GameName = Annotated[
     str, Argument(metavar="GAME", help="Such as pig or greedy, or a game of your own.")
@@ -27,3 +30,15 @@ Players = Annotated[
 Coach = Annotated[
     bool, Option("--coach", help="Show the best move, and the chance that a choice gave away.")
 ]
+
+
+def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"`{text}` is not KEY=VALUE. Write it like `{example}`.")
+        if key in pairs:
+            raise InputError(f"`{key}` is set twice. Remove one.")
+        pairs[key] = value
+    return pairs

@@ -68,9 +68,10 @@ def export(
     """Write the tables for other tools."""
     from simulator.report.export import export_tables
 
-    to = to or folder / "export"
-    options, said = (format, semicolon, decimal_comma), list[str]()
-    print(*export_tables(_opened(folder), to, *options, roster, said.append), sep="\n", flush=True)
+    stored, to = _opened(folder), to or folder / "export"
+    said: list[str] = []  # held back, so that it comes last
+    files = export_tables(stored, to, format, semicolon, decimal_comma, roster, said.append)
+    print(*files, sep="\n", flush=True)
     for line in said:
         print(line, file=sys.stderr)
 

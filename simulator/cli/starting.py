@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.cli.options import Coach, GameName, Load, Rules, Seed
+from simulator.cli.options import Coach, GameName, Load, Rules, Seed, assignments
 from simulator.common.words import snake_case
 from simulator.errors import InputError
 
@@ -107,7 +107,6 @@ def play(
     seed: Seed = None,
 ) -> None:
     """Play against bots yourself, in the terminal."""
-    from simulator.commands.arguments import assignments
     from simulator.commands.play.session import play_against
 
     play_against(name, against or [], assignments(rule), load, seed, coach)

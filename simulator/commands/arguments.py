@@ -68,18 +68,6 @@ def match_of(
         yield match
 
 
-def assignments(texts: Sequence[str] | None, example: str = "target=50") -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in texts or ():
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not (key and equals and value):
-            raise InputError(f"`{text}` is not KEY=VALUE. Write it like `{example}`.")
-        if key in pairs:
-            raise InputError(f"`{key}` is set twice. Remove one.")
-        pairs[key] = value
-    return pairs
-
-
 def pool_for(config: Config, scheduler: str | None, observer: Observer) -> Pool:
     timeouts = Timeouts(config.bot_timeout, config.prepare_timeout)
     if scheduler is not None or config.workers == 0:

@@ -24,6 +24,7 @@ from simulator.errors import RunError
 from simulator.games.race import BANKED
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import require_fit
+from simulator.report.notation import listed
 from simulator.workers.jobs import PRINTED, Failed, Play, Played, Prepare
 from simulator.workers.pool import Pool
 
@@ -81,8 +82,7 @@ class BotCheck:
         self._heard(result)
         self._modes[players] = result.modes[0]
 
-        listed = " and ".join(", ".join(map(str, sizes)).rsplit(", ", 1))
-        findings.note(f"Legal: yes, at tables of {listed}.")
+        findings.note(f"Legal: yes, at tables of {listed(map(str, sizes))}.")
         self._under_house_rules()
         for warning in self._warnings:
             findings.warn(warning)
@@ -168,7 +168,9 @@ class BotCheck:
         found.plays, found.against = self._modes[self._players].way, self._rival.name
         found.games, even = played.games, 1 / self._players
         found.win_rate, found.low, found.high = float(rate.value), float(low), float(high)
-        verdict = "better" if low > even else "worse" if high < even else "too close to call"
+        verdict = "too close to call"
+        if low > even or high < even:
+            verdict = "better" if low > even else "worse"
         if self._players > 2:
             found.note(f"At a table of {self._players}, an even share of the wins is {even:.2%}.")
         found.note(

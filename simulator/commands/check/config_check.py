@@ -1,13 +1,41 @@
 """What a config would play."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+from simulator.commands.arguments import pool_for
+from simulator.common.observer import Observer
 from simulator.common.words import counted, shortened
+from simulator.config.locating import located
+from simulator.config.model import read_config
 from simulator.games.rules import flattened
 from simulator.planning.house_rules import BASE, as_typed
-from simulator.planning.plan import Plan
+from simulator.planning.plan import Plan, plan_of
+from simulator.tournament.idle import warn_of_idle_rules
+
+
+def check_config(
+    file: Path,
+    keys: dict[str, Any],
+    as_json: bool,
+    write: Callable[[str], None],
+    observer: Observer,
+) -> bool:
+    """Whether a run of it would start."""
+    config, origin = read_config(located(file, observer.notice), keys)
+    with pool_for(config, None, observer) as pool:
+        plan = plan_of(config, origin, pool, observer)
+    plan.tell_left_out(observer)
+    warn_of_idle_rules(plan, observer)
+    passed = config.on_fault != "stop" or not any(entrant.fault for entrant in plan.entrants)
+    if as_json:
+        write(json.dumps({"passed": passed, **_plan_data(plan)}, indent=1, default=repr))
+    else:
+        write("\n".join(_plan_lines(plan)))
+    return passed
 
 
 def rules_line(rules: Any) -> str:
@@ -15,7 +43,7 @@ def rules_line(rules: Any) -> str:
     return "Rules: " + ", ".join(f"{name}={shortened(as_typed(v), 100)}" for name, v in values)
 
 
-def plan_lines(plan: Plan) -> Iterator[str]:
+def _plan_lines(plan: Plan) -> Iterator[str]:
     config, sound = plan.config, [entrant for entrant in plan.entrants if not entrant.fault]
     schedule = plan.schedule(config.seed or 0, len(sound))
     seed = "to be drawn" if config.seed is None else config.seed
@@ -27,10 +55,10 @@ def plan_lines(plan: Plan) -> Iterator[str]:
         if entrant.fault:
             yield f"Broken: {entrant.name}. {entrant.fault}"
     for receipt in plan.receipts:
-        left_out = " (left out)" * (not receipt.strategy)
+        left_out = "" if receipt.strategy else " (left out)"
         yield from (f"  {one.name}: {receipt.handin.label}{left_out}" for one in receipt.people)
     for heat in (heat for heat in schedule.heats if heat.variant == BASE):
-        rounded = f" (rounded up from {config.games:,})" * (heat.table_games != config.games)
+        rounded = "" if heat.table_games == config.games else f" (rounded up from {config.games:,})"
         yield (
             f"{heat.setting.players} players: {counted(len(heat.tables), 'table')} of "
             f"{counted(heat.table_games, 'game')}{rounded}, seating {config.seating}"
@@ -38,7 +66,7 @@ def plan_lines(plan: Plan) -> Iterator[str]:
     yield f"In all: {counted(schedule.games, 'game')}"
 
 
-def plan_data(plan: Plan) -> dict[str, Any]:
+def _plan_data(plan: Plan) -> dict[str, Any]:
     sound = [entrant for entrant in plan.entrants if not entrant.fault]
     return {
         "config": plan.resolved(),
@@ -49,5 +77,5 @@ def plan_data(plan: Plan) -> dict[str, Any]:
             for r in plan.receipts
             if r.message
         ],
-        "findings": list(plan_lines(plan)),
+        "findings": list(_plan_lines(plan)),
     }

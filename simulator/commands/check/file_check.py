@@ -79,8 +79,9 @@ class Checker(NamedTuple):
         if missing := [name for name, parameter in cls.parameters.items() if parameter.required]:
             findings.fail("Not tried:", f"give `{missing[0]}` a default value.")
             return findings
+        check = self._bot if is_bot else self._rules
         try:
-            (self._bot if is_bot else self._rules)(cls, recipe, lookup, pool, findings)
+            check(cls, recipe, lookup, pool, findings)
         except Disagreement as disagreement:
             findings.fail(DISAGREES, str(disagreement))
         return findings
@@ -122,13 +123,13 @@ class Games:
         self._lookups = {chosen or "pig": self._first}
         self._lock = threading.Lock()
         self.handins = self._first.bots.loads[0]
-        self._commonest = Counter(_games_named_in(self.handins)).most_common(1)
+        named = Counter(_games_named_in(self.handins))
+        self._commonest = max(named, key=lambda name: named[name], default="")
         self.is_a_guess = not chosen and not self._commonest  # for bare functions
 
     @property
     def _usual_game(self) -> Game:
-        game = GAMES[self._commonest[0][0]] if self._commonest else None
-        return self._first.game if self.chosen or not game else game
+        return GAMES[self._commonest] if self._commonest and not self.chosen else self._first.game
 
     @property
     def usual_base(self) -> str:
@@ -160,18 +161,22 @@ class Games:
 
     def _likeliest(self, cls: BotClass, beside: list[BotClass], source: Source) -> str:
         """A bot or a handicap for any race is tried in the user's game, if there is just one."""
-        if cls.family in GAMES or cls.family == A_GAME:
-            return cls.family if cls.family in GAMES else "pig"
+        if cls.family in GAMES:
+            return cls.family
+        if cls.family == A_GAME:
+            return "pig"
         own = [other.name for other in beside if other.family == A_GAME]
         if cls.is_functions and not own:
             if self._commonest:
-                return self._commonest[0][0]
+                return self._commonest
             if keep := re.search(rb"(?m)^def keep\([^,)]*(,?)", source.files[source.path.name]):
                 return "greedy" if keep[1] else "basic_dice"
         if not own:
             games = Lookup("pig", [], Path(), self._pool, lambda _: None).own_games
             own = [found.name for found in games if isinstance(found.bot, BotClass)]
-        return own[0] if len(own) == 1 else "farkle" if cls.family == "race" else "pig"
+        if len(own) == 1:
+            return own[0]
+        return "farkle" if cls.family == "race" else "pig"
 
 
 def _games_named_in(handins: list[Handin]) -> Iterator[str]:

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from simulator.bots.loading.sources import is_python
 from simulator.bots.notebooks import is_notebook
+from simulator.commands.check.crews import Crews
 from simulator.commands.check.file_check import Checker, Games
 from simulator.commands.check.folder_check import check_all, check_students, lines_of, tally_of
 from simulator.commands.check.trials import Terms
@@ -17,7 +18,7 @@ from simulator.errors import InputError
 from simulator.planning.receipts import NO_BOT
 from simulator.planning.students import students_in
 from simulator.workers.jobs import Timeouts
-from simulator.workers.pool import local_pool, usable_cores
+from simulator.workers.pool import Pool, local_pool, usable_cores
 
 
 def check_path(
@@ -35,15 +36,16 @@ def check_path(
     is_one_file = (is_python(path) or is_notebook(path)) and not path.is_dir()
     size = 1 if is_one_file or config.workers == 0 else config.workers or usable_cores()
     with ExitStack() as stack:
-        # The last pool only looks things up and repeats a few games, so it can be small.
-        *crews, second = (
-            stack.enter_context(
-                local_pool(n * (config.workers != 0), Timeouts(), observer.compiling)
-            )
-            for n in [1] * size + [1 + size // 4]
-        )
-        for pool in crews[0], second:
-            pool.warm_up()
+
+        def pool_of(workers: int) -> Pool:
+            pool = local_pool(0 if config.workers == 0 else workers, Timeouts(), observer.compiling)
+            return stack.enter_context(pool)
+
+        pools = [pool_of(1) for _ in range(size)]
+        second = pool_of(1 + size // 4)  # which only looks things up and repeats a few games
+        crews = stack.enter_context(closing(Crews(pools)))
+        pools[0].warm_up()
+        second.warm_up()
         games = Games(game, [path, *load], second, observer.notice)
         terms = Terms(rules, config.seed or 0, not is_one_file, config.players[0], config.against)
         checker = Checker(games, terms, second)
@@ -52,9 +54,8 @@ def check_path(
         files = []
         students = [] if is_one_file else students_in([games.handins])
         by_student = any(student.has_a_site for student in students)
-        for found, student in (check_students if by_student else check_all)(
-            checker, crews, students
-        ):
+        check = check_students if by_student else check_all
+        for found, student in check(checker, crews, students):
             files.append(found)
             if found[0].status != "skipped" and not is_one_file and not as_json:
                 write("\n".join(lines_of(found, student)))

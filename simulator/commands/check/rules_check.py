@@ -33,7 +33,7 @@ _ENDINGS = {"finish", "catch_up", "catch", "ties", "rounds"}  # not all go toget
 def check_game(trials: Trials, pool: Pool, findings: Findings) -> None:
     game, rules, throws = trials.game, trials.rules, trials.rules._throws
     every = np.diff(throws.first_throw)[throws.in_play].sum()
-    states = f", in {counted(len(throws.in_play), 'state')}" * throws.has_state
+    states = f", in {counted(len(throws.in_play), 'state')}" if throws.has_state else ""
     findings.note(f"Legal: yes, for all {every:,} throws{states}.")
     findings.note(rules_line(rules))
     findings.note(_opening(throws))
@@ -54,7 +54,7 @@ def _opening(throws: Throws) -> str:
         answers = shortened(", ".join(map(as_text, throws.answers[question])))
         return f"A turn begins with a choice of {answers}."
     busts, wipes = throws.fails[throws.start]
-    wiping = f", and wipes {wipes:.1%}" * bool(wipes)
+    wiping = f", and wipes {wipes:.1%}" if wipes else ""
     return f"A first throw busts {busts:.1%} of the time{wiping}."
 
 

@@ -40,10 +40,14 @@ FEWER = 40  # times as few games are played, where all would take too long
 BY_THE_CLOCK = "It is so slow that a clock cut its games short, so a seed may not give this again."
 
 
-def reference_of(game: Game) -> Entrant:
+def shipped_bot(file: str, name: str) -> Entrant:
     """The shipped one, whatever a folder of the user's may hide it with."""
-    source = read_source(SHIPPED_BOTS / f"{game.reference_bot}.py")
-    return Entrant(game.reference_bot, Recipe(Call(source.class_names[0]), source))
+    source = read_source(SHIPPED_BOTS / f"{file}.py")
+    return Entrant(name, Recipe(Call(source.class_names[0]), source))
+
+
+def reference_of(game: Game) -> Entrant:
+    return shipped_bot(game.reference_bot, game.reference_bot)
 
 
 class Terms(NamedTuple):
@@ -175,9 +179,8 @@ def _edge_changes(game: Game) -> Iterator[tuple[str, dict[str, Any]]]:
         choices: Any = (True, False) if rule.kind == "switch" else rule.choices
         if rule.kind == "whole":
             least = 0 if rule.limits.least == -BILLION else rule.limits.least
-            choices = (
-                least,
-                min(2 * (least if rule.default is None else rule.default), rule.limits.most),
-            )
-        for value in (value for value in choices if value != rule.default):
-            yield f"{name}={as_typed(value)}", {name: value}
+            usual = least if rule.default is None else rule.default
+            choices = least, min(2 * usual, rule.limits.most)
+        for value in choices:
+            if value != rule.default:
+                yield f"{name}={as_typed(value)}", {name: value}
