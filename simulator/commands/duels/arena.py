@@ -76,8 +76,10 @@ class Venue:
     def _ready(self, entrants: Sequence[Entrant]) -> None:
         if self._match.config.seed is None:
             self._observer.notice(f"The seed is {self._setting.seed}.")
-        if new := [entrant for entrant in entrants if entrant.recipe.identity not in self._modes]:
-            status = prepare_all(self._match.plan(new), self._match.pool, Observer(), compile=True)
+        new = [entrant for entrant in entrants if entrant.recipe.identity not in self._modes]
+        if not new:
+            return
+        status = prepare_all(self._match.plan(new), self._match.pool, Observer(), compile=True)
         for number, entrant in enumerate(new):
             if number in status.faults:
                 raise RunError(f"{entrant.name} failed: {status.faults[number][0]}")

@@ -158,9 +158,10 @@ class Search:
 
         def lags(point: Point) -> Any:
             rates = self._rates(point).value
-            return (rates[held].mean() - rates) * ~held
+            return np.where(held, 0, rates[held].mean() - rates)
 
-        way = lags(start) * ((lags(start) > 0) | (scores > lowest))
+        may_move = (lags(start) > 0) | (scores > lowest)
+        way = np.where(may_move, lags(start), 0)
         if not way.any():
             return start
         way /= np.abs(way).max()
@@ -176,7 +177,9 @@ class Search:
         short, far = 0, 1 + self._highest // 256
         while lag_at(far) > 0 and far < self._highest:
             short, far = far, min(4 * far, self._highest)
-        while far - short > 1 and lag_at(far) <= 0 < lag_at(short) - lag_at(far) - self._margin / 4:
+        while far - short > 1 and lag_at(far) <= 0:
+            if lag_at(short) - lag_at(far) <= self._margin / 4:  # the two play alike
+                break
             middle = (short + far) // 2
             short, far = (middle, far) if lag_at(middle) > 0 else (short, middle)
         return min(start, at(short), at(far), key=self._unfairness)

@@ -26,10 +26,10 @@ _INTERVAL = "likely range (95%)"
 
 
 @contextmanager
-def status_line(quiet: bool = False) -> Iterator[Callable[[str], None]]:
+def status_line(quiet: bool) -> Iterator[Callable[[str], None]]:
     """Progress without a bar, since nobody knows how many games it will take."""
     is_terminal = sys.stderr.isatty() and not quiet
-    pause = math.inf if quiet else 0.2 if is_terminal else 10
+    pause = 0.2 if is_terminal else 10
     due = time.monotonic() + pause
     with tqdm(
         bar_format="{desc}", leave=False, dynamic_ncols=True, disable=not is_terminal
@@ -37,7 +37,7 @@ def status_line(quiet: bool = False) -> Iterator[Callable[[str], None]]:
 
         def show(status: str) -> None:
             nonlocal due
-            if time.monotonic() >= due:
+            if not quiet and time.monotonic() >= due:
                 due = time.monotonic() + pause
                 if is_terminal:
                     line.set_description_str(status)
@@ -118,7 +118,8 @@ def _advice(size: Balanced) -> list[str]:
     now = f"As it stands, the best seat wins {before} than the worst."
     if _helps(size):
         return [starting_scores(size.starts), now, f"With these scores it wins {after}."]
-    kept = f"Keep it so: no {'other ' * any(size.given)}head start is clearly fairer."
+    none = "no other" if any(size.given) else "no"
+    kept = f"Keep it so: {none} head start is clearly fairer."
     return [starting_scores(size.given), kept, now]
 
 

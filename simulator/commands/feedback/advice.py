@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -85,7 +85,7 @@ class _Field:
         self._thrift = float((1 + 4 * in_python) * max(1, length / _USUAL_CHOICES))
         # With a slow bot about, all this should take no longer than a few contests.
         is_slow = any(study.is_slow for study in studies.values())
-        self._most_deals = -(-heat.deals // 4) if is_slow else _TO_PROVE
+        self._most_deals = math.ceil(heat.deals / 4) if is_slow else _TO_PROVE
 
     def advise(self, studies: Mapping[str, Studied]) -> dict[str, Advice]:
         """The best of several owes something to luck, so it is measured again on other dice."""
@@ -127,15 +127,16 @@ class _Field:
         found = defaultdict(list)
         for name, (same, *others) in numbers.items():
             for edit, other in zip(edits[name], others, strict=True):
-                if played[same] and self._broken.isdisjoint(
-                    bots[n].identity for n in (same, other)
-                ):
+                if played[same] and self._are_sound(bots, (same, other)):
                     sums, shares = wins[other] - wins[same], np.full(BLOCKS, 1 / BLOCKS)
                     deals = played[same] // self._setting.rotations
                     gain = Estimate.of(sums, played[same], shares, deals)
                     measured = Measured(*map(float, (gain.value, *gain.interval())))
                     found[name].append(Advice(0, edit, measured, played[same]))
         return found
+
+    def _are_sound(self, bots: list[Recipe], numbers: Iterable[int]) -> bool:
+        return self._broken.isdisjoint(bots[number].identity for number in numbers)
 
     def _tables_of(self, entrant: int) -> list[tuple[int, ...]]:
         own = [table for table in self._tables if entrant in table]
@@ -158,7 +159,7 @@ class _Field:
             # A few at a time, so that a bot that hangs is waited for only once by each worker.
             now, waiting, jobs = waiting[: self._pool.size], waiting[self._pool.size :], []
             for step, deal in now:
-                sound = [t for t in step if self._broken.isdisjoint(bots[n].identity for n in t)]
+                sound = [t for t in step if self._are_sound(bots, t)]
                 if seated := sorted({n for table in sound for n in table}):
                     recipes = dict(enumerate(bots[n] for n in seated))
                     modes = {n: self._modes[recipe.identity] for n, recipe in recipes.items()}

@@ -156,13 +156,12 @@ def likely_changes(choices: pl.DataFrame, setting: Setting) -> list[Change]:
     for kind in _kinds_in_a_race(choices, setting) if is_race else _kinds_in_basic_dice():
         found = choices.select(merits(change).alias(str(n)) for n, change in enumerate(kind))
         rated: Any = zip(found.row(0) if kind else (), kind, strict=True)
-        useful = [
-            ((m["worth"], m["agreed"]), c) for m, c in rated if m["turns"] and m["worth"] >= 0
-        ]
-        best += [max(useful, key=lambda pair: pair[0])] if useful else []
+        useful = [(m, change) for m, change in rated if m["turns"] and m["worth"] >= 0]
+        if useful:
+            best.append(max(useful, key=lambda pair: (pair[0]["worth"], pair[0]["agreed"])))
     if choices["gain"].is_null().all():
         return [change for _, change in best[:_TRIED_UNJUDGED]]
-    return [change for _, change in sorted(best, key=lambda pair: -pair[0][0])[:_TRIED]]
+    return [change for _, change in sorted(best, key=lambda pair: -pair[0]["worth"])[:_TRIED]]
 
 
 def changed(recipe: Recipe, change: Change, number: int) -> Changed | None:
@@ -173,7 +172,7 @@ def changed(recipe: Recipe, change: Change, number: int) -> Changed | None:
     if not (function := _should_roll(parsed(content), recipe.call.name)):
         return None
     has_docstring = ast.get_docstring(function) is not None and len(function.body) > 1
-    first, lines = function.body[has_docstring], decode_source(content).split("\n")
+    first, lines = function.body[1 if has_docstring else 0], decode_source(content).split("\n")
     start = min(node.lineno for node in (first, *getattr(first, "decorator_list", ())))
     margin = lines[start - 1][: first.col_offset]
     if margin.strip():  # it is all on the line of its `def`

@@ -21,9 +21,7 @@ from simulator.commands.solve import Bar, no_bar
 from simulator.common.files import write_whole
 from simulator.common.words import counted, shortened
 from simulator.errors import InputError
-from simulator.games import GAMES
-from simulator.planning.house_rules import BASE
-from simulator.report.findings import last_rates
+from simulator.report.findings import game_of, last_rates, main_heat, rows_of
 from simulator.report.notation import IN_100, more_games
 from simulator.report.templating import render
 from simulator.storage.stored import Stored
@@ -54,7 +52,8 @@ def write_pages(
         page = contest.page(handin, studies.get(name), advice.get(name)).encode(errors="replace")
         write_whole(file, page + _seal(file, page))
     others = [f for f in folder.glob("*.html") if f.is_file() and not any(map(f.samefile, files))]
-    for file in (stale := list(filter(_is_as_written, others))):
+    stale = [file for file in others if _is_as_written(file)]
+    for file in stale:
         file.unlink()
     if stale:
         notice(f"Removed {counted(len(stale), 'earlier page')} from {folder}.")
@@ -83,15 +82,12 @@ class _Contest:
             row["strategy"]: Fault(row["kind"], row["message"] or "", row["file"], row["line"])
             for row in stored.tables["faults"].to_dicts()
         }
-        standings = stored.tables["standings"].filter(variant=BASE).to_dicts()
-        self._players = min((row["players"] for row in standings), default=0)
-        self._standings = {r["strategy"]: r for r in standings if r["players"] == self._players}
-        self._lasts = last_rates(stored, self._players) if standings else {}
-        self._shipped = None if run.get("own_game") else GAMES[run["config"]["game"]]
-        self._stop = "bank" if not self._shipped or self._shipped.is_race else "stand"
+        self._game, standings = game_of(stored), main_heat(stored, "standings").to_dicts()
+        self._standings = {row["strategy"]: row for row in standings}
+        self._players = standings[0]["players"] if standings else 0
+        self._lasts = last_rates(stored) if standings else {}
         if "handins" in stored.tables:
-            students = stored.tables["students"].to_dicts() if "students" in stored.tables else []
-            self.handins: list[Row] = stored.tables["handins"].to_dicts()
+            self.handins, students = rows_of(stored, "handins"), rows_of(stored, "students")
             for row in self.handins:
                 row["people"] = [one for one in students if one["file"] == row["file"]]
                 row["student"] = " and ".join(one["student"] for one in row["people"])
@@ -117,9 +113,9 @@ class _Contest:
             handin=handin,
             heading=name or handin["student"] or own_path(handin, self.handins)[0],
             private=privacy.without_names,
-            stop=self._stop,
-            game=self._shipped.title if self._shipped else run["own_game"],
-            forfeit=self._shipped and self._shipped.forfeit,
+            stop="bank" if self._game.is_race else "stand",
+            game=self._game.title,
+            forfeit=self._game.forfeit,
             config=run["config"],
             players=self._players,
             standing=self._standings.get(name),
@@ -152,7 +148,7 @@ class _Contest:
         excerpt = _listing(lines, max(fault.line - _AROUND, 1), fault.line + _AROUND, privacy)
         if not self._bots[name].source and fault == self._faults.get(name):
             line = self._stored.run.get("source_lines", {}).get(name)
-            excerpt = [(fault.line, line)] * bool(line)
+            excerpt = [(fault.line, line)] if line else []
         return {
             "file": Path(fault.file).name,
             "line": fault.line,
@@ -168,7 +164,8 @@ def _listings(privacy: Privacy) -> dict[str, list[tuple[int, str]]]:
     for path, lines in privacy.files.items():
         cells = cells_of(path.name, "\n".join(lines).encode())
         shown |= {cell: code.decode().splitlines() for cell, code in cells.items()}
-        shown |= {path.name: lines} if is_python(path) else {}
+        if is_python(path):
+            shown[path.name] = lines
     return {name: _listing(lines, 1, _MOST_LINES, privacy) for name, lines in shown.items()}
 
 
@@ -187,7 +184,8 @@ def page_names(handins: Sequence[Row]) -> Iterator[str]:
         stem = file if _key(bot) in _key(file) else f"{file[:30]}-{bot}".strip("-")
         stem = bot if handin.get("student") else stem
         stem = stem[:_LONGEST_NAME].strip("_-") or "handin"
-        stem += "_" * bool(re.fullmatch(_DEVICES, stem))
+        if re.fullmatch(_DEVICES, stem):
+            stem += "_"
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         name = next(name for name in names if _key(name) not in taken)
         taken.add(_key(name))

@@ -14,7 +14,7 @@ from typing import Any
 
 from simulator.bots.faults import Fault
 from simulator.bots.loading.recipe import Recipe
-from simulator.bots.loading.sources import NEVER_HELPERS, parsed
+from simulator.bots.loading.sources import NEVER_HELPERS, Source, parsed
 from simulator.common.words import snake_case
 from simulator.games.families import FAMILIES
 from simulator.planning.file_names import NAMES_NOBODY
@@ -44,23 +44,14 @@ class Privacy:
         bots: Mapping[str, Recipe],
     ) -> None:
         others = [row for row in handins if row["file"] != handin["file"]]
-        own = (bot := bots.get(handin["strategy"])) and bot.source
         sources = [bots[row["strategy"]].source for row in others if row["strategy"] in bots]
         rivals = [source for source in sources if source]
         self.files: dict[Path, list[str]] = {}  # that are surely this student's, the bot's first
         self._borrows = False
-        if own:
-            # Beside other hand-ins, or at the top of them all, a helper may be anybody's.
-            folder, home = PurePosixPath(handin["file"]).parent, _whole(own.path).parent
-            is_shared = any(_whole(rival.path).is_relative_to(home) for rival in rivals)
-            if own.path.name == PurePosixPath(handin["file"]).name:  # or a site says whose each is
-                is_shared |= all(PurePosixPath(r["file"]).is_relative_to(folder) for r in others)
-            files = dict(zip(map(_whole, own.paths), own.files.values(), strict=True))
-            for path in sorted(files, key=lambda path: path != _whole(own.path)):
-                is_the_bot = str(path).startswith(str(_whole(own.path)))  # or a notebook's cell
-                if is_the_bot or (path.is_relative_to(home) and not is_shared):
-                    self.files[path] = _lines(files[path])
-            self._borrows = bool(handin["file"]) and len(self.files) < len(files)
+        bot = bots.get(handin["strategy"])
+        if bot and bot.source:
+            self.files = _own_files(handin, bot.source, others, rivals)
+            self._borrows = bool(handin["file"]) and len(self.files) < len(_files_of(bot.source))
         known = {line.strip() for lines in self.files.values() for line in lines}
         lines = {line.strip() for s in rivals for line in _lines(s.files[s.path.name])} - known
         self._lines = [" ".join(line.split()) for line in lines if len(line) >= _TELLING_LINE]
@@ -92,14 +83,33 @@ class Privacy:
         message = fault.message
         is_quoting = self._borrows or any(line in message for line in self._lines)
         if is_quoting and fault.kind not in _IN_OUR_WORDS:
-            name = re.match(r"\w*", message)[0]  # type: ignore[index]
-            is_pythons = isinstance(getattr(builtins, name, None), type)
-            message = name if is_pythons else "it failed"
-            message = (
-                "it gave an answer that is not allowed" if fault.kind == "illegal" else message
-            )
+            name = re.split(r"\W", message)[0]
+            if fault.kind == "illegal":
+                message = "it gave an answer that is not allowed"
+            else:
+                message = name if isinstance(getattr(builtins, name, None), type) else "it failed"
             message += ". The rest is left out, as it may quote a file that is not yours"
         return replace(fault, message=self.without_names(message), file=str(_whole(fault.file)))
+
+
+def _own_files(
+    handin: Mapping[str, Any], own: Source, others: list[Mapping[str, Any]], rivals: list[Source]
+) -> dict[Path, list[str]]:
+    """Beside other hand-ins, or at the top of them all, a helper may be anybody's."""
+    handed_in, bot_file = PurePosixPath(handin["file"]), _whole(own.path)
+    is_shared = any(_whole(rival.path).is_relative_to(bot_file.parent) for rival in rivals)
+    if own.path.name == handed_in.name:  # or a site says whose each is
+        is_shared |= all(PurePosixPath(r["file"]).is_relative_to(handed_in.parent) for r in others)
+    files, found = _files_of(own), {}
+    for path in sorted(files, key=lambda path: path != bot_file):
+        is_the_bot = str(path).startswith(str(bot_file))  # or a notebook's cell
+        if is_the_bot or (path.is_relative_to(bot_file.parent) and not is_shared):
+            found[path] = _lines(files[path])
+    return found
+
+
+def _files_of(source: Source) -> dict[Path, bytes]:
+    return dict(zip(map(_whole, source.paths), source.files.values(), strict=True))
 
 
 def _whole(path: Path | str) -> Path:

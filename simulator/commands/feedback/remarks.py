@@ -72,7 +72,7 @@ def bars_of(study: Studied, setting: Setting) -> list[dict[str, Any]]:
     """By turn total or by hand: how often the bot stopped, and how often best play would have."""
     if (own := _own_choices(study)).is_empty():
         return []
-    held, width = "count", 1
+    held, step, width = "count", 1, 1
     if setting.game.is_race:
         held, step = "total", int(setting.rules._throws.step)
         most = own[held].quantile(0.98) or 0
@@ -81,5 +81,4 @@ def bars_of(study: Studied, setting: Setting) -> list[dict[str, Any]]:
         choices=pl.len(), own=1 - pl.col("rolled").mean(), best=(pl.col("gain") < 0).mean()
     )
     bars = bars.filter(pl.col("choices") >= _FEWEST_IN_A_BAR).sort("start").head(_MOST_BARS)
-    step = step if setting.game.is_race else 1
     return bars.with_columns(end=pl.col("start") + width - step).to_dicts()

@@ -8,14 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from simulator.bots.loading.naming import Call
 from simulator.bots.loading.recipe import Recipe
-from simulator.bots.loading.sources import read_source
-from simulator.commands.check.trials import reference_of
+from simulator.commands.check.trials import reference_of, shipped_bot
 from simulator.commands.coach import coaching_for
 from simulator.commands.replay import Rerun
 from simulator.commands.solve import Bar
-from simulator.common.places import SHIPPED_BOTS
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError, SimulatorFault
 from simulator.exact.odds import Odds
@@ -60,8 +57,8 @@ class Studied:
 
 def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, Studied]:
     try:
-        for file in rerun.changed_files:
-            raise InputError(f"the rules name `{file}`, which is gone or has changed.")
+        if files := rerun.changed_files:
+            raise InputError(f"the rules name `{files[0]}`, which is gone or has changed.")
         setting = rerun.setting(BASE, players=2, rotate=True)
     except (InputError, RunError) as error:
         return dict.fromkeys(bots, Studied("", "", str(error)))
@@ -90,8 +87,8 @@ def studies_of(rerun: Rerun, bots: Mapping[str, Recipe], bar: Bar) -> dict[str, 
 
 
 def _best_play(setting: Setting) -> Entrant:
-    file = SHIPPED_BOTS / f"optimal_{'race' if setting.game.is_race else 'basic_dice'}.py"
-    return Entrant("best play", Recipe(Call("Optimal"), read_source(file)))
+    file = "optimal_race" if setting.game.is_race else "optimal_basic_dice"
+    return shipped_bot(file, "best play")
 
 
 def _is_quick_to_calculate(setting: Setting, study: Studied) -> bool:

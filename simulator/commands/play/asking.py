@@ -54,8 +54,8 @@ class Person:
             if line in _HINT:
                 print(_hint(prompt))
             else:
-                slip = "That is not a move here. " * bool(line and line not in _HELP)
-                hint = "h gives a hint, and " * bool(prompt.decision.chances)
+                slip = "That is not a move here. " if line and line not in _HELP else ""
+                hint = "h gives a hint, and " if prompt.decision.chances else ""
                 print(f"  {slip}{keys}\n  {hint}q leaves the game.")
 
     def _question(self, prompt: Prompt) -> tuple[str, str]:
@@ -75,11 +75,11 @@ class Person:
             return f"choose {', '.join(others)} or {last}?", "\n".join(keys)
         if prompt.question == KEEP:
             dice = " ".join(map(str, decision.kept[0]))
+            or_dice = f", or the dice as in `keep {dice}`" if dice else ""
             return (
                 f"which, 1 to {len(decision.moves)}?",
-                "Type a number from the list"
-                + f", or the dice as in `keep {dice}`" * bool(dice)
-                + ". Add r or b to roll or bank at once, as in `1r`. Alone, they take number 1.",
+                f"Type a number from the list{or_dice}. "
+                "Add r or b to roll or bank at once, as in `1r`. Alone, they take number 1.",
             )
         left = decision.position.get("dice_left")
         dice = f" {left} {'die' if left == 1 else 'dice'}" if left else ""
@@ -93,14 +93,14 @@ class Person:
         if prompt.question == CHOOSE:
             answers = {answer.lower(): move for move, answer in enumerate(_answers(prompt))}
             return answers.get(line.removeprefix("choose "))
-        if prompt.question != KEEP or not (parts := line and _KEEP_AND_THEN.fullmatch(line)):
+        parts = _KEEP_AND_THEN.fullmatch(line)
+        if prompt.question != KEEP or not line or not parts:
             return _bank_or_roll(line)
         choice, then = parts.groups()
         listed = {str(move + 1): move for move in prompt.decision.moves} | {"": 0}
         # One digit alone is a number on the list, never a die.
-        move = (
-            listed.get(choice) if choice in listed or choice[1:] == "" else _keeping(prompt, choice)
-        )
+        is_a_number = choice in listed or len(choice) == 1
+        move = listed.get(choice) if is_a_number else _keeping(prompt, choice)
         if move is not None and (early := _bank_or_roll(then)) is not None:
             self._next = early, prompt.throw
         return move
@@ -111,7 +111,9 @@ def _answers(prompt: Prompt) -> list[str]:
 
 
 def _bank_or_roll(word: str) -> int | None:
-    return BANK if word in _STOP else ROLL if word in _ROLL else None
+    if word in _STOP:
+        return BANK
+    return ROLL if word in _ROLL else None
 
 
 def _keeping(prompt: Prompt, line: str) -> int | None:
@@ -130,7 +132,9 @@ def _faces(text: str, thrown: Sequence[Any]) -> list[str]:
     """As `_words`. Faces of one digit need nothing between them."""
     if any(isinstance(face, str) for face in thrown):
         return _words(re.sub(r",|(?<=\w)-", " ", text))
-    face = r"-?\d{1,18}" if min(thrown) < 0 else r"\d" if max(thrown) <= 9 else r"\d{1,18}"
+    face = r"\d" if max(thrown) <= 9 else r"\d{1,18}"
+    if min(thrown) < 0:
+        face = r"-?\d{1,18}"
     is_clean = re.fullmatch(r"[-,\s0-9]*", text)
     return _words(*map(int, re.findall(face, text))) if is_clean else []
 

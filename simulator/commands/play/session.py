@@ -25,12 +25,12 @@ from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.board import MAX_PLAYERS
 from simulator.games.throws import Throws
 from simulator.planning.house_rules import as_typed
+from simulator.report.notation import ORDINALS, listed
 from simulator.workers.jobs import Failed, PlayOn, Prompt
 from simulator.workers.pool import Pool
 
 _PAUSE = 0.15  # seconds for each line, so that a rival's turn can be followed
 _LONGEST_WAIT = 2.5
-_PLACES = "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"
 _AFTER_CROSSING = {
     "none": "The first there wins.",
     "equal_turns": "Once somebody is there, the round is played out, and the leader wins.",
@@ -74,14 +74,18 @@ def _welcome(setting: Setting, typed_rules: Mapping[str, Any], coaching: Coachin
     lines = [f"{game.title}, seed {setting.seed}. {game.summary}".strip()]
     if typed_rules:
         lines += ["House rules: " + ", ".join(f"{k}={as_typed(v)}" for k, v in typed_rules.items())]
-    lines += [_goal(rules)] if game.is_race else []
-    keys = _keys(rules._throws) if game.is_race else "r rolls, s stands, "
-    hint = "h gives a hint, " * coaching.is_possible
-    return [*lines, *filter(None, [coaching.note]), f"Keys: {keys}{hint}? helps and q leaves."]
+    if game.is_race:
+        lines.append(_goal(rules))
+    if coaching.note:
+        lines.append(coaching.note)
+    keys = _race_keys(rules._throws) if game.is_race else ["r rolls", "s stands"]
+    if coaching.is_possible:
+        keys.append("h gives a hint")
+    return [*lines, f"Keys: {listed([*keys, '? helps', 'q leaves'])}."]
 
 
 def _goal(rules: Any) -> str:
-    ties = " A tie is played off." * (rules._plays_off and rules.catch_up != "none")
+    ties = " A tie is played off." if rules._plays_off and rules.catch_up != "none" else ""
     if rounds := rules._race.rounds:
         return f"The highest score after {counted(rounds, 'round')} wins. A tie is played off."
     if rules.finish == "exact":
@@ -89,16 +93,18 @@ def _goal(rules: Any) -> str:
     return f"The finish line is {rules.finish_line:,}. {_AFTER_CROSSING[rules.catch_up]}{ties}"
 
 
-def _keys(throws: Throws) -> str:
+def _race_keys(throws: Throws) -> list[str]:
     may_bank = not (throws.must_roll | throws.is_end[throws.node]).all()
-    return "r rolls, b banks, " * may_bank + "an answer is typed as shown, " * throws.has_questions
+    keys = ["r rolls", "b banks"] if may_bank else []
+    return [*keys, "an answer is typed as shown"] if throws.has_questions else keys
 
 
 def _play_games(job: PlayOn, pool: Pool) -> None:
     """At a terminal there may be several, and the seats move round by one for each."""
     wins = 0
     while True:
-        wins += _play_game(job, pool) == 1
+        if _play_game(job, pool) == 1:
+            wins += 1
         if job.game:
             print(f"You have won {wins} of {counted(job.game + 1, 'game')}.")
         if not (_is_live() and _wants_another()):
@@ -127,12 +133,14 @@ def _play_game(job: PlayOn, pool: Pool) -> int:
         if result.decision.chances:
             print(COACH + result.decision.verdict(move))
             losses.append(result.decision.loss(move))
-        answers = (move,) if is_race else (BANK,) if move == KEEP_ALL else (ROLL, move)
+        answers: tuple[int, ...] = (move,)
+        if not is_race:
+            answers = (BANK,) if move == KEEP_ALL else (ROLL, move)
         job = replace(job, answers=result.answers + answers)
     if isinstance(result, Failed):
         raise RunError(failure_in(job.names, result))
     if result:
-        print("\nYou win!" if result == 1 else f"\nYou come {_PLACES[result - 2]}.")
+        print("\nYou win!" if result == 1 else f"\nYou come {ORDINALS[result - 1]}.")
     if losses:
         print(f"Your choices: {tally_of(losses)}.")
     return int(result)
@@ -145,7 +153,7 @@ def _show(story: str) -> None:
         if number and _is_live():
             time.sleep(min(_PAUSE, _LONGEST_WAIT / len(lines)))
         is_new_turn = line.startswith("Turn ") and (not number or lines[number - 1])
-        print("\n" * bool(is_new_turn) + line, flush=True)
+        print(f"\n{line}" if is_new_turn else line, flush=True)
 
 
 def _is_live() -> bool:
