@@ -124,7 +124,7 @@ def test_advice_confirms_the_listed_mistakes(game, bot):
     [
         ("pig", "scor=4", "Did you mean `score`"),
         ("pig", "total=-1", "whole number"),
-        ("pig", "players=3", "solved for two"),
+        ("pig", "players=3", "exact answers are for two"),
         ("pig", "score=40 best_rival=35", "rival's turn"),
         ("pig", "best_rival=10 chasing=true", "make `chasing` false"),
         ("greedy", "score=41", "multiples of 50"),

@@ -101,6 +101,7 @@ def test_a_bot_that_banks_but_hardly_wins_is_warned(check, write):
 def test_a_slow_bots_games_go_by_its_work_and_not_by_the_clock(check, write, monkeypatch):
     file = write("mine.py", deciding("Mine", PONDERS, top="import random"))
     monkeypatch.setattr(bot_check, "_RATED_GAMES", 400_000)
+    monkeypatch.setattr(trials, "_SLACK", 1000)  # or a very busy machine would call in the clock
     (usual,) = check(file)
     assert usual["games"] == 250
     clock = time.perf_counter
