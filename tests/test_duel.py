@@ -10,8 +10,9 @@ from support import SHORT_PIG, deciding
 
 import simulator
 from benchmarks import calibration_duel as calibration
-from simulator.commands.duels.duel import duel, verdict_on
+from simulator.commands.duels.duel import Duel, duel, verdict_on
 from simulator.commands.duels.evidence import RISK, Evidence, WinRate, margin_of
+from simulator.commands.duels.text import duel_text
 from simulator.errors import InputError
 
 BOT = """
@@ -250,3 +251,10 @@ def test_a_bots_warning_is_passed_on(ask, write, capsys):
     write("strategies/mine.py", deciding("Mine", "ASKED[0] += 1", top="ASKED = [0]"))
     ask(rules={"target": 20}, margin=0.05, seed=1, workers=0)
     assert capsys.readouterr().err.count("keeps its changes from one game to the next") == 1
+
+
+def test_a_narrow_win_is_not_rounded_to_a_tie():
+    narrow = Duel("better", 10_000, WinRate(0.5045, 0.5001, 0.5089))
+    assert "It wins just over an even share of their games." in duel_text(
+        "a", "b", narrow, 0.001, 2
+    )

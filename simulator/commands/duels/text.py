@@ -49,7 +49,10 @@ def status_line(quiet: bool) -> Iterator[Callable[[str], None]]:
 
 def duel_text(bot: str, rival: str, duel: Duel, margin: float, players: int) -> str:
     if duel.verdict != "even":
-        wins = f"It wins {percent(Measured(*astuple(duel.rate)))} of their games."
+        share = percent(Measured(*astuple(duel.rate)))
+        if share.removeprefix("about ") == f"{100 / players:.0f}%":
+            share = f"just {'over' if duel.verdict == 'better' else 'under'} an even share"
+        wins = f"It wins {share} of their games."
         said = [f"{bot} is {duel.verdict} than {rival}.", wins]
     elif players == 2:
         most = f"Neither wins more than {100 * (0.5 + margin):g}% of their games in the long run."
