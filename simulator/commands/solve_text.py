@@ -23,20 +23,21 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
 @contextmanager
 def share_bar(title: str) -> Iterator[Progress]:
     """A bar on standard error, which appears with the first news of progress."""
-    bars: list[Any] = []
+    bar: Any = None
 
     def show(done: float) -> None:
-        if not bars:
+        nonlocal bar
+        if bar is None:
             pause = 0.2 if sys.stderr.isatty() else 5
-            bars.append(tqdm(desc=title, total=1, bar_format=_BAR, mininterval=pause))
-        bars[0].update(min(max(done, bars[0].n), 1) - bars[0].n)
+            bar = tqdm(desc=title, total=1, bar_format=_BAR, mininterval=pause)
+        bar.update(min(max(done, bar.n), 1) - bar.n)
 
     try:
         yield show
-        for bar in bars:
+        if bar is not None:
             bar.n = 1
     finally:
-        for bar in bars:
+        if bar is not None:
             bar.close()
 
 
@@ -52,13 +53,13 @@ def solution_text(game: Game, first_player_wins: float) -> str:
 
 
 def odds_text(game: Game, bot: str, rival: str, odds: "Odds") -> str:
-    seats = ("as the lead", "following") if not game.is_race else ("going first", "going second")
-    chances = zip(
-        (*seats, "on average"), (odds.as_first, odds.as_second, odds.win_rate), strict=True
+    first, second = (
+        ("going first", "going second") if game.is_race else ("as the lead", "following")
     )
+    chances = {first: odds.as_first, second: odds.as_second, "on average": odds.win_rate}
     lines = wrapped(f"{bot} wins {percent(odds.win_rate)} of its games against {rival}.")
     lines += ["", f"The chance that {bot} beats {rival}:"]
-    lines += columns([(seat, f"{chance:.6f}") for seat, chance in chances], "<>")
+    lines += columns([(seat, f"{chance:.6f}") for seat, chance in chances.items()], "<>")
     if odds.habits:
         lost = games_in(0.5 - odds.win_rate)
         lines += ["", *wrapped(f"Best play would win half. These habits lose it {lost}:")]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from simulator.exact.one_turn import TurnResults
 
 _MOST_BARS, _LONGEST_BAR = 24, 50
+_ROUND_SIZES = [n * 10**power for power in range(15) for n in (1, 2, 5)]
 _TAIL = 0.005  # the chance of the highest results, which may share a bar
 
 
@@ -31,7 +32,7 @@ def turn_text(bot: str, fields: Mapping[str, str], results: "TurnResults") -> st
 def _chart(chances: Mapping[int, float]) -> list[str]:
     groups = _groups(chances)
     sums = [sum(chances[points] for points in group) for group in groups]
-    names = [f"{g[0]:,}" + f" to {g[-1]:,}" * (len(g) > 1) for g in groups]
+    names = [f"{g[0]:,} to {g[-1]:,}" if len(g) > 1 else f"{g[0]:,}" for g in groups]
     if len(groups[-1]) > 1 and groups[-1][0] > 0 and chances[groups[-1][-1]] < 1e-9:
         names[-1] = f"{groups[-1][0]:,} or more"  # there may be no highest
     head, *rows = columns(
@@ -45,16 +46,16 @@ def _chart(chances: Mapping[int, float]) -> list[str]:
 def _groups(chances: Mapping[int, float]) -> list[list[int]]:
     """Where results are many, a bar has a round range of them. 0 always has its own."""
     body, tail, rest = list(chances), list[int](), 0.0
-    while len(chances) > _MOST_BARS and body[-1] > 0 and (rest := rest + chances[body[-1]]) < _TAIL:
+    while len(chances) > _MOST_BARS and body[-1] > 0 and rest + chances[body[-1]] < _TAIL:
+        rest += chances[body[-1]]
         tail.insert(0, body.pop())
     step, first = math.gcd(*body), min((points for points in body if points > 0), default=0)
-    sizes = (n * 10**power for power in range(15) for n in (1, 2, 5))
-    for size in (size for size in sizes if size == 1 or size > step):
+    for size in [1, *(size for size in _ROUND_SIZES if size > step)]:
         places = {p: ((p - first) // size, p < 0, p == 0) for p in body}
-        ranges = itertools.groupby(body, places.get)
-        if len(groups := [list(group) for _, group in ranges]) <= _MOST_BARS:
+        groups = [list(group) for _, group in itertools.groupby(body, places.get)]
+        if len(groups) <= _MOST_BARS:
             break
-    return groups + [tail] * bool(tail)
+    return [*groups, tail] if tail else groups
 
 
 def _next_rolls(results: "TurnResults") -> list[str]:
@@ -66,21 +67,16 @@ def _next_rolls(results: "TurnResults") -> list[str]:
         (total, trait): f"{round(gain, digits) + 0:+,.{digits}f}{marks.get(round(banks, 9), '~')}"
         for total, trait, gain, banks in results.next_rolls
     }
-    totals, traits = (
-        sorted({key[n] for key in cells}, key=lambda v: (str(type(v)), v)) for n in (0, 1)
-    )
+    totals = sorted({total for total, _ in cells})
+    traits = sorted({trait for _, trait in cells}, key=lambda trait: (str(type(trait)), trait))
     lines = ["", *wrapped("What one more roll gains on average, against banking now:")]
     fit = max((width() - 10) // (max(map(len, [*cells.values(), *map(str, traits)])) + 3), 1)
     label = results.trait.removeprefix("state.").replace("dice_left", "dice left")
     for some in (traits[first : first + fit] for first in range(0, len(traits), fit)):
         rows = [(f"{total:,}", *(cells.get((total, t), "") for t in some)) for total in totals]
         head = "total", *(f"{as_text(t) if results.trait else 'gain'} " for t in some)
-        lines += ["", *[f"{'':9}{label}"] * bool(results.trait)]
+        lines += ["", f"{'':9}{label}"] if results.trait else [""]
         lines += columns([head, *(row for row in rows if any(row[1:]))], ">" * len(head))
     notes = {"*": "* The bot banks here.", "~": "~ It banks in some of these positions."}
     used = [note for mark, note in notes.items() if any(mark in cell for cell in cells.values())]
-    return [
-        *lines,
-        "",
-        *wrapped(" ".join([*used, "A gain below zero is a loss."])),
-    ]
+    return [*lines, "", *wrapped(" ".join([*used, "A gain below zero is a loss."]))]

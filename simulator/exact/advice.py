@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact import phrases, positions
-from simulator.exact.basic_dice_model import hands_for
+from simulator.exact.basic_dice_model import hands_for, rolls_allowed
 from simulator.exact.best_turn import FORBIDDEN
 from simulator.exact.race_model import BANK, ROLL, RaceModel
 from simulator.exact.race_positions import race_position
@@ -68,7 +68,7 @@ def _in_basic_dice(rules: BasicDiceRules, fields: Mapping[str, str]) -> Iterator
     hand, rolls, best = positions.basic_dice_position(rules, fields)
     solution = basic_dice_solution(rules)
     yield phrases.basic_dice_move(HANDS[hand], KEEP_ALL), solution.stood[best][rolls, hand]
-    if rolls < (best[2] or rules.max_rolls):
+    if rolls < rolls_allowed(rules, best):
         chances = solution.choices(hands_for(rules), best, rolls)[hand]
         for keep in reversed(range(KEEP_ALL)):
             yield phrases.basic_dice_move(HANDS[hand], keep), chances[keep]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.games.basic_dice import BasicDiceRules
-from simulator.games.basic_dice_hands import HANDS, OUTCOMES, hand_tables, strength
+from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
+from simulator.games.basic_dice_hands import HANDS, OUTCOMES, as_nibbles, hand_tables, strength
 
 Best = tuple[int, int, int]  # the count, face and rolls of the hand to beat
 LEADING: Best = (0, 0, 0)
@@ -43,6 +43,25 @@ def hands_for(rules: BasicDiceRules) -> Hands:
         for tally, dice in keeps
     ]
     return Hands(facts[:, 0], facts[:, 1], rows.reshape(len(HANDS), -1), np.array(becomes))
+
+
+def show(turn: BasicDiceTurn, best: Best, rolls: int, hand: int) -> None:
+    """Make `turn` this position, in a round between two."""
+    hands = hands_for(turn.rules)
+    turn.players = turn.players_left = 2
+    turn.players_after = 1 if best == LEADING else 0
+    turn.best_count, turn.best_face, turn.best_rolls = best
+    turn.rolls, turn.rolls_allowed = rolls, rolls_allowed(turn.rules, best)
+    turn._dice, turn.count, turn.face = as_nibbles(HANDS[hand]), hands.count[hand], hands.face[hand]
+
+
+def rolls_allowed(rules: BasicDiceRules, best: Best) -> int:
+    return rules.max_rolls if best == LEADING else best[2]
+
+
+def kept_of(dice: tuple[int, ...], keep: int) -> tuple[int, ...]:
+    """`keep` has a bit for each die."""
+    return tuple(die for place, die in enumerate(dice) if keep >> place & 1)
 
 
 def wins_and_ties(rules: BasicDiceRules, best: Best, rolls: int) -> tuple[NDArray[Any], ...]:

@@ -8,12 +8,19 @@ from numpy.typing import NDArray
 
 from simulator.compiler.program import CompiledMethod
 from simulator.engine.heartbeat import Heartbeat
-from simulator.exact.basic_dice_model import LEADING, Best, hands_for, wins_and_ties
+from simulator.exact.basic_dice_model import (
+    LEADING,
+    Best,
+    hands_for,
+    rolls_allowed,
+    show,
+    wins_and_ties,
+)
 from simulator.exact.guard import require_equal
 from simulator.exact.phrases import key_fields
 from simulator.exact.player import ExactPlayer, settled
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
-from simulator.games.basic_dice_hands import HANDS, KEEP_ALL, as_nibbles
+from simulator.games.basic_dice_hands import HANDS, KEEP_ALL
 from simulator.games.board import KEEP, SHOULD_ROLL
 
 TRACKED = {
@@ -79,16 +86,12 @@ def _play_turn(
     rules: BasicDiceRules, bot: Contender, best: Best, chance: float, decisions: list[Decision]
 ) -> dict[int, NDArray[Any]]:
     """The chance of ending on each hand, by the rolls made."""
-    hands, turn, allowed = hands_for(rules), bot.turn, best[2] or rules.max_rolls
-    turn.best_count, turn.best_face, turn.best_rolls = best
-    turn.rolls_allowed, turn.players_after = allowed, int(best == LEADING)
-    turn.players = turn.players_left = 2
+    hands = hands_for(rules)
     ends = {1: chance * hands.first_roll}
-    for rolls in range(1, allowed):
+    for rolls in range(1, rolls_allowed(rules, best)):
         held, ends[rolls + 1] = ends[rolls], np.zeros(len(HANDS))
         for hand in np.flatnonzero(held).tolist():
-            turn.rolls, turn._dice = rolls, as_nibbles(HANDS[hand])
-            turn.count, turn.face = hands.count[hand], hands.face[hand]
+            show(bot.turn, best, rolls, hand)
             keep = bot.kept()
             decisions.append(Decision(best, rolls, hand, keep, held[hand]))
             if keep != KEEP_ALL:

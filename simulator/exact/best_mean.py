@@ -14,7 +14,8 @@ class BestMean:
     """It counts a wipe as a bust. All but the making of its table is compiled."""
 
     def __init__(self, rules: RaceRules) -> None:
-        best, self._throws = BestTurn(model := RaceModel(rules)), rules._throws
+        model, self._throws = RaceModel(rules), rules._throws
+        best = BestTurn(model)
         self._step, self._has_entry = model.step, bool(rules.entry)
         leasts = max(rules.entry, rules.least_bank), rules.least_bank
         rows = 2 * model.longest_roll + leasts[0] // model.step

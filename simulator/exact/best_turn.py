@@ -1,9 +1,8 @@
 """Best play within turns of a race, by backward induction from the most points."""
 
 import math
-from collections import Counter
 from functools import cache, cached_property
-from itertools import chain, pairwise, starmap
+from itertools import starmap
 from random import Random
 from typing import Any
 
@@ -15,12 +14,13 @@ from simulator.compiler.layout import aligned
 from simulator.compiler.program import CompiledMethod
 from simulator.exact.guard import mostly_low, require_equal
 from simulator.exact.links import POINT_BITS, Links
+from simulator.exact.pairs import paired
 from simulator.exact.race_model import RaceModel
 from simulator.exact.vectors import LANES, if_equal, larger, load, plus, store, times
 from simulator.games.race import BANKED, BUST, WIPED
 from simulator.games.race_turn import OUTCOMES
 from simulator.games.states import changes
-from simulator.games.throws import BUSTS, WIPES, Throws
+from simulator.games.throws import BUSTS, WIPES
 
 # In place of a chance: the total may not be banked, or would pass an exact target.
 FORBIDDEN, OVER = -1.0, -2.0
@@ -52,9 +52,13 @@ class BestTurn:
         model.refuse_if_long(8 * (self._mask + 1) * self._row)
         self._lap = (self._mask + 1) * self._row
         self._ring = aligned(3 * self._lap + _MOST_PAIRS * LANES)
-        self._moves = (model.gains * self._row + model.stops * LANES).astype(np.int32)  # by option
-        paired = _paired(model.throws, self._moves, 2 * self._lap)
-        self._pairs, self._first_pair, self._terms, self._kinds = paired
+        # A *stop* is a node, and whether the player must roll on from it.
+        stops = 2 * model.throws.node + model.throws.must_roll
+        self._moves = (model.gains * self._row + stops * LANES).astype(np.int32)  # by option
+        spare_places = range(2 * self._lap, 2 * self._lap + _MOST_PAIRS * LANES, LANES)
+        self._pairs, self._first_pair, self._terms, self._kinds = paired(
+            model.throws, self._moves, spare_places
+        )
         self._loops = model.loops
         self._edges = np.column_stack([model.gains, model.throws.node, model.throws.must_roll])
         self._arrays = np.zeros(_RESULTS + 1, np.int64)
@@ -83,7 +87,8 @@ class BestTurn:
         shape = int(links.rows[places].max()) + self.model.longest_roll, self.model.nodes, 3
         self.model.refuse_if_long(8 * math.prod(shape))
         self._run(links, chances, places, table := np.empty(shape))
-        self._calls += not check
+        if not check:
+            self._calls += 1
         if check or self._calls.bit_count() == 1:
             draw = Random(self._calls)
             for _ in range(_CHECKED_POSITIONS):
@@ -160,7 +165,7 @@ class BestTurn:
         chances, ends = self._array(_CHANCES, "float64"), self._array(_ENDS, "float64")
         stop = self._array(_RUNS_TO, "int32")[place]
         for run in range(self._array(_RUNS_FROM, "int32")[place], stop):
-            group, low = end[run] >> POINT_BITS, end[run] & (1 << POINT_BITS) - 1
+            group, low = end[run] >> POINT_BITS, end[run] % (1 << POINT_BITS)
             high = rows if self._array(_BY_POINTS, "int64")[group % len(OUTCOMES)] else 1
             if run + 1 < stop:
                 high = min(high, end[run + 1] - (group << POINT_BITS))
@@ -229,40 +234,13 @@ class BestTurn:
             table[cell + BY_BANKING] = ends[bank]
 
 
-def _paired(throws: Throws, moves: NDArray[Any], spare: int) -> list[NDArray[Any]]:
-    """Two moves that many offers of a node have in a row are compared once, into a spare place.
-
-    Returns those three places; each node's first pair; the *terms* that are left of the moves; and
-    by kind, its first term and the range of the rest.
-    """
-    terms, pairs, counts = moves.copy(), list[Any](), np.zeros(len(throws.states) + 1, int)
-    first, stop = (throws.first_option[throws.kind_offer + n] for n in (0, 1))
-    for node in np.unique(throws.kind_node[stop - first > 1]):
-        kinds = range(*throws.first_kind[node : node + 2])
-        offers = [moves[first[kind] : stop[kind]].tolist() for kind in kinds]
-        for place in range(spare, spare + _MOST_PAIRS * LANES, LANES):
-            common = Counter(chain.from_iterable(map(pairwise, offers))).most_common(1)
-            if not common or common[0][1] < 3:
-                break
-            pairs.append((*(pair := common[0][0]), place))
-            counts[node + 1] += 1
-            for offer in (offer for offer in offers if pair in pairwise(offer)):
-                at = [*pairwise(offer)].index(pair)
-                offer[at : at + 2] = [place]
-        for kind, offer in zip(kinds, offers, strict=True):
-            stop[kind] = first[kind] + len(offer)
-            terms[first[kind] : stop[kind]] = offer
-    by_kind = np.column_stack([terms[first], first + 1, stop])
-    return [np.array(pairs, np.int32).reshape(-1, 3), counts.cumsum(), terms, by_kind]
-
-
 def one_turn(banked: NDArray[Any], model: RaceModel, rows: int) -> tuple[Links, NDArray[Any]]:
     """A turn on its own, in which a bust is worth 0, and a bank as in `banked`, by its steps."""
     payouts, classes = np.unique(model.throws.payout // model.step, return_inverse=True)
     ends = np.arange(len(payouts) * len(OUTCOMES), dtype=np.int32)
     is_bank = ends % len(OUTCOMES) == BANKED
-    first = (is_bank * (1 + payouts.repeat(len(OUTCOMES)))).astype(np.int32)
-    last = (is_bank * len(banked)).astype(np.int32)
+    first = np.where(is_bank, 1 + payouts.repeat(len(OUTCOMES)), 0).astype(np.int32)
+    last = np.where(is_bank, len(banked), 0).astype(np.int32)
     by_start = np.array([[rows], [model.throws.start], [0], [len(ends)]], np.int32)
     by_points = (np.arange(len(OUTCOMES)) == BANKED).astype(np.int64)
     runs = ends << POINT_BITS, first, last, classes * len(OUTCOMES), by_points

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simulator.engine.heartbeat import Heartbeat
 from simulator.exact import phrases
-from simulator.exact.basic_dice_model import hands_for
+from simulator.exact.basic_dice_model import hands_for, kept_of
 from simulator.exact.keys import Start
-from simulator.exact.race_model import BANK, ROLL
 from simulator.exact.solutions import basic_dice_solution
 from simulator.exact.solved_play import Starts
 from simulator.exact.turn_chances import BestPlay
@@ -67,24 +65,24 @@ class _RaceCoach:
         self._throws, self._starts, self._solves = rules._throws, Starts(rules), solves
         if solves:
             best_play = BestPlay(rules, heartbeat)
-            self._model, turns = best_play.model, max(_REMEMBERED_NODES // best_play.model.nodes, 4)
+            self._model = best_play.model
+            turns = max(_REMEMBERED_NODES // self._model.nodes, 4)
             self._chances = lru_cache(turns)(best_play.chances)
 
     def __call__(self, turn: RaceTurn, question: int, faces: Throw) -> Decision:
         throws, start = self._throws, Start(*self._starts.of(turn))
         position = phrases.position_of(turn, start, faces if question == KEEP else ())
-        moves, choices, kept = ["bank", "roll"], range(BANK, ROLL + 1), {}
+        moves, kept = phrases.MOVES, {}  # by choice, and by move
         if question != SHOULD_ROLL:
-            moves = phrases.race_moves(throws, turn._offer, turn._throw)
-            choices = range(*throws.first_option[turn._offer : turn._offer + 2])
+            named = phrases.race_moves(throws, turn._offer, turn._throw)
+            moves = dict(zip(throws.option_numbers(turn._offer), named, strict=True))
         if question == KEEP:
             kept = {n: option.dice for n, option in enumerate(turn._options())}
-            forced = throws.must_roll[choices.start : choices.stop].tolist()
-            moves = [move + " and roll" * must for move, must in zip(moves, forced, strict=True)]
-        chances = self._chances_of(turn, start, choices) if self._solves else []
-        return Decision(position, dict(enumerate(moves)), kept, dict(enumerate(chances)))
+            moves |= {n: f"{moves[n]} and roll" for n in moves if throws.must_roll[n]}
+        chances = self._chances_of(turn, start, list(moves)) if self._solves else []
+        return Decision(position, dict(enumerate(moves.values())), kept, dict(enumerate(chances)))
 
-    def _chances_of(self, turn: RaceTurn, start: Start, choices: range) -> Any:
+    def _chances_of(self, turn: RaceTurn, start: Start, choices: list[int]) -> Any:
         points, line = self._model.points_of(turn.total, turn._node), self._model.line
         # Rounded up, so that one calculation serves nearly every whole turn.
         chances = self._chances(start, 0, (points // line + 1) * line)
@@ -111,5 +109,5 @@ class _BasicDiceCoach:
 @cache
 def _ways_to_keep(dice: Throw) -> tuple[dict[int, str], dict[int, Throw]]:
     keeps = range(KEEP_ALL, -1, -1)
-    kept = {k: tuple(compress(dice, (k >> place & 1 for place in range(len(dice))))) for k in keeps}
+    kept = {keep: kept_of(dice, keep) for keep in keeps}
     return {keep: phrases.basic_dice_move(dice, keep) for keep in keeps}, kept

@@ -24,7 +24,7 @@ class CutOffs:
     """All are in steps, and are multiplied by `stretch`."""
 
     def __init__(self, steps: Steps, best: BestTurn, also: Sequence[Start]) -> None:
-        self._steps, model, rules = [steps], steps.model, steps.model.rules
+        self._steps, model, rules = steps, steps.model, steps.model.rules
         self.step, self._most_points = model.step, model.most_points
         # These are doubled as need be. The last two are for the ceiling, and the highest score.
         self.stretch = self.height = self.width = 1
@@ -33,7 +33,7 @@ class CutOffs:
         closes = _chances_to_close(best)
         self.depth = len(closes) - 1  # a gap that no turn closes
         for name, least in ("entry", entry), ("least_bank", least_bank):
-            if closes[min(max(least - (rules.catch == "beat"), 0), self.depth)] < RARE:
+            if closes[min(max(least - _margin(model), 0), self.depth)] < RARE:
                 raise too_large(
                     f"fewer than one turn in {1 / RARE:,.0f} can reach `{name}`. Lower it"
                 )
@@ -41,7 +41,7 @@ class CutOffs:
         risks = model.throws.fails.sum(axis=1)[model.throws.in_play]
         safe = int(np.argmax(closes < risks[risks > 0].min(initial=1) / 4))
         is_answered = rules.catch_up != "none" or rules._plays_off
-        self.lead = safe * is_answered + _longest_forced_run(model)
+        self.lead = (safe if is_answered else 0) + _longest_forced_run(model)
         # From this score plus total, a player banks while nobody is across.
         self.reach = max(model.line, model.line - 1 + least_bank, entry) + self.lead
         self._floor = max(least_bank, entry if rules._plays_off else entry - model.line)
@@ -51,8 +51,9 @@ class CutOffs:
 
     def ceiling(self, height: int) -> int:
         """In points. Where both scores are higher, they are lowered alike."""
-        (steps,) = self._steps
-        room = max(3 * self.lead * bool(steps.referees), 2 * steps.board.bust_penalty // self.step)
+        room = 2 * self._steps.board.bust_penalty // self.step
+        if self._steps.referees:
+            room = max(room, 3 * self.lead)
         return int(self._high + height * (room + 1)) * self.step
 
     def doubled(self) -> "CutOffs":
@@ -62,7 +63,7 @@ class CutOffs:
 
     @property
     def most_rows(self) -> int:
-        lowest = self._steps[0].board.lowest_score // self.step
+        lowest = self._steps.board.lowest_score // self.step
         rows = (self.reach + self.depth + self.lead) * self.stretch + self._floor - lowest
         return min(rows, self._most_points) + 1
 
@@ -78,11 +79,9 @@ class CutOffs:
 
     def keys(self, heed: Heed) -> Keys:
         """With the short cuts that are right under these rules."""
-        (steps,) = self._steps
-        model, rules, race = steps.model, steps.model.rules, steps.model.rules._race
-        are_known, rounds = model.is_known, race.rounds or 0
-        seats = 1 if are_known and not rules._plays_off and rules.catch_up != "equal_turns" else 2
-        seats = 2 if "seat" in heed.fields else seats
+        steps, model, rules = self._steps, self._steps.model, self._steps.model.rules
+        race, rounds = rules._race, rules._race.rounds or 0
+        seats_differ = rules._plays_off or rules.catch_up == "equal_turns" or "seat" in heed.fields
         zero_matters = bool(rules.entry or model.throws.fails[:, 1].any())
         floor_matters = bool(race.bust_limit and race.bust_penalty and rules._plays_off)
         has_no_referee = not steps.referees
@@ -96,39 +95,50 @@ class CutOffs:
         span = 4 * (far + self.most_rows + model.longest_roll)
         span *= self.width * (1 if by_gap[RACING] else 1 + rounds)
         span += 2 * (self.ceiling(self.height) - race.lowest_score) // self.step
-        short_cuts = sum(bool(holds and are_known) << phase for phase, holds in by_gap.items())
-        cuts = seats, short_cuts, far * self.step, int(zero_matters), self.ceiling(self.height)
-        return steps.keys(span, 2 * rounds, *cuts, int(floor_matters))
+        phases = [phase for phase, holds in by_gap.items() if holds and model.is_known]
+        return steps.keys(
+            span,
+            2 * rounds,
+            seats=2 if seats_differ or not model.is_known else 1,
+            by_gap=sum(1 << phase for phase in phases),
+            far=far * self.step,
+            zero_matters=zero_matters,
+            ceiling=self.ceiling(self.height),
+            floor_matters=floor_matters,
+        )
 
     def seeds(self, keys: Keys) -> NDArray[Any]:
         """Beyond the opening, whatever a bot at a larger table or a user may ask about."""
-        refuse_if_large(self._steps[0], keys.seats)
+        refuse_if_large(self._steps, keys.seats)
         firsts = [(keys.key(start), count) for start, count in self._rows_of_seeds(keys)]
         return np.concatenate([np.arange(key, key + count) for key, count in firsts])
 
     def _rows_of_seeds(self, keys: Keys) -> Iterator[tuple[Start, int]]:
         """Each is the first of so many, in which the rival's score goes up by steps."""
-        (steps,), depth = self._steps, self.depth * self.stretch
+        steps, depth = self._steps, self.depth * self.stretch
         rules, step, lowest, centre = steps.model.rules, self.step, keys.lowest, keys.centre
         rounds, line = rules._race.rounds or 0, rules.finish_line
         yield from ((start, 1) for start in [steps.opening, *self._also])
         for rest in product(range(keys.kepts), range(keys.kepts), range(keys.tables)):
             for offset, seat in product(range(0, step, steps.grain), range(keys.seats)):
-                for turns in range(seat, 2 * rounds * (keys.by_gap >> RACING & 1), 2):
-                    rival = centre - depth * step + offset
-                    yield Start(seat, centre, rival, RACING, turns, *rest), 2 * depth + (not offset)
-                for score in range(lowest, lowest if rounds else line, steps.grain):
+                level = 0 if offset else 1  # only then can the two scores be equal
+                if keys.goes_by_gap(RACING):
+                    for turns in range(seat, 2 * rounds, 2):
+                        rival = centre - depth * step + offset
+                        yield Start(seat, centre, rival, RACING, turns, *rest), 2 * depth + level
+                if not rounds:
                     count = len(range(lowest + offset, line, step))
-                    yield Start(seat, score, lowest + offset, RACING, 0, *rest), count
+                    for score in range(lowest, line, steps.grain):
+                        yield Start(seat, score, lowest + offset, RACING, 0, *rest), count
                 is_chaser = rules.catch_up != "none" and (seat or rules.catch_up != "equal_turns")
-                if is_chaser and keys.by_gap >> CHASING & 1:
+                if is_chaser and keys.goes_by_gap(CHASING):
                     chase = Start(seat, centre, centre + offset, CHASING, 0, *rest)
-                    yield chase, depth + (not offset)
+                    yield chase, depth + level
                     if keys.zero_matters:
                         yield chase._replace(score=0, rival=steps.model.line * step + offset), depth
 
     def too_many(self, size: str) -> InputError:
-        return _too_many(self._steps[0], size)
+        return _too_many(self._steps, size)
 
 
 def refuse_if_large(steps: Steps, seats: int, most: int = MOST_STARTS, spread: int = 1) -> None:
@@ -136,26 +146,34 @@ def refuse_if_large(steps: Steps, seats: int, most: int = MOST_STARTS, spread: i
     board = steps.board
     scores = 1 if board.has_rounds else -((board.lowest_score - board.finish_line) // steps.grain)
     size = seats * (scores * int(board.kept_sizes.prod())) ** 2 * board.table_size
-    if (size := size * max(spread // (steps.model.step // steps.grain) ** 2, 1)) > most:
+    size *= max(spread // (steps.model.step // steps.grain) ** 2, 1)
+    if size > most:
         raise _too_many(steps, f"about {size:,} positions", most)
 
 
 def _too_many(steps: Steps, size: str, most: int = MOST_STARTS) -> InputError:
     rules, race = steps.model.rules, steps.model.rules._race
     cures = ["Lower `rounds`" if race.rounds else "Lower `target`"]
-    cures += ["lower `bust_limit`"] * bool(race.bust_limit)
-    cures += ["remember less between turns"] * bool(rules._throws.rulings)
+    if race.bust_limit:
+        cures.append("lower `bust_limit`")
+    if rules._throws.rulings:
+        cures.append("remember less between turns")
     if (step := rules._throws.step) > 1 and rules._handicap:
         cures.append(f"keep the handicap to multiples of {step:,}")
     cures.append(f"use rounder {'points' if steps.grain == step else '`head_start` and penalties'}")
-    limit = f", and the limit is {most:,}" * size.endswith("positions")
+    limit = f", and the limit is {most:,}" if size.endswith("positions") else ""
     return too_large(f"they take {size} between turns{limit}. {', or '.join(cures)}")
+
+
+def _margin(model: RaceModel) -> int:
+    """The steps by which a chaser must pass the leader."""
+    return 1 if model.rules.catch == "beat" else 0
 
 
 def _chances_to_close(best: BestTurn) -> NDArray[Any]:
     """By gap: that one turn catches a leader. The last is negligible."""
     model, throws = best.model, best.model.throws
-    depth, margin = 2 * model.longest_roll, model.rules.catch == "beat"
+    depth, margin = 2 * model.longest_roll, _margin(model)
     while True:
         catches = np.arange(depth + 2 + throws.payout.max() // model.step) >= depth + margin
         table = best.table(*one_turn(catches, model, depth + 1))

@@ -67,7 +67,8 @@ class Decider(BestTurn):
     def decisions(self, links: Links, chances: Any, is_fine: Any, progress: Progress) -> Decisions:
         model, answers, pages = self.model, _Numbers(self._width), _Numbers(PAGE)
         cells = -(-links.rows.astype(np.int64) * model.nodes // 8) * 8
-        floats = (cells.sum() + cells[is_fine].sum()) * (model.throws.choices > WIPES + 1)
+        has_choices = model.throws.choices > WIPES + 1
+        floats = cells.sum() + cells[is_fine].sum() if has_choices else 0
         is_heavy = cells.sum() / 8 + 4 * floats > _HEAVY
         is_fine, deepest = is_fine & ~is_heavy, np.arange(len(cells), dtype=np.int32)
         counts = -(-(links.rows + model.longest_roll) // PAGE)
@@ -120,7 +121,7 @@ class Decider(BestTurn):
         for lane in range(LANES):
             row = (lane * rows + points) * (1 + self._width)
             table[row] = int(self._changes[lane])
-            for word in range(table[row] * self._width):
+            for word in range(self._width if table[row] else 0):
                 table[row + 1 + word] = int(self._before[word * LANES + lane])
 
     def _play(self, node: int, points: int, rows: int) -> None:
@@ -135,7 +136,8 @@ class Decider(BestTurn):
             rolled = self._ending(BUST, points, node, rows)
             free = if_equal(banked, FORBIDDEN, rolled, banked)
         # The last row stands for all beyond it.
-        for row in range(points, points + 1 + (points == rows - 1) * self.model.longest_roll):
+        beyond = self.model.longest_roll if points == rows - 1 else 0
+        for row in range(points, points + 1 + beyond):
             self._put(self._played, row, node, free, rolled)
 
     def _choose(self, offer: int, here: int) -> None:

@@ -1,5 +1,6 @@
 """The start of a turn between two players, and the one number by which it goes."""
 
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 # In place of a key: the mover has lost or won, may not bank, or would pass an exact target.
@@ -20,37 +21,50 @@ class Start(NamedTuple):
     table: int = 0
 
 
+@dataclass(eq=False)
 class Keys:
     """The rival's score is the last digit, so a turn's banks lead to keys that follow each other.
 
     With short cuts, starts from which the game goes on alike share a key.
     """
 
-    def __init__(self, *layout: int) -> None:
-        self.lowest, self.unit, self.step, self.steps = layout[:4]  # of scores
-        self.most_turns, self.kepts, self.tables = layout[4:7]
-        # The short cuts: how many seats differ; a bit for each phase in which only the gap matters,
-        # up to `far`, unless a score of 0 does; and a score above which only the gap is kept.
-        self.seats, self.by_gap, self.far = layout[7:10]
-        self.zero_matters, self.ceiling = bool(layout[10]), layout[11]
-        self.floor_matters = bool(layout[12])  # below the ceiling, since a penalty may meet it
+    lowest: int  # these four are of scores
+    unit: int
+    step: int
+    steps: int
+    most_turns: int
+    kepts: int
+    tables: int
+    # The rest are the short cuts.
+    seats: int = 2  # how many differ
+    by_gap: int = 0  # a bit for each phase in which only the gap between the scores matters
+    far: int = 0  # the widest such gap
+    zero_matters: bool = False  # a score of 0 is an exception to that
+    ceiling: int = NO_CEILING  # a score above which only the gap is kept
+    floor_matters: bool = False  # below the ceiling, since a penalty may meet it
+
+    def __post_init__(self) -> None:
+        self.zero_matters, self.floor_matters = bool(self.zero_matters), bool(self.floor_matters)
         self.ratio = self.step // self.unit
         self.radix, self.centre = self.steps * self.ratio, self.steps // 2 * self.step
         # A bool is compiled in, so that `optimal` is quick to translate where the rules are plain.
         self._floors, self._has_parts = self.unit > 1, self.ratio > 1
-        self._lowers = self.by_gap | 1 << RACING != 2**PHASES - 1
+        self._lowers = not all(self.goes_by_gap(phase) for phase in range(CHASING, PHASES))
         self._keeps_more = self.most_turns > 0 or self.kepts * self.tables > 1
 
     @property
     def layout(self) -> list[int]:
-        return list(vars(self).values())[:13]
+        return [int(number) for number in astuple(self)]
+
+    def goes_by_gap(self, phase: Any) -> Any:
+        return self.by_gap >> phase & 1
 
     def key(self, start: Any) -> Any:
         seat, score, rival, phase, turns, kept, rival_kept, table = start
         score, rival = self._floored(score), self._floored(rival)
         is_low = self.zero_matters and min(score, rival) <= 0
         is_low = is_low or (self.floor_matters and max(score, rival) <= self.ceiling)
-        if self.by_gap >> phase & 1 and not is_low:
+        if self.goes_by_gap(phase) and not is_low:
             score, rival = self.centre, self.centre + max(-self.far, min(rival - score, self.far))
         elif self._lowers and phase != RACING and min(score, rival) > self.ceiling:
             excess = min(score, rival) - self.ceiling
@@ -82,7 +96,7 @@ class Keys:
         """Whether one of these keys may stand for scores above the ceiling."""
         _, score, rival, phase, *_ = self.start(keys)
         are_high = (score >= self.ceiling) & (rival >= self.ceiling)
-        is_exact = (self.by_gap >> phase & 1) > self.floor_matters
+        is_exact = (self.goes_by_gap(phase) == 1) & (not self.floor_matters)
         return bool((are_high & (phase != RACING) & ~is_exact).any())
 
     def twins(self, keys: Any) -> Any:
@@ -96,9 +110,9 @@ class Keys:
     def _digit(self, score: int) -> int:
         score -= self.lowest
         steps = min(score // self.step, self.steps - 1)
-        return int(
-            score % self.step // self.unit * self.steps + steps if self._has_parts else steps
-        )
+        if self._has_parts:
+            return int(score % self.step // self.unit * self.steps + steps)
+        return int(steps)
 
     def _score(self, digit: Any) -> Any:
         units, steps = _split(digit, self.steps)

@@ -45,7 +45,7 @@ class Links(NamedTuple):
     by_points: NDArray[Any]  # by outcome: whether the points matter
 
     def leads_to(self, start: int, outcome: int, points: int, node: int) -> Any:
-        end = (int(self.group[node]) + outcome << POINT_BITS) + min(points, _ROOM - 1)
+        end = (int(self.group[node]) + outcome) * _ROOM + min(points, _ROOM - 1)
         run = last_up_to(self.end, int(self.runs_from[start]), int(self.runs_to[start]), end)
         return min(int(self.first[run]) + end - int(self.end[run]), int(self.last[run]))
 
@@ -59,6 +59,13 @@ def last_up_to(ordered: Any, low: int, high: int, value: int) -> int:
     return low
 
 
+class _Batch(NamedTuple):
+    starts: NDArray[Any]  # for each: its rows, its node, and how many runs it has
+    end: NDArray[Any]  # by run, as in `Links`
+    first: NDArray[Any]
+    last: NDArray[Any]
+
+
 class StartOver(Exception):
     """Ends that were taken as one must be told apart, as when a referee has read more."""
 
@@ -67,7 +74,8 @@ class Linker:
     """`cut_offs` says how many rows each turn has."""
 
     def __init__(self, steps: Steps, keys: Keys, cut_offs: Any, heed: Heed) -> None:
-        self.steps, self.keys, self.cut_offs, self._heed = steps, keys, cut_offs, [heed]
+        self.steps, self.keys, self.cut_offs = steps, keys, cut_offs
+        self._heed = [heed]  # a list is no part of the shape by which compiled code is kept
         self._model = model = steps.model
         self._examples, classes = steps.classes(heed)
         self._group, self._by_points = classes * len(OUTCOMES), np.array(heed.totals, np.int64)
@@ -93,8 +101,7 @@ class Linker:
         self._window[:] = lowest, rows
         links = self._joined(list(self._batches(np.array(starts))))
         keys = _covered(links.first, links.last)
-        first, last = (np.searchsorted(keys, k).astype(np.int32) for k in (links.first, links.last))
-        return keys, links._replace(first=first, last=last)
+        return keys, _placed(links, keys)
 
     def spread(self, keys: NDArray[Any]) -> int:
         """How many pairs of remainders the two scores are seen to leave, in whole steps."""
@@ -109,7 +116,7 @@ class Linker:
     def closed(self, seeds: NDArray[Any], progress: Progress) -> tuple[NDArray[Any], Links]:
         """The keys of these starts and all that follow them, in order, and links between places."""
         self._window[:], known = 0, np.union1d(range(FIRST_KEY), seeds)
-        fresh, waves, batches, runs = known[FIRST_KEY:], [known[:FIRST_KEY]], list[Any](), 0
+        fresh, waves, batches, runs = known[FIRST_KEY:], [known[:FIRST_KEY]], list[_Batch](), 0
         while len(fresh):
             if self.keys.is_clipped(fresh):
                 self.cut_offs.width *= 2
@@ -118,31 +125,34 @@ class Linker:
             found = []
             for batch in self._batches(np.column_stack(self.keys.start(fresh))):
                 batches.append(batch)
-                led_to = _covered(*batch[2:])
+                led_to = _covered(batch.first, batch.last)
                 found.append(led_to[known[np.searchsorted(known, led_to, "right") - 1] != led_to])
-                if (runs := runs + len(batch[1])) > _MOST_RUNS:
+                runs += len(batch.end)
+                if runs > _MOST_RUNS:
                     raise self.cut_offs.too_many(f"over {MOST_BYTES / 1e9:.0f} GB")
-                progress(sum(len(batch[0]) for batch in batches) / len(known))
+                progress(sum(len(batch.starts) for batch in batches) / len(known))
             fresh = np.unique(np.concatenate(found))
             fresh = np.union1d(fresh, np.setdiff1d(self.keys.twins(fresh), known))
-            if len(known := np.union1d(known, fresh)) > MOST_STARTS:
+            known = np.union1d(known, fresh)
+            if len(known) > MOST_STARTS:
                 raise self.cut_offs.too_many(f"at least {len(known):,} positions")
-        if not any((batch[2] <= WON).any() for batch in batches):
+        if not any((batch.first <= WON).any() for batch in batches):
             raise InputError("under these rules no game ever ends, so nobody wins.")
-        for batch in batches:
-            batch[2:] = (np.searchsorted(known, keys).astype(np.int32) for keys in batch[2:])
-        ends = [np.zeros((FIRST_KEY, 3), np.int64), *[np.zeros(0, np.int32)] * 3]
+        for number, batch in enumerate(batches):  # one at a time, since they can be large
+            batches[number] = _placed(batch, known)
+        no_runs = np.zeros(0, np.int32)
+        ends = _Batch(np.zeros((FIRST_KEY, 3), np.int64), no_runs, no_runs, no_runs)
         links, order = self._joined([ends, *batches]), np.argsort(np.concatenate(waves))
         return known, Links._make([*(column[order] for column in links[:4]), *links[4:]])
 
-    def _joined(self, batches: list[Any]) -> Links:
+    def _joined(self, batches: list[_Batch]) -> Links:
         starts, end, first, last = map(np.concatenate, zip(*batches, strict=True))
         rows, node, runs = starts.T.astype(np.int32)
         runs_to = np.cumsum(runs, dtype=np.int32)
         by_start = rows.copy(), node.copy(), runs_to - runs, runs_to
         return Links(*by_start, end, first, last, self._group, self._by_points)
 
-    def _batches(self, starts: NDArray[Any]) -> Iterator[list[Any]]:
+    def _batches(self, starts: NDArray[Any]) -> Iterator[_Batch]:
         while count := min(len(starts), _BATCH):
             self._starts[:count] = starts[:count]
             count = self.steps.settled(lambda: self._compiled(count))  # noqa: B023
@@ -152,7 +162,7 @@ class Linker:
                 self._model.refuse_if_long(2 * MOST_BYTES)
             found = self._found[:count].copy()
             end, first, last = self._runs[: found[:, 2].sum()].T
-            batch = [found, end.astype(np.int32), first.copy(), last.copy()]
+            batch = _Batch(found, end.astype(np.int32), first.copy(), last.copy())
             self.steps.audit()
             self._check(starts[:count], self._joined([batch]))
             yield batch
@@ -165,7 +175,7 @@ class Linker:
             steps.open(start := Start(*starts[place].tolist()))
             outcome, node = draw.randrange(len(OUTCOMES)), draw.choice(self._examples.tolist())
             points = mostly_low(draw, links.rows[place] + model.longest_roll)
-            points *= int(self._by_points[outcome])
+            points = points if self._by_points[outcome] else 0
             plain = self._end(steps, self._group[node] + outcome, points + int(self._window[0]))
             where = race_position(start, model.total_of(points, node))
             what = f"the position after a turn that is {OUTCOMES[outcome]}"
@@ -231,6 +241,12 @@ def _possible_ends(model: RaceModel, group: NDArray[Any], rows: int) -> NDArray[
         possible[points, group[nodes] + outcome] = nodes
         reached[0, throws.starts] = True  # where a turn can bust, but not bank
     return possible
+
+
+def _placed(runs: Any, keys: NDArray[Any]) -> Any:
+    """The same runs, which now lead to places among these keys."""
+    first, last = (np.searchsorted(keys, k).astype(np.int32) for k in (runs.first, runs.last))
+    return runs._replace(first=first, last=last)
 
 
 def _covered(first: NDArray[Any], last: NDArray[Any]) -> NDArray[Any]:

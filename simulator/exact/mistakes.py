@@ -14,10 +14,10 @@ import numpy as np
 from simulator.exact import phrases
 from simulator.exact.basic_dice_model import hands_for
 from simulator.exact.basic_dice_odds import Decision
-from simulator.exact.basic_dice_solver import BasicDiceSolution
 from simulator.exact.keys import Start
 from simulator.exact.race_model import BANK
 from simulator.exact.race_odds import RaceOdds
+from simulator.exact.solutions import basic_dice_solution
 from simulator.exact.turn_chances import BestPlay
 from simulator.exact.turn_walk import UNLIKELY, TurnWalker
 from simulator.games.basic_dice import BasicDiceRules
@@ -54,10 +54,8 @@ class Turns:
 
     def __init__(self, walker: TurnWalker, seatings: list[RaceOdds]) -> None:
         self.walker, steps = walker, walker.steps
-        self._best_play, self._plain = (
-            BestPlay(steps.model.rules, steps.heartbeat),
-            steps.in_python(),
-        )
+        self._best_play = BestPlay(steps.model.rules, steps.heartbeat)
+        self._plain = steps.in_python()
         own = [(one, one.starts[:, 0] == seat) for seat, one in enumerate(seatings)]
         self.starts = np.concatenate([one.starts[rows] for one, rows in own])
         self.visits = np.concatenate([one.visits[rows] for one, rows in own]) / 2
@@ -72,10 +70,10 @@ class Turns:
 
     def judged(self, start: Start, choices: Any) -> Judged:
         """Of the open turn."""
-        firsts = self.walker.steps.model.throws.first_option
+        throws = self.walker.steps.model.throws
         points, nodes, rolls, played, kinds = choices[:, :5].astype(int).T
         chances = self._best_play.chances(start, 0, int(points.max(initial=0)))
-        offers = np.searchsorted(firsts, played.clip(0), "right") - 1
+        firsts, offers = throws.first_option, throws.offer_of(played.clip(0))
         first = np.where(played < 0, BANK, firsts[offers])
         counts = np.where(played < 0, 2, firsts[offers + 1] - first)
         # All that was open at each choice, one choice after another.
@@ -112,17 +110,16 @@ def _mistakes_in(turns: Turns, start: Start, visits: float, least: float) -> Ite
         dice, *moves = phrases.race_choice(throws, kind, played, best)
         steps.board.come_to(node, steps.model.total_of(points, node), False)
         position = phrases.position_of(steps.turn, start, dice)
-        position |= {"rolls": int(rolls)} if "rolls" in turns.walker.bot.reads else {}
+        if "rolls" in turns.walker.bot.reads:
+            position["rolls"] = int(rolls)
         yield Mistake(position, moves[0], moves[1], float(loss), float(costs[n]))
 
 
 def basic_dice_mistakes(
-    rules: BasicDiceRules,
-    solution: BasicDiceSolution,
-    decisions: list[Decision],
-    rounds: float,
+    rules: BasicDiceRules, decisions: list[Decision], rounds: float
 ) -> list[Mistake]:
     """All, the costliest first. `rounds` is how often a game has a round with these decisions."""
+    solution = basic_dice_solution(rules)
     turns = {(decision.best, decision.rolls) for decision in decisions}
     chances = {turn: solution.choices(hands_for(rules), *turn) for turn in turns}
     found = []
@@ -131,7 +128,6 @@ def basic_dice_mistakes(
         if (cost := float(rounds * chance * loss)) > LEAST_COST:
             dice, better = HANDS[hand], solution.keep[best][rolls, hand]
             moves = phrases.basic_dice_move(dice, keep), phrases.basic_dice_move(dice, better)
-            found.append(
-                Mistake(phrases.basic_dice_position(dice, rolls, best), *moves, loss, cost)
-            )
+            position = phrases.basic_dice_position(dice, rolls, best)
+            found.append(Mistake(position, *moves, loss, cost))
     return sorted(found, key=lambda mistake: -mistake.cost)

@@ -18,7 +18,6 @@ from simulator.exact.progress import told_to
 from simulator.exact.race_habits import race_habits
 from simulator.exact.race_model import RaceModel
 from simulator.exact.race_odds import race_odds
-from simulator.exact.solutions import basic_dice_solution
 from simulator.exact.solved_walk import SolvedWalker
 from simulator.exact.steps import Steps
 from simulator.exact.turn_walk import TurnWalker
@@ -52,7 +51,8 @@ def exact_odds(
 
     `mistakes` is how many to list. They and the habits are found only against best play.
     """
-    mistakes *= are_optimal == [False, True]
+    if are_optimal != [False, True]:
+        mistakes = 0
     # All are prepared before any is seated, since they may share a module.
     steps = None if isinstance(rules, BasicDiceRules) else steps_to_follow(rules, heartbeat)
     exact_players = [ExactPlayer(n, *bot, rules, heartbeat) for n, bot in enumerate(bots)]
@@ -68,7 +68,8 @@ def exact_odds(
 
 def steps_to_follow(rules: Any, heartbeat: Heartbeat) -> Steps:
     """Of a race, unless it is too large."""
-    refuse_if_large(steps := Steps(RaceModel(rules), heartbeat), seats=2, most=MOST_VISITED // 2)
+    steps = Steps(RaceModel(rules), heartbeat)
+    refuse_if_large(steps, seats=2, most=MOST_VISITED // 2)
     return steps
 
 
@@ -92,7 +93,8 @@ def _in_a_race(
     odds = Odds(first.wins[0], second.wins[1], [], [], mean_turns=mean_turns)
     if not mistakes:
         return odds
-    worst = race_mistakes(turns := Turns(own, [first, second]), mistakes)
+    turns = Turns(own, [first, second])
+    worst = race_mistakes(turns, mistakes)
     habits, is_sampled = race_habits(turns, 0.5 - odds.win_rate)
     return replace(odds, mistakes=worst, habits=habits, is_sampled=is_sampled)
 
@@ -108,12 +110,12 @@ def _in_basic_dice(
     decided = 2 - led.ties - followed.ties
     # A roll-off is the same game again, from its piddle.
     win_rate = (led.lead_wins + followed.follower_wins) / decided
-    every = []
-    if mistakes:
-        decisions = led.lead_decisions + followed.follower_decisions
-        solution = basic_dice_solution(rules)
-        every = basic_dice_mistakes(rules, solution, decisions, 1 / decided)
     as_first = led.lead_wins + led.ties * win_rate
     as_second = followed.follower_wins + followed.ties * win_rate
-    habits = basic_dice_habits(rules, every, float(0.5 - win_rate)) if mistakes else []
-    return Odds(float(as_first), float(as_second), every[:mistakes], habits)
+    odds = Odds(float(as_first), float(as_second), [], [])
+    if not mistakes:
+        return odds
+    decisions = led.lead_decisions + followed.follower_decisions
+    every = basic_dice_mistakes(rules, decisions, 1 / decided)
+    habits = basic_dice_habits(rules, every, float(0.5 - win_rate))
+    return replace(odds, mistakes=every[:mistakes], habits=habits)

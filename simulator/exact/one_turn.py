@@ -1,5 +1,6 @@
 """One turn of one bot in a race: what it adds to the score, and what one more roll is worth."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from random import Random
@@ -50,10 +51,11 @@ class TurnResults(NamedTuple):
 def turn_results(
     rules: RaceRules, name: str, recipe: Recipe, fields: Mapping[str, str], heartbeat: Heartbeat
 ) -> TurnResults:
-    position = race_position(model := RaceModel(rules), fields)
+    model, tracked = RaceModel(rules), TRACKED | {"turn_number"}
+    position = race_position(model, fields)
     steps = Steps(model, heartbeat, scores=True)
     bot = ExactPlayer(0, name, recipe, rules, heartbeat)
-    steps.seat(tracked := TRACKED | {"turn_number"})
+    steps.seat(tracked)
     bot.seat(steps.turn, tracked)
     results = _Turn(steps, bot, position).results()
     steps.audit()
@@ -92,10 +94,8 @@ class _Turn:
         """After the bot has taken its option of the throw, if one is given."""
         steps, model, throws = self._steps, self._steps.model, self._steps.model.throws
         _, total, node, offer, throw, hot_dice, counts = self._position
-        points, rolls = (
-            model.points_of(total, node),
-            number(counts, "rolls", 0, 1000, int(throw > 0)),
-        )
+        points = model.points_of(total, node)
+        rolls = number(counts, "rolls", 0, 1000, 1 if throw else 0)
         if not throw:
             must_roll = bool(offer) or (not total and node in throws.starts)
             return Midway(points, node, hot_dice and throws.hot_dice.any(), must_roll, 1, rolls)
@@ -140,24 +140,18 @@ class _Turn:
         totals = points * model.step + model.throws.payout[nodes]
         every, places = np.unique(totals, return_inverse=True)
         usual = every[np.bincount(places, chance) >= _RARE_TOTAL]
+        shown = usual[:: max(math.ceil(len(usual) / _MOST_TOTALS), 1)]
         groups, found = defaultdict[Any, list[Any]](list), []
-        for row in np.flatnonzero(
-            np.isin(totals, usual[:: (len(usual) - 1) // _MOST_TOTALS + 1 or 1])
-        ):
+        for row in np.flatnonzero(np.isin(totals, shown)):
             groups[int(totals[row]), trait and trait[nodes[row]]].append(row)
         for (total, value), group in groups.items():
             gain, weight = 0.0, chance[group].sum()
             for made in np.unique(rolls[group]):
                 some = np.compress(rolls[group] == made, group)
                 shares = chance[some] / chance[some].sum()
-                banked, rolled = (
-                    _mean(
-                        self._chances(
-                            Midway(points[some], nodes[some], 0, roll, shares, made, True)
-                        )
-                    )
-                    for roll in (False, True)
-                )
+                banking = Midway(points[some], nodes[some], 0, False, shares, made, banks=True)
+                banked = _mean(self._chances(banking))
+                rolled = _mean(self._chances(banking._replace(must_roll=True)))
                 gain += (rolled - banked) * chance[some].sum() / weight
             banks = chance[group] @ (played[group] == BANK) / weight
             found.append(NextRoll(total, value, float(gain), float(banks)))

@@ -7,9 +7,9 @@ import numpy as np
 
 from simulator.bots.faults import Fault
 from simulator.common.words import counted
-from simulator.exact.basic_dice_model import LEADING, Best
+from simulator.exact.basic_dice_model import LEADING, Best, kept_of
 from simulator.exact.keys import PLAY_OFF, Start
-from simulator.exact.race_model import BANK
+from simulator.exact.race_model import BANK, ROLL
 from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.board import BEGIN, HANDICAP, REMEMBER
 from simulator.games.dice import Throw
@@ -19,6 +19,7 @@ from simulator.games.states import as_text, changes
 from simulator.games.throws import Throws
 
 COACH = "    coach: "  # how a story marks a verdict
+MOVES = {BANK: "bank", ROLL: "roll"}
 ROLLS_ON = "rolls on too often"
 _FEW_VALUES = 10
 _NUMBERS = "no", "one", "two", "three", "four", "five", "six"
@@ -51,19 +52,27 @@ def race_position(start: Start, total: int) -> dict[str, Any]:
 def position_of(turn: RaceTurn, start: Start, dice: Throw = ()) -> dict[str, Any]:
     """As `advise` takes it. `dice` is the throw, if one of its options is to be taken."""
     rules, throws, position = turn.rules, turn.rules._throws, race_position(start, turn.total)
-    position |= {"turn_number": turn.turn_number} if rules._race.rounds else {}
-    position |= {"play_off": "true"} if start.phase >= PLAY_OFF else {}
-    memories = len(throws.starts) if REMEMBER in throws.rulings else 1
+    if rules._race.rounds:
+        position["turn_number"] = turn.turn_number
+    if start.phase >= PLAY_OFF:
+        position["play_off"] = "true"
     for whose, kept in ("", start.kept), ("rival_", start.rival_kept):
-        busts, memory = divmod(kept, memories)
-        position |= {f"{whose}busts": busts} if busts else {}
+        busts, memory = divmod(kept, memories_in(throws))
+        if busts:
+            position[f"{whose}busts"] = busts
         position |= _fields(throws, throws.starts[memory], f"{whose}memory")
     position |= _fields(throws, throws.starts[start.table], "table")
     position |= _fields(throws, turn._node, "state", is_whole=BEGIN in throws.rulings)
     if dice:
-        return position | {"dice": typed_dice(dice)}
-    has_dice = throws.sets_aside and not throws.has_state
-    return position | ({"dice_left": turn.dice_left} if has_dice else {})
+        position["dice"] = typed_dice(dice)
+    elif throws.sets_aside and not throws.has_state:
+        position["dice_left"] = turn.dice_left
+    return position
+
+
+def memories_in(throws: Throws) -> int:
+    """How many states a player can carry from one turn to the next."""
+    return len(throws.starts) if REMEMBER in throws.rulings else 1
 
 
 def _fields(throws: Throws, node: int, name: str, is_whole: bool = False) -> dict[str, str]:
@@ -98,8 +107,8 @@ def race_moves(throws: Throws, offer: int, throw: int) -> list[str]:
 def race_choice(throws: Throws, kind: int, played: int, best: int) -> tuple[Throw, str, str]:
     """The throw, if there is one, and both moves. The highest throw of its kind stands for all."""
     if played < 0:
-        return (), *(("bank", "roll") if played == BANK else ("roll", "bank"))
-    offer = int(np.searchsorted(throws.first_option, played, "right")) - 1
+        return (), MOVES[played], MOVES[best]
+    offer = int(throws.offer_of(played))
     throw = np.flatnonzero(throws.throw_offer == throws.kind_offer[kind]).max(initial=0)
     moves, first = race_moves(throws, offer, throw), throws.first_option[offer]
     return throws.throw(throw), moves[played - first], moves[best - first]
@@ -124,8 +133,10 @@ def keeping(dice: Throw, points: int) -> str:
 
 
 def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[str, Any]:
-    to_beat = zip(("best_count", "best_face", "best_rolls"), best, strict=True)
-    return {"dice": dice, "rolls": rolls, **({} if best == LEADING else dict(to_beat))}
+    position = {"dice": dice, "rolls": rolls}
+    if best != LEADING:
+        position["best_count"], position["best_face"], position["best_rolls"] = best
+    return position
 
 
 def hand_in_words(position: Mapping[str, Any]) -> str:
@@ -140,7 +151,7 @@ def hand_in_words(position: Mapping[str, Any]) -> str:
 def basic_dice_move(dice: tuple[int, ...], keep: int) -> str:
     if keep == KEEP_ALL:
         return "stand"
-    kept = tuple(die for place, die in enumerate(dice) if keep >> place & 1)
+    kept = kept_of(dice, keep)
     return f"keep {listed(kept)} and roll" if kept else "roll all five"
 
 

@@ -119,7 +119,7 @@ class ExactPlayer:
 
     def _use(self, player: Player) -> None:
         self._player, self.calls[:] = player, player.calls
-        self._told_words[0] = len(self._key_words) * isinstance(player, RememberedPlayer)
+        self._told_words[0] = len(self._key_words) if isinstance(player, RememberedPlayer) else 0
         self.reads = self.reads.union(*player.reads)
 
     def reads_for(self, *questions: int) -> set[str]:
@@ -228,5 +228,6 @@ def settled(
     while True:
         with watching(heartbeat, PLAYING):
             result = ask()
-        if not sum(exact_player.review() for exact_player in exact_players):
+        reviews = [exact_player.review() for exact_player in exact_players]  # of every one
+        if not any(reviews):
             return result

@@ -7,9 +7,9 @@ from typing import Any
 from simulator.common.words import shortened
 from simulator.config import values
 from simulator.errors import InputError
-from simulator.exact.basic_dice_model import LEADING, Best
+from simulator.exact.basic_dice_model import LEADING, Best, show
 from simulator.games.basic_dice import BasicDiceRules, BasicDiceTurn
-from simulator.games.basic_dice_hands import DICE, FACES, HANDS, as_nibbles, hand_of
+from simulator.games.basic_dice_hands import DICE, FACES, HANDS, hand_of
 from simulator.games.turn import Turn, new_position, public_fields
 
 LARGEST = 10**12
@@ -25,20 +25,17 @@ def basic_dice_position(rules: BasicDiceRules, typed: Mapping[str, str]) -> tupl
     if number(given, "best_count", 0, DICE, 0):
         if "best_face" not in given or given.keys().isdisjoint(("best_rolls", "rolls_allowed")):
             raise InputError("a hand to beat needs `best_count`, `best_face` and `best_rolls`.")
-        allowed = number(
-            given, "best_rolls" if "best_rolls" in given else "rolls_allowed", 1, allowed
-        )
+        name = "best_rolls" if "best_rolls" in given else "rolls_allowed"
+        allowed = number(given, name, 1, allowed)
         best = number(given, "best_count", 1, DICE), number(given, "best_face", 1, 6), allowed
         if best[:2] not in {hand_of(hand, rules.ones_wild) for hand in HANDS}:
             raise InputError(
                 f"no dice have `best_count={best[0]} best_face={best[1]}` as their hand."
             )
-    turn.best_count, turn.best_face, turn.best_rolls = best
-    turn.rolls, turn.rolls_allowed = number(given, "rolls", 1, allowed, 1), allowed
-    turn._dice, (turn.count, turn.face) = as_nibbles(dice), hand_of(dice, rules.ones_wild)
-    turn.players, turn.players_left, turn.players_after = 2, 2, int(best == LEADING)
+    hand, rolls = HANDS.index(dice), number(given, "rolls", 1, allowed, 1)
+    show(turn, best, rolls, hand)
     require_agreement(given, turn)
-    return HANDS.index(dice), turn.rolls, best
+    return hand, rolls, best
 
 
 def known_fields(typed: Mapping[str, str], turn: Turn, more: list[str]) -> dict[str, Any]:
@@ -71,9 +68,10 @@ def require_agreement(given: Mapping[str, str], turn: Turn) -> None:
     """A field that follows from the others, such as `chasing`, may be given only if it is right."""
     for name, text in given.items():
         actual = getattr(turn, name)[0] if name == "rivals" else getattr(turn, name)
-        is_switch = isinstance(actual, bool)
-        if actual != (
-            values.switch(name, text) if is_switch else number(given, name, -LARGEST, LARGEST)
-        ):
+        if isinstance(actual, bool):
+            said: int = values.switch(name, text)
+        else:
+            said = number(given, name, -LARGEST, LARGEST)
+        if said != actual:
             shown = str(actual).lower()
             raise InputError(f"the other fields make `{name}` {shown}, not {text}. Change one.")

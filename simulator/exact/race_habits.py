@@ -51,14 +51,15 @@ def race_habits(turns: Turns, lost: float) -> tuple[list[Habit], bool]:
             break
         size *= 4
     is_large = len(model.gains) > _MANY_OPTIONS
-    judged, shares = _sample(np.arange(len(weighed)), costs, JUDGED_TURNS // (1 + is_large))
+    size = JUDGED_TURNS // 2 if is_large else JUDGED_TURNS
+    judged, shares = _sample(np.arange(len(weighed)), costs, size)
     found = Counter[tuple[int, ...]]()
     for row, cost in zip(judged, shares * costs[judged], strict=True):
         start = turns.open(number := weighed[row])
         choices = turns.judged(start, turns.walker.choices(losses[row] * 1e-5))
         is_wrong = choices.loss > 0
         points, node, _, played, kind, best, loss, chance = (c[is_wrong] for c in choices)
-        total = (points * model.step + model.throws.payout[node]) * (played < 0)
+        total = np.where(played < 0, points * model.step + model.throws.payout[node], 0)
         is_across = (played < 0) & (start.score + total >= turns.walker.steps.turn.need)
         stage = np.where(is_across, _ACROSS, stages[number])
         keys = np.column_stack([stage, node, kind, played, best, total]).tolist()
@@ -72,10 +73,9 @@ def _sample(numbers: Any, weights: Any, size: int) -> tuple[Any, Any]:
     """Evenly along them, each as likely as its weight, and how many each stands for."""
     chances = (weights > 0).astype(float)
     if chances.sum() > size:
-        heaviest = np.sort(weights)[
-            ::-1
-        ]  # these are sure to be taken, as far as the first light one
-        spacings = heaviest[::-1].cumsum()[::-1][:size] / np.arange(size, 0, -1)
+        # The heaviest are sure to be taken, as far as the first light one.
+        rests = np.sort(weights).cumsum()[::-1]  # the weight of each and all lighter ones
+        spacings = rests[:size] / np.arange(size, 0, -1)
         chances = np.minimum(weights / spacings.min(), 1)
     is_taken = np.diff(np.floor(chances.cumsum() + 0.5), prepend=0) > 0
     return numbers[is_taken], 1 / chances[is_taken]
@@ -112,7 +112,8 @@ def _named(throws: Throws, found: Counter[tuple[int, ...]], lost: float) -> list
 
     for (standing, stage, node, kind, played, best, total), cost in found.items():
         error, ways = described(node, played, best)
-        slip = Slip(error, (_STAGES[stage], _STANDINGS[standing] * (stage != _CHASING), ways))
+        standings = () if stage == _CHASING else _STANDINGS[standing]
+        slip = Slip(error, (_STAGES[stage], standings, ways))
         costs[slip] += scale * cost
         cases[slip][(total,) if played < 0 else (kind, played, best)] += cost
 
@@ -140,7 +141,7 @@ def _error(throws: Throws, node: int, played: int, best: int) -> str:
             return f"chooses too {'high' if own > other else 'low'} a number"
         return "gives the wrong answer to `choose`"
     own, other = (
-        throws.dice_left[throws.node[n]] * (1 - throws.hot_dice[n]) for n in (played, best)
+        0 if throws.hot_dice[n] else throws.dice_left[throws.node[n]] for n in (played, best)
     )
     if own == other or not throws.sets_aside:
         return "takes the wrong option of a throw"

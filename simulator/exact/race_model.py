@@ -30,9 +30,7 @@ class RaceModel:
         # Under any other rule the solvers take no short cut, and so need not know what it does.
         self.is_known = not rules._goes_beyond(*_KNOWN_RULES)
         payouts = throws.payout[throws.node] - throws.payout[throws.source]
-        self.gains = (throws.points - payouts) // self.step  # by option, as are the next two
-        # A *stop* is a node, and whether the player must roll on from it.
-        self.stops = 2 * throws.node + throws.must_roll
+        self.gains = (throws.points - payouts) // self.step  # by option, as is the next
         self.edges = np.column_stack([throws.points, throws.node, throws.must_roll])
         self.longest_roll = max(int(self.gains.max()), 1)
         self.line = -(-rules.finish_line // self.step)
@@ -78,7 +76,9 @@ class RaceModel:
         rank[self.order] = range(len(self.order))
         is_idle = (self.gains == 0) & np.isin(throws.source, self.order)
         going_back = self.by_node(is_idle & (rank[throws.node] <= rank[throws.source]))
-        stays, rounds = np.full(self.nodes, float(not np.array_equal(going_back, self.loops))), 1
+        if np.array_equal(going_back, self.loops):
+            return np.array(self.order[::-1])
+        stays, rounds = np.ones(self.nodes), 1
         while stays.max() > _NEGLIGIBLE:
             stays, rounds = self.by_node(stays[throws.node] * is_idle), rounds + 1
             self.refuse_if_long(100 * rounds**2)

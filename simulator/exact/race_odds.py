@@ -50,13 +50,18 @@ def race_odds(steps: Steps, seats: list[TurnWalker], progress: Progress) -> Race
     odds = flow.odds()
     flow.check(odds)
     vars(flow).clear()  # it is large, and its compiled method would keep it alive
-    if not abs(missing := 1 - sum(odds.wins)) <= UNACCOUNTED:
+    missing = 1 - sum(odds.wins)
+    if not abs(missing) <= UNACCOUNTED:
         names = " and ".join(f"`{seat.bot.name}`" for seat in seats)
         raise InputError(
             f"a share of {missing:.2g} of the games between {names} never ends, or ends too late "
             "to follow. `simulate duel` can play them, and counts such games as unfinished"
         )
     return odds
+
+
+def _winner(mover: int, key: int) -> int:
+    return 1 - mover if key == LOST else mover
 
 
 class _Flow:
@@ -69,7 +74,7 @@ class _Flow:
     def __init__(self, steps: Steps, seats: list[TurnWalker]) -> None:
         self._steps, self._seats, self._ends = steps, seats, list[Ends]()
         rounds = steps.board.last_round
-        self._keys = steps.keys(LEVELS, rounds and 2 * rounds + _LONGEST_PLAY_OFF)
+        self._keys = steps.keys(LEVELS, 2 * rounds + _LONGEST_PLAY_OFF if rounds else 0)
         self._visited, self._pending = Visited(self._keys), np.zeros(MOST_VISITED)
         self._facts, self._mass = np.zeros((MOST_VISITED, 5), np.int64), np.zeros((MOST_VISITED, 4))
         self._flowing, self._state = np.zeros(MOST_VISITED, np.int32), np.zeros(5, np.int64)
@@ -85,22 +90,23 @@ class _Flow:
         last = 2 * (board.last_round or steps.model.line - board.lowest_score // self._keys.step)
         opening = self._keys.key(steps.opening)
         while count := self._settled(opening, 0):
-            if sum(seat.is_full for seat in self._seats):
+            if any(seat.is_full for seat in self._seats):
                 self._forget()
             elif count != _GO_ON:
                 self._walk(count)
             undecided = max(1 - self._pending[:2].sum(), UNLIKELY)
             share = min(self._state[_CURSOR] / last, 1) + np.log(undecided) / np.log(UNLIKELY)
-            progress(done := max(done, share / 2))
-            opening = 0
+            done, opening = max(done, share / 2), 0
+            progress(done)
 
     def _settled(self, opening: int, checked: int) -> int:
-        reviews = [-1]
+        has_begun = False
 
         def carry() -> int:
-            reviews[0] += 1
-            if reviews[0]:  # a referee has failed halfway, and is now asked in another way
+            nonlocal has_begun
+            if has_begun:  # a referee has failed halfway, and is now asked in another way
                 raise StartOver
+            has_begun = True
             return self._compiled(opening, checked)
 
         count = self._steps.settled(carry)
@@ -158,7 +164,7 @@ class _Flow:
             outcome, total, node, hot_dice, plain.turn.rolls = end_of(code)
             if outcome != DROPPED:
                 key = plain.after(self._keys, outcome, total, node, hot_dice)
-                wanted[key if key >= FIRST_KEY else start.seat ^ (key == LOST)] += chance
+                wanted[key if key >= FIRST_KEY else _winner(start.seat, key)] += chance
         keys, pending = self._visited.key, self._pending
         own = int((keys[: self._visited.sizes[COUNT]] == self._keys.key(start)).argmax())
         self._facts[own], self._mass[own, _FLOWING] = (0, 0, *ends.addresses), 1
@@ -201,13 +207,16 @@ class _Flow:
     def _move_on(self, flowing: int) -> None:
         """A level, and then a stage, is gone through again until nothing flows in it."""
         state, stage = self._state, self._state[_CURSOR] // LEVELS
-        state[_REPEATS] = (state[_REPEATS] + 1) * (flowing > 0)
         if flowing:
-            state[_SWEEPS], state[_QUIET] = state[_SWEEPS] + (state[_REPEATS] > _MOST_REPEATS), 0
-        elif state[_CURSOR] < self._visited.sizes[HIGHEST + stage]:
+            state[_REPEATS], state[_QUIET] = state[_REPEATS] + 1, 0
+            if state[_REPEATS] > _MOST_REPEATS:
+                state[_SWEEPS] += 1
+            return
+        state[_REPEATS] = 0
+        if state[_CURSOR] < self._visited.sizes[HIGHEST + stage]:
             state[_CURSOR] += 1
         else:
-            state[_CURSOR] = LEVELS * (stage ^ (state[_QUIET] > 0))
+            state[_CURSOR] = LEVELS * (1 - stage if state[_QUIET] else stage)
             state[_SWEEPS], state[_QUIET] = state[_SWEEPS] + 1, state[_QUIET] + 1
 
     def _list_unwalked(self) -> int:
@@ -232,13 +241,15 @@ class _Flow:
             leaves, stays = leaves + stays * mass[number, _LEAVES], stays * mass[number, _STAYS]
             number, length = facts[number, _STAY], length + 1
             if number == first:
-                self._pending[_UNFOLLOWED] += chance * (leaves == 0)
+                if not leaves:  # the game never ends
+                    self._pending[_UNFOLLOWED] += chance
                 chance = chance / leaves if leaves else 0.0
                 break
         number, self._pending[first] = first, 0
         for _ in range(length):
-            self._flowing[flowing] = number
-            flowing += (mass[number, _FLOWING] == 0) & (chance > 0)
+            if mass[number, _FLOWING] == 0 and chance > 0:
+                self._flowing[flowing] = number
+                flowing += 1
             mass[number, _FLOWING] += chance
             chance, number = chance * mass[number, _STAYS], facts[number, _STAY]
         if number > 0 and (number != first or not length):
@@ -260,7 +271,7 @@ class _Flow:
                 key = self._steps.after(self._keys, outcome, total, node, hot_dice)
                 if key == LEADER_MOVES:
                     return LEADER_MOVES
-                target = visited.number(key) if key >= FIRST_KEY else seat ^ (key == LOST)
+                target = visited.number(key) if key >= FIRST_KEY else _winner(seat, key)
             if facts[_STAY] < 0 and target > _NOWHERE:
                 facts[_STAY] = target if visited.level[target] == visited.level[number] else -1
             mass[_STAYS if target == facts[_STAY] else _LEAVES] += chances[row]
@@ -269,7 +280,8 @@ class _Flow:
             if not 0 <= rise <= 1 or (rows > 1 and rise != self._runs[last, 2]):
                 last, rows, rise = last + 1, 0, 0
                 self._runs[last, 1] = target
-            self._runs[last, 0], self._runs[last, 2], before, rows = row + 1, rise, target, rows + 1
+            self._runs[last, 0], self._runs[last, 2] = row + 1, rise
+            before, rows = target, rows + 1
         if last < _KEPT_RUNS:
             facts[_RUNS], self._state[_NOTED] = first, last
         return first

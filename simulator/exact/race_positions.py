@@ -8,7 +8,7 @@ from simulator.config import values
 from simulator.engine.heartbeat import unwatched
 from simulator.errors import InputError
 from simulator.exact.keys import CHASING, PLAY_OFF, RACING, Start
-from simulator.exact.phrases import typed, typed_dice
+from simulator.exact.phrases import memories_in, typed, typed_dice
 from simulator.exact.positions import (
     LARGEST,
     known_fields,
@@ -84,12 +84,13 @@ def _start(steps: Steps, given: Mapping[str, str], records: Mapping[str, Any]) -
         raise InputError("these rules have no play-off.")
     has_line = not (rounds or is_play_off)
     is_chasing = has_line and _points(given, name, grain, least=lowest) >= rules.finish_line
-    seat = number(given, "seat", 1, 2, 1 + (is_chasing and not _is_answered(steps, 1, 1))) - 1
+    must_be_second = is_chasing and not _is_answered(steps, 1, 1)
+    seat = number(given, "seat", 1, 2, 2 if must_be_second else 1) - 1
     score = _points(given, "score", grain, steps.opening[1 + seat], lowest)
     rival = _points(given, name, grain, steps.opening[2 - seat], lowest)
     last = LARGEST if is_play_off else rounds
     turns = 2 * (number(given, "turn_number", 1, last, 1) - 1) + seat if rounds else 0
-    memories, kept = len(throws.starts) if REMEMBER in throws.rulings else 1, []
+    memories, kept = memories_in(throws), []
     for whose in ("", "rival_"):
         busts = number(given, f"{whose}busts", 0, max(rules._race.bust_limit - 1, 0))
         kept.append(busts * memories + _remembered(rules, records[f"{whose}memory"], REMEMBER))
@@ -145,7 +146,9 @@ def _dice_left(
     can_be_hot = set(throws.hot_dice[throws.node == most].tolist())
     if not can_be_hot:
         raise InputError(f"without `hot_dice`, only a turn's first roll has {most} dice.")
-    return left, not thrown and bool(is_hot if is_hot in can_be_hot else not is_hot)
+    if thrown:
+        return left, False
+    return left, is_hot if is_hot in can_be_hot else not is_hot
 
 
 def _typed_faces(text: str, throws: Throws) -> Any:
@@ -163,11 +166,11 @@ def _typed_faces(text: str, throws: Throws) -> Any:
 def _throw(throws: Throws, node: int, text: str) -> int:
     """A face may come with its die, as in `red:shot`. It must, where that matters."""
     wanted, every = sorted(map(str, _typed_faces(text, throws))), throws_of(throws.dice.hands[node])
-    found = [
-        int(throws.first_throw[node]) + place
-        for place, (throw, _) in enumerate(every if throws.dice_left[node] else ())
-        if wanted in (sorted(map(str, throw)), sorted(map("{}:{}".format, throw._kinds, throw)))
-    ]
+    found = []
+    for place, (throw, _) in enumerate(every if throws.dice_left[node] else ()):
+        with_dice = [f"{die}:{face}" for die, face in zip(throw._kinds, throw, strict=False)]
+        if wanted in (sorted(map(str, throw)), sorted(with_dice)):
+            found.append(int(throws.first_throw[node]) + place)
     if len({throws.throw_offer[number] for number in found}) != 1:
         example = ",".join(map(str, typed_dice(throws.throw(found[0]) if found else every[-1][0])))
         problem = "say which die shows each face" if found else "these dice cannot be thrown here"

@@ -19,12 +19,3 @@ class RaceSolution(NamedTuple):
     chances: NDArray[Any]  # by place: of winning, for the player whose turn has led there
     links: Links
     decisions: Decisions
-
-    def fields(self) -> dict[str, Any]:
-        own = dict(zip(self._fields[:-2], self[:-2], strict=True))
-        return own | self.links._asdict() | self.decisions._asdict()
-
-    @staticmethod
-    def of(fields: dict[str, Any]) -> "RaceSolution":
-        parts = (kind._make(map(fields.get, kind._fields)) for kind in (Links, Decisions))
-        return RaceSolution._make([*map(fields.get, RaceSolution._fields[:-2]), *parts])

@@ -77,7 +77,8 @@ class Solver:
             self.chances[level.places] = self.chances[ahead]
             self._slopes[level.places] = self._slopes[ahead]
             self._solve(level, ROUGHLY if number <= self._falls_from else NEGLIGIBLE)
-            first((done := done + len(level.places)) / work)
+            done += len(level.places)
+            first(done / work)
         if repeated:
             yield
             self._sweep_until_settled(repeated, part_of(progress, 0.15, 1))
@@ -108,7 +109,7 @@ class Solver:
         for step in range(MOST_STEPS):
             before, gap = self.chances[places], found - self.chances[places]
             # Plain value iteration is slow, but never circles.
-            move = _carried(gap, slope * (step < GUESSED_STEPS), partner)
+            move = _carried(gap, slope, partner) if step < GUESSED_STEPS else gap
             self.chances[places] = moved = (before + move).clip(0, 1)
             if np.abs(gap).max() <= within or not is_circular:
                 self._slopes[places[is_tied]] = slope[is_tied]

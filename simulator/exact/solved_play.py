@@ -73,6 +73,9 @@ class SolvedPlay:
         place = int(self.span_places[span]) + key - int(self.span_keys[span])
         return min(place, int(self.span_places[span + 1]) - 1)
 
+    def place_at(self, start: Any) -> int:
+        return self.place_of(self.keys.key(start))
+
     def has(self, key: int) -> bool:
         return self.place_of(key) != self.place_of(key - 1)
 
@@ -87,7 +90,8 @@ class SolvedPlay:
     def answer(self, row: int, question: int) -> int:
         """A question is a node, or `nodes` plus an offer."""
         field = self.decisions.fields[question]
-        return int(self.decisions.answers[row, field[0]]) >> int(field[1]) & int(field[2])
+        word, shift, mask = field[0], int(field[1]), int(field[2])
+        return int(self.decisions.answers[row, word]) >> shift & mask
 
     def prefers_to_roll(self, row: int, turn: RaceTurn, node: int) -> bool:
         may_tie = self.plays_off and turn.score + turn.total >= turn.best_rival
@@ -127,7 +131,7 @@ class WorkedOut:
             open_to = {node: [self.by_ending(BANKED, total, node), self.by_rolling(total, node)]}
             offers = throws.kind_offer[throws.first_kind[node] : throws.first_kind[node + 1]]
             if len(offers) and (offer := draw.choice(offers.tolist())) < throws.choices:
-                edges = model.edges[throws.first_option[offer] : throws.first_option[offer + 1]]
+                edges = model.edges[throws.option_numbers(offer)]
                 open_to[model.nodes + offer] = [self.by_taking(total, *e) for e in edges.tolist()]
             for question, chances in open_to.items():
                 answer = play.answer(play.row(self._at, total, node), question)

@@ -1,4 +1,7 @@
-"""The turns of `optimal`, which reads so much that no two are alike: straight from its tables."""
+"""The turns of `optimal`, which reads so much that no two are alike: straight from its tables.
+
+To ask it, as any other bot is asked, makes `exact` about three times as slow.
+"""
 
 from typing import Any
 
@@ -27,7 +30,7 @@ class SolvedWalker(TurnWalker):
         return key, turn.best_rival - turn.score, turn.score > 0, turn._node
 
     def _run(self, unlikely: float, noted: float) -> None:
-        self._at[0] = self._play.place_of(self._key()[0])
+        self._at[0] = self._play.place_at(self._starts.of(self.steps.turn))
         super()._run(unlikely, noted)
 
 

@@ -78,11 +78,16 @@ class Solving:
                 else:
                     self.cut_offs = self.cut_offs.doubled()
             del self._linked, linker, known, links, solver
-        places = np.flatnonzero(np.diff(known, prepend=-2) != 1)
-        spans = np.append(known[places], known[-1] + 1), np.append(places, len(known))
-        cut_offs = np.array([self.cut_offs.stretch, self.cut_offs.height])
-        rest = *spans, solver.chances, links, self._decisions(solver.chances)
-        solution = RaceSolution._make([np.array(linker.keys.layout), cut_offs, *rest])
+        span_places = np.flatnonzero(np.diff(known, prepend=-2) != 1)
+        solution = RaceSolution(
+            layout=np.array(linker.keys.layout),
+            cut_offs=np.array([self.cut_offs.stretch, self.cut_offs.height]),
+            span_keys=np.append(known[span_places], known[-1] + 1),
+            span_places=np.append(span_places, len(known)),
+            chances=solver.chances,
+            links=links,
+            decisions=self._decisions(solver.chances),
+        )
         self.check(solution)
         return solution
 
@@ -105,7 +110,7 @@ class Solving:
     def _decisions(self, chances: NDArray[Any]) -> Decisions:
         linker, known, links = self._linked
         is_fine = linker.keys.start(known)[3] == CHASING
-        is_fine &= bool(linker.keys.by_gap >> CHASING & 1) and not self.model.rules._plays_off
+        is_fine &= bool(linker.keys.goes_by_gap(CHASING)) and not self.model.rules._plays_off
         progress = part_of(self._progress, 0.7, 1)
         return Decider(self.model).decisions(links, chances, is_fine, progress)
 

@@ -15,7 +15,6 @@ from simulator.errors import InputError
 from simulator.exact.keys import (
     CHASING,
     LOST,
-    NO_CEILING,
     PHASES,
     PLAY_OFF,
     PLAY_OFF_AGAIN,
@@ -40,6 +39,7 @@ OF_THE_TOTAL = {"total", "would_lead"}
 OF_THE_END = OF_THE_TOTAL | {"dice_left", "_node", "_offer", "_outcome", "_landed"}
 OF_THE_PATH = {"hot_dice", "rolls"}
 LEADER_MOVES = -2  # in place of a key
+_BOTH_SEATS = 0b11
 
 
 class Heed(NamedTuple):
@@ -91,9 +91,8 @@ class Steps:
             for referee, recipe in rules._referees.items()
         }
         self.referees = list(self._referees.values())
-        handicap, game = (
-            self._referees.get(referee, _Absent()) for referee in (HANDICAP, THE_GAME)
-        )
+        handicap = self._referees.get(HANDICAP, _Absent())
+        game = self._referees.get(THE_GAME, _Absent())
         may_save = rules._plays_off or SETTLE in model.throws.rulings or not model.is_known
         host: Any = _Referees(handicap, game, self.turn, may_save or scores)
         self.board = Race(rules, Constant(2), MAX_TURNS, self.turn, host)
@@ -109,12 +108,12 @@ class Steps:
         for referee in self.referees:
             referee.seat(self.turn, tracked)
 
-    def keys(self, steps: int, most_turns: int, *short_cuts: int) -> Keys:
+    def keys(self, steps: int, most_turns: int, **short_cuts: Any) -> Keys:
         """For scores of up to so many steps. See `Keys` for the short cuts."""
         board = self.board
         scores = board.lowest_score, self.unit, self.model.step, steps
         rest = most_turns, int(board.kept_sizes.prod()), board.table_size
-        keys = Keys(*scores, *rest, *(short_cuts or (2, 0, 0, 0, NO_CEILING, 0)))
+        keys = Keys(*scores, *rest, **short_cuts)
         if (most_turns + 1) * PHASES * 2 * keys.tables * (keys.kepts * keys.radix) ** 2 >= 2**62:
             raise too_large("there are too many scores to number them. Use smaller points")
         return keys
@@ -122,8 +121,9 @@ class Steps:
     def heed(self) -> Heed:
         game, handicap = self._referees.get(THE_GAME), self._referees.get(HANDICAP)
         wipe = set() if self.model.is_known else {"seat", "total", "dice_left"}
-        wipe |= game.reads_for(*range(QUESTIONS)) if game else set()
-        bust = wipe | (handicap.reads_for(ON_BUST) if handicap else set())
+        if game:
+            wipe |= game.reads_for(*range(QUESTIONS))
+        bust = wipe | handicap.reads_for(ON_BUST) if handicap else wipe
         read = frozenset(wipe).union(*(referee.reads for referee in self.referees))
         state = (game.state_read if game else 0) | (handicap.state_read if handicap else 0)
         totals = True, bool(bust & OF_THE_TOTAL), bool(wipe & OF_THE_TOTAL)
@@ -132,8 +132,11 @@ class Steps:
     def classes(self, heed: Heed) -> tuple[NDArray[Any], NDArray[Any]]:
         """Nodes in which a turn ends alike are one class. Returns one of each, and each node's."""
         throws = self.model.throws
-        facts = [throws.payout, throws.dice_left * ("dice_left" in heed.fields)]
-        facts += [codes_of(throws.states, heed.state)] if heed.state else []
+        facts = [throws.payout]
+        if "dice_left" in heed.fields:
+            facts.append(throws.dice_left)
+        if heed.state:
+            facts.append(codes_of(throws.states, heed.state))
         _, examples, classes = np.unique(facts, return_index=True, return_inverse=True, axis=1)
         return examples, classes.ravel()
 
@@ -171,7 +174,7 @@ class Steps:
             self._kept[row, 1 - seat] = board.kept[row, 1 - seat] = rival_kept % size
             kept, rival_kept = kept // size, rival_kept // size
         board.turns, board.own_turns[seat] = turns, turns // 2
-        board.contenders = 0b11 if phase >= PLAY_OFF else 0
+        board.contenders = _BOTH_SEATS if phase >= PLAY_OFF else 0
         if phase == CHASING:
             board.seat = 1 - seat
             board.take_lead(1 - seat)
@@ -184,7 +187,7 @@ class Steps:
         board.scores[seat], board.scores[1 - seat] = turn.score, turn.best_rival
         for row in range(KEPT_ROWS):
             board.kept[row, 0], board.kept[row, 1] = self._kept[row, 0], self._kept[row, 1]
-        board.table, board.contenders = turn._table, 0b11 * turn._play_off
+        board.table, board.contenders = turn._table, _BOTH_SEATS if turn._play_off else 0
         board.leader = board.first_across = self._leader
         board.closing = self._closing
         board.come_to(node, total, hot_dice)
@@ -202,7 +205,7 @@ class Steps:
             phase = PLAY_OFF_AGAIN if mover == seat else PLAY_OFF
         elif board.leader == mover:
             return LEADER_MOVES
-        scores, other, turns = board.scores, 1 - mover, board.turns * board.has_rounds
+        scores, other, turns = board.scores, 1 - mover, board.turns if board.has_rounds else 0
         kept, rival_kept = board.all_kept(mover), board.all_kept(other)
         start = mover, scores[mover], scores[other], phase, turns, kept, rival_kept, board.table
         return keys.key(start)

@@ -3,41 +3,34 @@
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, TypeVar
 
 from simulator.common.cache import read_parts, write_parts
 from simulator.common.files import PARTIAL
 from simulator.common.places import cache_folder
 
-Fields = dict[str, Any]  # arrays, and numbers
+T = TypeVar("T")
 
 
-def stored(key: str, make: Callable[[], Fields]) -> Fields:
+def stored(key: str, make: Callable[[], T]) -> T:
+    """Its arrays are mapped from the file."""
     file = cache_folder("solutions") / f"{key}.bin"
-    if fields := _read(file):
-        return fields
+    solution: T = _read(file)
+    if solution:
+        return solution
     from filelock import FileLock  # slow to import, and only a first run needs it
 
     with FileLock(file.with_suffix(".lock")):
-        if fields := _read(file):
-            return fields
+        if solution := _read(file):
+            return solution
         for left_by_a_kill in file.parent.glob(f".{file.name}.*{PARTIAL}"):
             left_by_a_kill.unlink()
-        fields = {name: _plain(value) for name, value in make().items()}
-        arrays: list[pickle.PickleBuffer] = []
-        outline = pickle.dumps(fields, protocol=5, buffer_callback=arrays.append)
+        solution, arrays = make(), list[pickle.PickleBuffer]()
+        outline = pickle.dumps(solution, protocol=5, buffer_callback=arrays.append)
         write_parts(file, [outline, *(array.raw() for array in arrays)])
-        return _read(file) or fields
+        return _read(file) or solution
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return np.ascontiguousarray(value)
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _read(file: Path) -> Fields:
+def _read(file: Path) -> Any:
     parts = read_parts(file)
-    return dict(pickle.loads(parts[0], buffers=parts[1:])) if parts else {}
+    return pickle.loads(parts[0], buffers=parts[1:]) if parts else None

@@ -52,9 +52,10 @@ class BestPlay:
         """For points from `lowest` to `highest`, even past the solution's cut-off."""
         steps, cut_offs, asked = self._solving.steps, self._solving.cut_offs, list[Start]()
         is_high = min(start.score, start.rival) > cut_offs.ceiling(cut_offs.height // 2)
-        may_be_lowered = start.phase != RACING and not self._play.keys.by_gap >> start.phase & 1
+        may_be_lowered = start.phase != RACING and not self._play.keys.goes_by_gap(start.phase)
         if self._is_strict and is_high and may_be_lowered:
-            self._use(race_solution(self.model.rules, steps.heartbeat, asked := [start]))
+            asked = [start]
+            self._use(race_solution(self.model.rules, steps.heartbeat, asked))
         while True:
             solution = self._solution
             with suppress(StartOver):
@@ -80,7 +81,7 @@ class BestPlay:
 
     def most_lost(self, start: Start, ends: Ends) -> float:
         """A quick bound on what all the choices of a turn with these ends give away together."""
-        at = self._play.place_of(self._play.keys.key(start))
+        at = self._play.place_at(start)
         after = self._solution.chances[at]
         best = after if start.phase == PLAY_OFF_AGAIN else 1 - after
         return float(best - self._loss.mean_after(at, ends)) + CUT_OFF_ERROR

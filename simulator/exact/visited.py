@@ -13,6 +13,12 @@ COUNT, HIGHEST = range(2)  # the latter for each of the two stages
 _SCATTER = 0x9E3779B97F4A7C15 - 2**64
 
 
+def _hashed(key: int) -> int:
+    """Fibonacci hashing, with the key's high half folded into its low one."""
+    folded = key ^ (key >> 31)
+    return (folded * _SCATTER) >> 32
+
+
 class Visited:
     """Keys are numbered a block at a time, so a turn's banks lead to numbers in a row.
 
@@ -32,11 +38,11 @@ class Visited:
 
     def number(self, key: int) -> Any:
         """It means nothing once this `is_full`."""
-        within = (key - FIRST_KEY) & BLOCK - 1
+        within = (key - FIRST_KEY) % BLOCK
         first = key - within
-        slot = (first ^ first >> 31) * _SCATTER >> 32
+        slot, last_slot = _hashed(first), len(self._blocks) - 1
         while True:
-            slot = slot + 1 & len(self._blocks) - 1
+            slot = (slot + 1) & last_slot
             if not self._blocks[slot]:
                 self._blocks[slot] = self._add_block(first)
             number = self._blocks[slot]
@@ -51,7 +57,10 @@ class Visited:
             if self.is_full() or level >= LEVELS - 1:
                 self.sizes[COUNT] = MOST_VISITED
                 return 0
-            level = turns if keys.most_turns else level + LEVELS * (phase != RACING)
+            if keys.most_turns:
+                level = turns
+            elif phase != RACING:
+                level += LEVELS
             number, highest = count + within, HIGHEST + level // LEVELS
             self.key[number], self.level[number] = first + within, level
             self.next_in_level[number] = self.first_in_level[level]

@@ -168,6 +168,13 @@ class Throws:
         """By state."""
         return {self.states[node]: place for place, node in enumerate(self.starts)}
 
+    def option_numbers(self, offer: int) -> range:
+        return range(self.first_option[offer], self.first_option[offer + 1])
+
+    def offer_of(self, option: Any) -> Any:
+        """It serves an array of options too."""
+        return np.searchsorted(self.first_option, option, "right") - 1
+
     def options(self, offer: int, dice: Any = None) -> tuple[Option, ...]:
         """`dice` is what each sets aside, or a property that finds that."""
         return _options(self, offer, dice)
@@ -195,7 +202,7 @@ class Throws:
     def kinds(self, node: int) -> list[tuple[float, range]]:
         """For plain Python: the chance of each, and its options."""
         kinds = slice(self.first_kind[node], self.first_kind[node + 1])
-        options = (range(*self.first_option[offer : offer + 2]) for offer in self.kind_offer[kinds])
+        options = map(self.option_numbers, self.kind_offer[kinds])
         return list(zip(self.kind_chance[kinds].tolist(), options, strict=True))
 
     @cached_property
@@ -244,7 +251,7 @@ def _unpacked(packed: bytes) -> Throws:
 
 @lru_cache(1 << 16)
 def _options(throws: Throws, offer: int, dice: Any) -> tuple[Option, ...]:
-    numbers = range(*throws.first_option[offer : offer + 2])
+    numbers = throws.option_numbers(offer)
     taken = dice if isinstance(dice, tuple) else [dice] * len(numbers)
     return tuple(
         option(
