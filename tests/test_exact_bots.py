@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from exact_support import odds, solved
 
-from simulator import Handicap, InputError, RunError
+from simulator import Handicap, InputError, RaceStrategy, RunError
 from simulator.strategies import BankAt, CoinFlip, FixedRolls, HoldAt, KeepFew, StandOn
 
 SHORT = {"target": 25, "catch_up": "one_turn"}
@@ -216,3 +216,28 @@ class Ages(Handicap):
 def test_so_is_such_a_handicap(calculate, handicap, reason):
     with pytest.raises(InputError, match=rf"bots.py, line \d+: .*{reason}"):
         calculate("pig", handicap=handicap(), **SHORT)
+
+
+class KeepsByTheGap(RaceStrategy):
+    def should_roll(self, turn):
+        return turn.total < 300 + (turn.best_rival - turn.score) // 4
+
+    def keep(self, turn, options):
+        is_near = turn.need - turn.score - turn.total <= 200 + 100 * turn.seat
+        return options[0] if is_near or turn.chasing else options[-1]
+
+
+class KeepsByTheRolls(KeepsByTheGap):
+    def keep(self, turn, options):
+        return options[0] if turn.rolls > 1 else options[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bot", [KeepsByTheGap, KeepsByTheRolls])
+def test_recalling_what_a_bot_keeps_changes_no_digit(bot, monkeypatch):
+    found = set()
+    for room in 0, 200_000, 1 << 27:  # for no start, for a few, and for all
+        monkeypatch.setattr("simulator.exact.turn_walk._MOST_KEPT_CHOICES", room)
+        answer = odds("greedy", bot, "bank_at", target=600)
+        found.add((answer.as_first, answer.as_second))
+    assert len(found) == 1

@@ -127,6 +127,11 @@ class ExactPlayer:
         return {name for question in questions for name in self._player.reads[question]}
 
     @property
+    def is_compiled(self) -> bool:
+        """If so, all that it can ever read is known."""
+        return not isinstance(self._player, RememberedPlayer)
+
+    @property
     def state_read(self) -> int:
         return self._player.state_read if isinstance(self._player, RememberedPlayer) else 0
 

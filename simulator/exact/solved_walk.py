@@ -8,7 +8,7 @@ from simulator.exact.player import ExactPlayer
 from simulator.exact.solutions import race_solution
 from simulator.exact.solved_play import SolvedPlay, Starts
 from simulator.exact.steps import Steps
-from simulator.exact.turn_walk import TurnWalker, Walk
+from simulator.exact.turn_walk import NOT_KEPT, TurnWalker, Walk
 
 
 class SolvedWalker(TurnWalker):
@@ -25,6 +25,9 @@ class SolvedWalker(TurnWalker):
         turn = self.steps.turn
         key = self._play.keys.key(self._starts.of(turn))
         return key, turn.best_rival - turn.score, turn.score > 0, turn._node
+
+    def _sheet(self) -> int:
+        return NOT_KEPT
 
     def _run(self, unlikely: float, noted: float) -> None:
         self._at[0] = self._play.place_of(self._key()[0])

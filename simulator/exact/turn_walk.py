@@ -1,7 +1,7 @@
 """Every way in which one bot's turn of a race can go, each with its chance."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -25,6 +25,9 @@ _TO_SPARE = 10  # so that a walk also serves a likelier start
 _CHECKED_CHANCE = 0.002  # plain Python is slow, so it follows no position that is rarer
 _CHECKED_PER_OPTION = 4e-5  # and fewer where a node has many options
 _MOST_KEPT_ENDS = 12_000_000
+_MOST_KEPT_CHOICES = 1 << 27
+_TOO_TELLING = {"best_rival", "_rivals", "rolls"}  # to keep the choices that depend on them
+NOT_KEPT = -1
 _DECIDING, _ROLLING = range(2)
 _TOO_LONG = -3
 _WORDS = words_of(RaceTurn)
@@ -70,6 +73,7 @@ class TurnWalker:
         self._kept = 0
         self._midway: Midway | None = None
         self._reads: frozenset[str] | None = None
+        self._sheets: dict[Any, int] = {}  # by what `keep` and `choose` can see of a start
         self._learn()
 
     @property
@@ -107,7 +111,7 @@ class TurnWalker:
         self._run(rarest, 0.0)
         self.bot.audit()
         found, plain = self._walk.figures(), self._walk.in_python()
-        plain.run(self._counts_rolls, rarest, 0.0, self._midway)
+        plain.run(self._counts_rolls, rarest, 0.0, self._midway, NOT_KEPT)
         figures = plain.figures()
         for what in found | figures:
             require_equal(what, where, found.get(what, 0), figures.get(what, 0))
@@ -116,24 +120,39 @@ class TurnWalker:
         return Walk(rows, self.steps, self.bot, self.heed)
 
     def _key(self) -> Any:
-        turn = self.steps.turn
-        return self._read(self._words), turn.score > 0, (turn.need - turn.score) * self._sees_gap
+        return self._view()
+
+    def _view_of(self, reads: Set[str], *others: str) -> Callable[[], Any]:
+        """All that these fields tell of the start that is open."""
+        names = {"players", *others, *reads & {*OF_THE_START, "turn_number"}}
+        read, turn = itemgetter(*(_WORDS[name][0] for name in names)), self.steps.turn
+        words, sees_gap = self._words, "would_lead" in reads or self.steps.model.is_exact
+        return lambda: (read(words), turn.score > 0, (turn.need - turn.score) * sees_gap)
+
+    def _sheet(self) -> int:
+        """Starts that look alike to `keep` and `choose` share a sheet of their answers."""
+        if not self.bot.is_compiled or self._reads_to_choose & _TOO_TELLING:
+            return NOT_KEPT
+        view = self._view_to_choose()
+        if len(self._sheets) < self._walk.sheets:
+            self._sheets.setdefault(view, len(self._sheets))
+        return self._sheets.get(view, NOT_KEPT)
 
     def _learn(self) -> None:
         if (reads := self.bot.reads) != self._reads:
             self._reads, self._known = reads, {}
-            names = {"_node", *reads & {*OF_THE_START, "turn_number"}}
-            self._read = itemgetter(*(_WORDS[name][0] for name in names))
-            self._sees_gap = "would_lead" in reads or self.steps.model.is_exact
+            self._reads_to_choose = self.bot.reads_for(KEEP, CHOOSE)
+            self._view = self._view_of(reads, "_node")
+            self._view_to_choose = self._view_of(self._reads_to_choose)
             self._counts_rolls = "rolls" in reads | self.heed.fields
 
     def _run(self, unlikely: float, noted: float) -> None:
         def walk() -> int:
             self._learn()
-            return self._walk.run(self._counts_rolls, unlikely, noted, self._midway)
+            return self._walk.run(self._counts_rolls, unlikely, noted, self._midway, self._sheet())
 
         while self.steps.settled(walk, self.bot) == _TOO_LONG:
-            self._walk = self._new_walk(4 * self._walk.rows)
+            self._walk, self._sheets = self._new_walk(4 * self._walk.rows), {}
         self._learn()
 
 
@@ -165,9 +184,17 @@ class Walk:
         self._limits = np.zeros(2)  # the least chance to follow, and to note
         self._onset = np.zeros(3, np.int64)  # the most points, the rolls made, and `Midway.banks`
         self._choices, self._counts = np.zeros((1 << 20, 6)), np.zeros(2, np.int64)  # and of ends
+        # By sheet, points and kind of throw: the bot's answer plus 1, once it has given it.
+        self._kinds, self._sheet = len(throws.kind_offer), np.zeros(1, np.int64)
+        has_choices = bot.has_opinion(KEEP) or bot.has_opinion(CHOOSE)
+        self.sheets = _MOST_KEPT_CHOICES // (rows * self._kinds) if has_choices else 0
+        self._answers = np.zeros(self.sheets * rows * self._kinds + 1, np.uint8)
         self._compiled: Callable[..., int] = CompiledMethod(self._carry)
 
-    def run(self, counts_rolls: bool, unlikely: float, noted: float, at: Midway | None) -> int:
+    def run(
+        self, counts_rolls: bool, unlikely: float, noted: float, at: Midway | None, sheet: int
+    ) -> int:
+        self._sheet[0] = sheet
         self._limits[0], self._limits[1], node = unlikely, noted, self._turn._node
         if at is None:
             self._waiting[2 * self._hots * self._rank[node] + _ROLLING] = 1
@@ -281,7 +308,7 @@ class Walk:
                 continue
             if offer < throws.choices:
                 turn._offer = offer
-                option += self._choice(KEEP if is_thrown else CHOOSE)
+                option += self._recalled(KEEP if is_thrown else CHOOSE, points, kind)
                 self._note(points, option, kind, chance)
             self._waiting[row + self._moves[option]] += chance
             earliest = earliest if self._model.gains[option] else min(earliest, self._hands[option])
@@ -293,6 +320,14 @@ class Walk:
 
     def _rolls_on(self) -> Any:
         return self._bot.ask(SHOULD_ROLL)
+
+    def _recalled(self, question: int, points: int, kind: int) -> Any:
+        if self._sheet[0] == NOT_KEPT:
+            return self._choice(question)
+        place = (self._sheet[0] * self.rows + points) * self._kinds + kind
+        if not self._answers[place]:
+            self._answers[place] = self._choice(question) + 1
+        return self._answers[place] - 1
 
     def _choice(self, question: int) -> Any:
         return self._bot.ask(question) if self._bot.has_opinion(question) else 0
