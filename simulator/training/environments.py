@@ -34,9 +34,8 @@ class _Environment:
     def _spaces(self) -> tuple[Any, Any]:
         numbers = spaces.Box(-_LARGEST, _LARGEST, (len(self.fields),), np.int64)
         mask = spaces.Box(0, 1, (len(self.actions),), np.int8)
-        return spaces.Dict(observation=numbers, action_mask=mask), spaces.Discrete(
-            len(self.actions)
-        )
+        actions = spaces.Discrete(len(self.actions))
+        return spaces.Dict(observation=numbers, action_mask=mask), actions
 
 
 def _reward(result: Info) -> float:

@@ -66,11 +66,8 @@ class RaceLayout(Layout):
         throws, race = rules._throws, rules._race
         names = ["score", "total", "best_rival", "would_lead", "chasing", "seat", "dice_left"]
         names += ["need", *["busts"] * bool(race.bust_limit), *["turn_number"] * bool(race.rounds)]
-        self._read, self._need, self._digest = (
-            attrgetter(*names),
-            names.index("need"),
-            throws.digest,
-        )
+        self._read, self._need = attrgetter(*names), names.index("need")
+        self._digest = throws.digest
         self._rivals = players - 1 if players > 2 else 0
         names += [f"rivals.{place}" for place in range(self._rivals)]
         self._states: list[tuple[str, Any]] = []  # a field of the turn, and the rows that it picks
