@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -11,8 +12,10 @@ from exact_support import Gamble, loads, rules_of
 import simulator
 from simulator import Die, InputError, Keep, RaceGame, RaceStrategy, StatefulGame
 from simulator.cards.card import ANSWER, BONUS, LIMIT, MARGIN, Card, goal_of
+from simulator.cards.finding import find_card
 from simulator.cards.measures import AHEAD, BEHIND, REACHES_GOAL, TOTAL, of_the_dice
 from simulator.cards.rules import NEVER, Change, Condition, Dial, Lines, Start
+from simulator.engine.heartbeat import unwatched
 
 SHORT = {"preset": "classic", "target": 30}
 MANUAL = (Path(__file__).parent.parent / "docs" / "card.md").read_text("utf-8")
@@ -68,7 +71,8 @@ class FromTheGreedyCard(RaceStrategy):
         if turn.best_rival >= 1000:
             goal = turn.best_rival + 1
         if turn.score + turn.total >= goal:
-            return turn.score + turn.total < goal + (0 if ahead >= 500 else 150)
+            has_margin = turn.best_rival < 1000 and ahead < 500
+            return turn.score + turn.total < goal + 150 * has_margin
         if turn.best_rival >= 1000 or (turn.dice_left == 5 or ahead <= -700):
             return True
         limit = 250 if turn.dice_left <= 3 else 600
@@ -112,10 +116,10 @@ def test_every_kind_of_line_plays_as_it_reads(write):
         "If you are at least 100 points ahead and you have at most two dice to throw, lower the "
         "limit by 100.",
         "But if you are at least 700 points behind, the limit is endless.",
-        "Your goal is a score of 1,000. If your rival is there already, it is to pass their score, "
-        "and you roll until a bank would do that.",
-        "Once a bank would reach your goal, forget the limit. Roll until it would pass the goal by "
-        "your margin, which is 150.",
+        "Your goal is a score of 1,000. If your rival is there already, your goal is to pass their "
+        "score: roll until you can, and then bank.",
+        "Once a bank would reach your goal first, forget the limit. Roll until it would pass the "
+        "goal by your margin, which is 150.",
         "But if you are at least 500 points ahead, the margin is 0.",
         "To choose what to keep, add a bonus to each option's points. Take the highest, and on a "
         "tie the one that scores more. The bonus is 0.",
@@ -131,6 +135,23 @@ def test_every_kind_of_line_plays_as_it_reads(write):
     assert (ours.as_first, ours.as_second) == pytest.approx(
         (theirs.as_first, theirs.as_second), abs=1e-12
     )
+
+
+@pytest.mark.parametrize(
+    ("catch_up", "rolls_on"), [("one_turn", False), ("equal_turns", False), ("chase", True)]
+)
+def test_a_chaser_has_a_margin_only_if_the_rival_can_answer(catch_up, rolls_on):
+    dials = {name: Lines(Dial(name), Start((20,))) for name in (LIMIT, MARGIN)}
+    bot = class_of(Card(goal_of(rules_of("pig", catch_up=catch_up)), dials))()
+    turn = SimpleNamespace(score=95, total=10, need=103, chasing=True)
+    assert bot.should_roll(turn) == rolls_on
+
+
+@pytest.mark.slow
+def test_a_card_whose_tables_could_fill_it_keeps_room_for_the_standing():
+    made, promise, _ = find_card(rules_of("farkle"), [], unwatched())
+    assert promise > 0.49 and sum(lines.numbers for lines in made.dials.values()) < 20
+    assert any("limit" in line and "behind" in line for line in made.sentences())
 
 
 @pytest.mark.parametrize(("wanted", "chosen"), [(-3, 1), (2, 1), (3, 3), (5, 6), (99, 6)])

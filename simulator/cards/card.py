@@ -13,26 +13,28 @@ LIMIT, MARGIN, BONUS, ANSWER = "limit", "margin", "bonus", "answer"
 class Goal(NamedTuple):
     """The score that would win, unless the rival answers it."""
 
-    code: str
     words: str
-    chase_code: str = ""  # whether it must be reached in this turn
-    chase_words: str = ""
+    to_go: str = "turn.need - turn.score"  # as code, in the form that `exact` is quickest with
+    chasing: str = ""  # as code: whether it must be reached in this turn
+    catch_wins: bool = False  # so a chaser has no use for a margin
 
 
 def goal_of(rules: RaceRules) -> Goal:
     line, beats = rules.finish_line, rules.catch == "beat"
     if rules._race.rounds:
-        words = "On the very last turn, also of a play-off, your goal is to pass your rival."
-        return Goal("turn.need", words, "turn.chasing", "Roll until a bank would reach it.")
+        words = "On the very last turn, also of a play-off, your goal is to pass your rival: "
+        return Goal(words + "never bank short of that.", chasing="turn.chasing")
+    words = f"Your goal is a score of {line:,}."
     if rules.catch_up == "none" and not rules._plays_off:
-        return Goal(str(line), f"Your goal is a score of {line:,}.")
-    return Goal(
-        f"max({line}, turn.best_rival{' + 1' * beats})",
-        f"Your goal is a score of {line:,}.",
-        f"turn.best_rival >= {line}",
-        f"If your rival is there already, it is to {'pass' if beats else 'match'} their score, "
-        "and you roll until a bank would do that.",
-    )
+        return Goal(words)
+    words += f" If your rival is there already, your goal is to {'pass' if beats else 'match'} "
+    if rules._plays_off:  # where `turn.need` would leave the first to play with no goal
+        to_go = f"max({line}, turn.best_rival + 1) - turn.score"
+        words += "their score: never bank short of that."
+        return Goal(words, to_go, f"turn.best_rival >= {line}")
+    catch_wins = rules.catch_up != "chase"
+    then = "roll until you can, and then bank" if catch_wins else "never bank short of that"
+    return Goal(f"{words}their score: {then}.", chasing="turn.chasing", catch_wins=catch_wins)
 
 
 class Step(NamedTuple):
@@ -53,7 +55,7 @@ class Card(NamedTuple):
     def bot(self, class_name: str) -> str:
         methods = self._methods()
         if LIMIT in self.dials:
-            methods["goal(self, turn)"] = [Step("", [f"return {self.goal.code}"])]
+            methods["to_go(self, turn)"] = [Step("", [f"return {self.goal.to_go}"])]
         text = f"from simulator import RaceStrategy\n\n\nclass {class_name}(RaceStrategy):\n"
         text += '    """Rules of thumb for two players, from `simulate card`."""\n'
         for head, steps in methods.items():
@@ -68,8 +70,9 @@ class Card(NamedTuple):
         if LIMIT in self.dials:
             methods["should_roll(self, turn)"] = [*self._banking()]
             if not self.dials[MARGIN].is_zero:
-                words = "Once a bank would reach your goal, forget the limit. Roll until it would "
-                words += "pass the goal by your margin, which is {}."
+                words = f"Once a bank would reach your goal{' first' * self.goal.catch_wins}, "
+                words += "forget the limit. Roll until it would pass the goal by your margin, "
+                words += "which is {}."
                 methods["margin(self, turn)"] = self._steps(MARGIN, words, "return margin")
         if BONUS in self.dials and self.dials[BONUS].is_zero:
             words = "Of a throw, keep what scores most."
@@ -97,15 +100,12 @@ class Card(NamedTuple):
     def _banking(self) -> Iterator[Step]:
         goal, is_plain = self.goal, self.dials[MARGIN].is_zero
         yield from self._steps(LIMIT, "Roll until your turn total reaches your limit, which is {}.")
-        words = [
-            goal.words,
-            goal.chase_words,
-            "Always bank once that reaches your goal." * is_plain,
-        ]
-        code = ["past = turn.score + turn.total - self.goal(turn)", "if past >= 0:"]
-        code += ["    return False" if is_plain else "    return past < self.margin(turn)"]
-        code += [f"return {f'{goal.chase_code} or ' * bool(goal.chase_code)}turn.total < limit"]
-        yield Step(" ".join(filter(None, words)), code)
+        rolls_on = "False" if is_plain else "past < self.margin(turn)"
+        if goal.catch_wins and not is_plain:
+            rolls_on = f"not {goal.chasing} and {rolls_on}"
+        code = ["past = turn.total - self.to_go(turn)", "if past >= 0:", f"    return {rolls_on}"]
+        code += [f"return {f'{goal.chasing} or ' if goal.chasing else ''}turn.total < limit"]
+        yield Step(goal.words + " Once a bank would reach your goal, bank." * is_plain, code)
 
     def _steps(self, name: str, opening: str, *closing: str) -> list[Step]:
         dial, start, changes = self.dials[name]

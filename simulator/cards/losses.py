@@ -1,6 +1,7 @@
 """The win rate that each setting of a dial gives away, over a sample's choices of its kind."""
 
-from functools import lru_cache
+from collections.abc import Collection
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,7 @@ class Choices:
     """Each is a row. The rest of the card is taken to play as best play does."""
 
     dial: Dial
+    unsaid: Collection[Measure] = ()  # columns that no line may speak of
     amounts: Any  # the sizes of the moves, which are of the order of the dial's values
 
     def __init__(self, sample: Sample, turns: Any, nodes: Any, every: Any, holder: str) -> None:
@@ -27,7 +29,7 @@ class Choices:
             self.columns[measure] = np.array(values, np.int32)[np.searchsorted(every, nodes)]
             self.keys[measure] = sorted(set(values))
         self.size, self.weights = len(turns), sample.weights[turns]
-        self._values = lru_cache(64)(self._work_out)
+        self._values, self.loss_of = lru_cache(64)(self._work_out), cache(self._loss_of)
 
     def loss(self, values: Any) -> float:
         raise NotImplementedError
@@ -36,7 +38,7 @@ class Choices:
         """Moves that were open: each one's row and size, and if best play and the card make it."""
         raise NotImplementedError
 
-    def loss_of(self, lines: Lines) -> float:
+    def _loss_of(self, lines: Lines) -> float:
         return self.loss(self.values(lines)) if self.size else 0.0
 
     def values(self, lines: Lines) -> Any:
@@ -58,7 +60,8 @@ class Banking(Choices):
         self.dial, stops = Dial(name), np.array(sample.stops).reshape(-1, 6)
         paths, turns, nodes, totals, _, is_late = stops.astype(int).T
         past, is_free = totals - sample.to_go[turns], sample.is_chasing[turns] == 0
-        rows = np.flatnonzero(past >= 0 if name == MARGIN else (past < 0) & is_free)
+        has_margin = (past >= 0) & (is_free | (not sample.goal.catch_wins))
+        rows = np.flatnonzero(has_margin if name == MARGIN else (past < 0) & is_free)
         firsts = np.searchsorted(paths[rows], paths[rows])
         rows = rows[is_late[rows[firsts]] == 0]
         # In layers: the first stop of each path, then the second, and so on.
@@ -100,6 +103,8 @@ class Keeping(Choices):
         if len(_bank_nodes(throws)):
             reaches = totals + self.amounts >= sample.to_go[turns]
             self.columns[REACHES_GOAL] = reaches.astype(np.int32)
+            if not sample.model.is_exact:  # scores gain little here, and would slow `exact` down
+                self.unsaid = [one for one in sample.columns if one.code != "turn.chasing"]
         self._firsts = np.flatnonzero(np.diff(picks, prepend=-1))
 
     def _taken(self, values: Any) -> Any:

@@ -65,7 +65,7 @@ AHEAD = Measure("max(turn.score - turn.best_rival, 0)", "you are {} ahead", has_
 TOTAL = Measure("turn.total", "you have {} in this turn so far")
 FORCES_A_ROLL = Measure("option.must_roll", "it forces a roll", opposite="it forces no roll")
 REACHES_GOAL = Measure(
-    "turn.score + turn.total + option.points >= self.goal(turn)",
+    "turn.total + option.points >= self.to_go(turn)",
     "its points would bring you to your goal",
     opposite="its points would leave you short of your goal",
 )
@@ -85,6 +85,10 @@ def of_the_scores(rules: RaceRules) -> Iterator[Measure]:
     yield Measure("turn.best_rival", "your rival has {}", is_signed=is_signed)
     either = "max(turn.score, turn.best_rival)", "either player has {} banked"
     yield Measure(*either, has_most=False, is_signed=is_signed)
+    if rules.catch_up != "none" and not rules._plays_off:
+        line = f"{rules.finish_line:,}"
+        there, short = f"your rival has reached {line}", f"your rival is short of {line}"
+        yield Measure("turn.chasing", there, opposite=short)
     if rules._plays_off or rules.catch_up == "equal_turns":
         yield Measure("turn.seat == turn.players", "you play second", opposite="you play first")
     if rules._race.rounds:
@@ -122,9 +126,9 @@ def _of_a_field(code: str, name: str, values: set[Any], have: str) -> Iterator[M
     elif kinds <= {tuple, frozenset}:
         items = {item for value in values for item in value if type(item) in (int, str)}
         for item in sorted(items, key=repr)[:MOST_VALUES]:
-            yield flag(f"({item!r} in {code})", f'"{item}" in the {name}')
+            yield flag(f"{item!r} in {code}", f'"{item}" in the {name}')
         yield Measure(f"len({code})", f"{have} {{}} in the {name}", "items")
     elif kinds <= {bool, str, type(None)} and len(values) <= MOST_VALUES:
         for value in sorted(values - {False}, key=repr):
             said = f'"{name}"' if value is True else f'"{as_text(value)}" as the {name}'
-            yield flag(f"({code} == {value!r})", said)
+            yield flag(f"{code} == {value!r}", said)

@@ -43,7 +43,9 @@ class Condition(NamedTuple):
 
     def code(self) -> str:
         if self.measure.opposite:
-            return self.measure.code if self.is_least else f"not ({self.measure.code})"
+            code = self.measure.code
+            denial = f"not ({code})" if " " in code else f"not {code}"
+            return code if self.is_least else denial
         return f"{self.measure.code} {'>=' if self.is_least else '<='} {self.number}"
 
 

@@ -46,8 +46,9 @@ class Sample:
         self._keys = self._steps.keys(LEVELS, rounds and 2 * rounds + _PLAY_OFF_TURNS)
         self._table, self._offers = lru_cache(8)(self._work_out), cache(self._list_offers)
         self._draw, self._progress, self._paths, self.games = Random(0), progress, 0, 0
-        goal, measures = goal_of(rules), list(of_the_scores(rules))
-        codes = [f"{goal.code} - turn.score", goal.chase_code or "0", *(m.code for m in measures)]
+        self.goal = goal = goal_of(rules)
+        measures = list(of_the_scores(rules))
+        codes = [goal.to_go, goal.chasing or "0", *(m.code for m in measures)]
         self._read, self._turns = reader(f"[{', '.join(codes)}]"), list[Any]()
         # Where it may bank: path, turn, node, total, the gain by rolling, and if it would be over.
         self.stops: list[tuple[int, int, int, int, float, bool]] = []

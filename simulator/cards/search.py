@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from simulator.exact.race_model import RaceModel
 
 MOST_LINES, MOST_NUMBERS = 10, 20
 # What a line and a number must win back to be worth learning.
-_LINE_PRICE, _NUMBER_PRICE = 5e-5, 9e-5
+_LINE_PRICE, _NUMBER_PRICES = 5e-5, (9e-5, 2e-4, 4e-4)
 _FINALISTS = 3
 _REACHED = 0.997  # no number is higher than this share of the moves
 _TENS = [10**power for power in range(8)]
@@ -26,20 +27,36 @@ ROUND = sorted({*range(31), *(n * ten for n in (12, *range(10, 100, 5)) for ten 
 
 
 def best_card(model: RaceModel, kinds: dict[str, Choices], progress: Progress) -> Card:
-    searches = {name: _Search(kind, model.step, BONUS not in kinds) for name, kind in kinds.items()}
-    card = Card(goal_of(model.rules), {name: one.opening() for name, one in searches.items()})
-    while True:
-        progress(len(card.sentences()) / MOST_LINES)
-        best, most = card, 0.0
-        for name, search in searches.items():
-            for lines in search.grown(card.dials[name]):
+    """If one runs out of room, its first lines were too wordy. The next is thriftier."""
+    cards: list[Card] = []
+    for done, price in enumerate(_NUMBER_PRICES):
+        searches = {n: _Search(kinds[n], model.step, BONUS not in kinds, price) for n in kinds}
+        card = Card(goal_of(model.rules), {name: one.opening() for name, one in searches.items()})
+        while True:
+            progress(1 - (1 - len(card.sentences()) / MOST_LINES / 2) / 2**done)
+            better = sorted(
+                _gains(card, searches, is_thrifty=done > 0), key=itemgetter(1), reverse=True
+            )
+            if not (short := [grown for grown, _ in better if _is_short(grown)]):
+                break
+            card = short[0]
+        cards.append(card)
+        if not better:
+            break
+    return min(cards, key=lambda card: sum(_cost(kinds[n], card.dials[n]) for n in kinds))
+
+
+def _gains(card: Card, searches: dict[str, "_Search"], is_thrifty: bool) -> Iterator[Any]:
+    """Each card that says more and is worth it, with its gain: if thrifty, for each new number."""
+    for name, search in searches.items():
+        for lines in search.grown(before := card.dials[name]):
+            if (gain := search.cost(before) - search.cost(lines)) > 0:
                 grown = card._replace(dials=card.dials | {name: lines})
-                gain = search.cost(card.dials[name]) - search.cost(lines)
-                if gain > most and _is_short(grown):
-                    best, most = grown, gain
-        if not most:
-            return card
-        card = best
+                yield grown, gain / max(lines.numbers - before.numbers, 1) if is_thrifty else gain
+
+
+def _cost(choices: Choices, lines: Lines, price: float = _NUMBER_PRICES[0]) -> float:
+    return choices.loss_of(lines) + _LINE_PRICE * len(lines.changes) + price * lines.numbers
 
 
 def _is_short(card: Card) -> bool:
@@ -50,10 +67,10 @@ def _is_short(card: Card) -> bool:
 class _Search:
     """For the lines of one dial."""
 
-    def __init__(self, choices: Choices, step: int, may_be_endless: bool) -> None:
+    def __init__(self, choices: Choices, step: int, may_be_endless: bool, price: float) -> None:
         """Where dice are kept, an endless turn would take `exact` many times as long."""
         self._choices, name = choices, choices.dial.name
-        self.cost, self.grown = cache(self._cost), cache(self._grown)
+        self.cost, self.grown = partial(_cost, choices, price=price), cache(self._grown)
         grain = 1 if name == ANSWER else math.gcd(step, _TENS[-1])
         highest = np.quantile([*np.abs(choices.amounts).tolist(), step], _REACHED)
         highest = max(highest, 2 * step)
@@ -65,6 +82,8 @@ class _Search:
         self._conditions: dict[Any, list[Condition]] = {}  # by measure and direction
         self._steps: dict[Measure, list[int]] = {}
         for measure, column in choices.columns.items():
+            if measure in choices.unsaid:
+                continue
             low, high = column.min(initial=NEVER), column.max(initial=-NEVER)
             marks = [n for n in sorted({*ROUND, *(-n for n in ROUND)}) if low <= n <= high]
             marks = sorted({*marks} & {*column.tolist()}) if measure in choices.keys else marks
@@ -74,11 +93,8 @@ class _Search:
                     Condition(measure, is_least, n) for n in bounds
                 ]
             if not measure.opposite:
-                self._steps[measure] = [1] if measure.is_signed else [n for n in EASY if n <= high]
-
-    def _cost(self, lines: Lines) -> float:
-        price = _LINE_PRICE * len(lines.changes) + _NUMBER_PRICE * lines.numbers
-        return price + self._choices.loss_of(lines)
+                counts_each = measure.is_signed or measure.noun != "points"
+                self._steps[measure] = [1] if counts_each else [n for n in EASY if n <= high]
 
     def opening(self) -> Lines:
         plain = (Lines(self._choices.dial, Start((n,))) for n in sorted(self._amounts, key=abs))
@@ -118,6 +134,8 @@ class _Search:
         raises = {nearest(self._raises, size) for size in sizes if self._raises}
         amounts = _spread(self._amounts, 8) if lines.dial.name == ANSWER else [0, self._amounts[-1]]
         for condition in self._coarse_conditions():
+            if condition.measure == lines.start.measure:  # the table can say that
+                continue
             yield from (Change(amount, (condition,)) for amount in sorted(raises))
             yield from (Change(amount, (condition,), adds=False) for amount in amounts)
         if lines.dial.name == BONUS:  # a late preference, of which neither half may gain alone
@@ -159,9 +177,10 @@ class _Search:
         before = None
         while lines != before:
             before = lines
-            for place, amount in enumerate(lines.start.amounts):
-                near = [*_around(self._amounts, amount), *lines.start.amounts, 0, self._amounts[-1]]
-                tables = (_put(lines.start.amounts, place, n) for n in near if n in self._amounts)
+            for place in range(len(lines.start.amounts)):
+                old = lines.start.amounts
+                near = [*_around(self._amounts, old[place]), *old, 0, self._amounts[-1]]
+                tables = (_put(old, place, n) for n in near if n in self._amounts)
                 starts = [lines.start._replace(amounts=table) for table in tables]
                 lines = min([lines._replace(start=start) for start in starts], key=self.cost)
             for place, change in enumerate(lines.changes):
