@@ -138,12 +138,19 @@ def test_every_kind_of_line_plays_as_it_reads(write):
 
 
 @pytest.mark.parametrize(
-    ("catch_up", "rolls_on"), [("one_turn", False), ("equal_turns", False), ("chase", True)]
+    ("catch_up", "seat", "chasing", "rolls_on"),
+    [
+        ("one_turn", 2, True, False),
+        ("one_turn", 2, False, True),
+        ("equal_turns", 2, False, False),
+        ("equal_turns", 1, False, True),
+        ("chase", 2, True, True),
+    ],
 )
-def test_a_chaser_has_a_margin_only_if_the_rival_can_answer(catch_up, rolls_on):
+def test_there_is_a_margin_only_if_the_rival_can_answer(catch_up, seat, chasing, rolls_on):
     dials = {name: Lines(Dial(name), Start((20,))) for name in (LIMIT, MARGIN)}
     bot = class_of(Card(goal_of(rules_of("pig", catch_up=catch_up)), dials))()
-    turn = SimpleNamespace(score=95, total=10, need=103, chasing=True)
+    turn = SimpleNamespace(score=95, total=10, need=103, chasing=chasing, seat=seat, players=2)
     assert bot.should_roll(turn) == rolls_on
 
 

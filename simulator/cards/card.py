@@ -16,7 +16,8 @@ class Goal(NamedTuple):
     words: str
     to_go: str = "turn.need - turn.score"  # as code, in the form that `exact` is quickest with
     chasing: str = ""  # as code: whether it must be reached in this turn
-    catch_wins: bool = False  # so a chaser has no use for a margin
+    answerable: str = ""  # as code: whether the rival could answer. If not, a margin is no use
+    arrival: str = "Once a bank would reach your goal, forget the limit."
 
 
 def goal_of(rules: RaceRules) -> Goal:
@@ -32,9 +33,15 @@ def goal_of(rules: RaceRules) -> Goal:
         to_go = f"max({line}, turn.best_rival + 1) - turn.score"
         words += "their score: never bank short of that."
         return Goal(words, to_go, f"turn.best_rival >= {line}")
-    catch_wins = rules.catch_up != "chase"
-    then = "roll until you can, and then bank" if catch_wins else "never bank short of that"
-    return Goal(f"{words}their score: {then}.", chasing="turn.chasing", catch_wins=catch_wins)
+    if rules.catch_up == "chase":
+        return Goal(words + "their score: never bank short of that.", chasing="turn.chasing")
+    goal = Goal(words + "their score: roll until you can, and then bank.", chasing="turn.chasing")
+    if rules.catch_up == "one_turn":
+        arrival = "Once a bank would reach your goal first, forget the limit."
+        return goal._replace(answerable="not turn.chasing", arrival=arrival)
+    arrival = "Once a bank would reach your goal, bank if you play second. "
+    arrival += "If you play first, forget the limit."
+    return goal._replace(answerable="turn.seat < turn.players", arrival=arrival)
 
 
 class Step(NamedTuple):
@@ -70,8 +77,7 @@ class Card(NamedTuple):
         if LIMIT in self.dials:
             methods["should_roll(self, turn)"] = [*self._banking()]
             if not self.dials[MARGIN].is_zero:
-                words = f"Once a bank would reach your goal{' first' * self.goal.catch_wins}, "
-                words += "forget the limit. Roll until it would pass the goal by your margin, "
+                words = f"{self.goal.arrival} Roll until it would pass the goal by your margin, "
                 words += "which is {}."
                 methods["margin(self, turn)"] = self._steps(MARGIN, words, "return margin")
         if BONUS in self.dials and self.dials[BONUS].is_zero:
@@ -101,8 +107,8 @@ class Card(NamedTuple):
         goal, is_plain = self.goal, self.dials[MARGIN].is_zero
         yield from self._steps(LIMIT, "Roll until your turn total reaches your limit, which is {}.")
         rolls_on = "False" if is_plain else "past < self.margin(turn)"
-        if goal.catch_wins and not is_plain:
-            rolls_on = f"not {goal.chasing} and {rolls_on}"
+        if goal.answerable and not is_plain:
+            rolls_on = f"{goal.answerable} and {rolls_on}"
         code = ["past = turn.total - self.to_go(turn)", "if past >= 0:", f"    return {rolls_on}"]
         code += [f"return {f'{goal.chasing} or ' if goal.chasing else ''}turn.total < limit"]
         yield Step(goal.words + " Once a bank would reach your goal, bank." * is_plain, code)

@@ -60,7 +60,7 @@ class Banking(Choices):
         self.dial, stops = Dial(name), np.array(sample.stops).reshape(-1, 6)
         paths, turns, nodes, totals, _, is_late = stops.astype(int).T
         past, is_free = totals - sample.to_go[turns], sample.is_chasing[turns] == 0
-        has_margin = (past >= 0) & (is_free | (not sample.goal.catch_wins))
+        has_margin = (past >= 0) & (sample.is_answerable[turns] > 0)
         rows = np.flatnonzero(has_margin if name == MARGIN else (past < 0) & is_free)
         firsts = np.searchsorted(paths[rows], paths[rows])
         rows = rows[is_late[rows[firsts]] == 0]

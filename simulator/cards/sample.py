@@ -46,9 +46,9 @@ class Sample:
         self._keys = self._steps.keys(LEVELS, rounds and 2 * rounds + _PLAY_OFF_TURNS)
         self._table, self._offers = lru_cache(8)(self._work_out), cache(self._list_offers)
         self._draw, self._progress, self._paths, self.games = Random(0), progress, 0, 0
-        self.goal = goal = goal_of(rules)
-        measures = list(of_the_scores(rules))
-        codes = [goal.to_go, goal.chasing or "0", *(m.code for m in measures)]
+        goal, measures = goal_of(rules), list(of_the_scores(rules))
+        codes = [goal.to_go, goal.chasing or "0", goal.answerable or "1"]
+        codes += [measure.code for measure in measures]
         self._read, self._turns = reader(f"[{', '.join(codes)}]"), list[Any]()
         # Where it may bank: path, turn, node, total, the gain by rolling, and if it would be over.
         self.stops: list[tuple[int, int, int, int, float, bool]] = []
@@ -61,7 +61,8 @@ class Sample:
         games = max(round(_FIRST_GAMES / self._done) - _FIRST_GAMES, 1)
         for seats in seatings:
             self._play_games(games, seats)
-        copies, self.to_go, self.is_chasing, *columns = np.array(self._turns, np.int32).T  # by turn
+        by_turn = np.array(self._turns, np.int32).T
+        copies, self.to_go, self.is_chasing, self.is_answerable, *columns = by_turn
         self.weights = 1 / (copies * 2 * self.games)  # of each path, in one player's game
         self.columns = dict(zip(measures, columns, strict=True))
 
