@@ -3,7 +3,6 @@
 import keyword
 import os
 import re
-import zlib
 from collections.abc import Mapping
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +15,7 @@ from simulator.commands.arguments import Match
 from simulator.commands.solve import Bar, contender, result_of
 from simulator.commands.solve_text import percent
 from simulator.common.files import save_all
+from simulator.common.seals import is_sealed, sealed
 from simulator.common.words import legible, snake_case
 from simulator.errors import InputError
 from simulator.report.columns import wrapped
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from simulator.cards.finding import Found
 
 _MOST_TRIES, _SHORTFALL = 4, 0.01
-# A file ends in a checksum of the rest, by which a later card knows that it may replace it.
-_STAMPS = {".py": "\n\n# simulate card {:08x}\n", ".html": "<!-- simulate card {:08x} -->\n"}
+_SEALS = {".py": "\n\n# simulate card {}\n", ".html": "<!-- simulate card {} -->\n"}
 
 
 def make_card(
@@ -55,9 +54,8 @@ def make_card(
     shown += ["", *wrapped(" ".join(notes))]
     html = render("card.html", title=title, lines=lines, notes=notes, picture=picture)
     for end, path in paths.items():
-        save_all(
-            _free(path, end).parent, {path.name: _stamped(code if end == ".py" else html, end)}
-        )
+        text = code if end == ".py" else html
+        save_all(_free(path, end).parent, {path.name: sealed(text.encode(), _SEALS[end])})
         shown.append(f"Wrote {path}")
     return "\n".join(shown), lines, win_rate
 
@@ -77,22 +75,18 @@ def _best_card(match: Match, bar: Bar) -> "tuple[float, Found]":
     return max(tries, key=itemgetter(0))
 
 
-def _stamped(text: str, end: str) -> str:
-    return text + _STAMPS[end].format(zlib.crc32(text.encode()))
-
-
 def _free(given: Any, end: str) -> Path:
     """The path, if a file can be written there and nothing would be lost."""
     if not isinstance(given, str | os.PathLike) or (path := Path(given).expanduser()).suffix != end:
         raise InputError(f"`{given}` must be a file name that ends in {end}, such as my_card{end}.")
     try:
         folder = next(folder for folder in path.absolute().parents if folder.exists())
-        old = path.read_bytes().decode(errors="replace") if path.exists() else _stamped("", end)
+        is_free = not path.exists() or is_sealed(path.read_bytes(), _SEALS[end])
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {error}. Choose another name.") from None
     if not (folder.is_dir() and os.access(path if path.exists() else folder, os.W_OK)):
         raise InputError(f"cannot write {path}. Choose another folder or name.")
-    if old != _stamped(old[: -len(_stamped("", end))], end):
+    if not is_free:
         problem = f"{path} is already there, and is not a card as this command wrote it"
         raise InputError(f"{problem}. Choose another name.")
     return path

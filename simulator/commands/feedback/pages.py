@@ -1,6 +1,5 @@
 """Put together what is known of each hand-in, and write its page."""
 
-import hashlib
 import itertools
 import re
 import unicodedata
@@ -19,6 +18,7 @@ from simulator.commands.feedback.studies import Studied, studies_of
 from simulator.commands.replay import Rerun
 from simulator.commands.solve import Bar, no_bar
 from simulator.common.files import write_whole
+from simulator.common.seals import is_sealed, sealed
 from simulator.common.words import counted, shortened
 from simulator.errors import InputError
 from simulator.games import GAMES
@@ -31,6 +31,7 @@ from simulator.workers.jobs import Failed, Habits
 from simulator.workers.pool import usable_cores
 
 Row = dict[str, Any]
+_SEAL = "<!-- simulate feedback {} -->\n"
 _AROUND = 2  # lines of source on each side of a fault
 _MOST_LINES = 300  # of a file that is shown whole
 _LONGEST_NAME = 50  # letters, each of up to four bytes
@@ -52,7 +53,7 @@ def write_pages(
     for handin, file in zip(contest.handins, files, strict=True):
         name = handin["strategy"] or ""
         page = contest.page(handin, studies.get(name), advice.get(name)).encode(errors="replace")
-        write_whole(file, page + _seal(file, page))
+        write_whole(file, sealed(page, _SEAL, _sealed_name(file)))
     others = [f for f in folder.glob("*.html") if f.is_file() and not any(map(f.samefile, files))]
     for file in (stale := list(filter(_is_as_written, others))):
         file.unlink()
@@ -63,15 +64,13 @@ def write_pages(
     return files
 
 
-def _seal(file: Path, page: bytes) -> bytes:
-    """It tells a page as it was written from a teacher's own, and from an edited or renamed one."""
-    mark = hashlib.sha256(_key(unicodedata.normalize("NFC", file.name)).encode() + page)
-    return f"<!-- simulate feedback {mark.hexdigest()[:20]} -->\n".encode()
+def _sealed_name(file: Path) -> str:
+    """A page that the teacher has renamed is theirs."""
+    return _key(unicodedata.normalize("NFC", file.name))
 
 
 def _is_as_written(file: Path) -> bool:
-    content, length = file.read_bytes(), len(_seal(file, b""))
-    return content[-length:] == _seal(file, content[:-length])
+    return is_sealed(file.read_bytes(), _SEAL, _sealed_name(file))
 
 
 class _Contest:
