@@ -8,8 +8,6 @@ from typing import Any
 from simulator.commands.arguments import match_of
 from simulator.commands.progress import observer_for
 from simulator.config import values
-from simulator.config.model import seed_of
-from simulator.engine.setting import Setting
 from simulator.errors import InputError
 from simulator.games.board import MAX_PLAYERS
 
@@ -34,10 +32,6 @@ def env(
     players = values.whole("players", players, 2, MAX_PLAYERS)
     with match_of(game, rules, None, observer_for(False), players=players, workers=0) as match:
         rival = None if against is None else match.sound_bot(against)
-    config = match.config
-    setting = Setting(
-        match.game, match.rules, players, seed_of(config), bool(rival), config.max_turns
-    )
     if rival:
-        return OneSeat(Sitting(setting, (rival.name, rival.recipe)))
-    return EverySeat(Sitting(setting, None))
+        return OneSeat(Sitting(match.setting(rotate=True), (rival.name, rival.recipe)))
+    return EverySeat(Sitting(match.setting(), None))

@@ -152,8 +152,10 @@ def _attribute_hint(subject: object, name: str, turn: object) -> str:
 
 def _field(turn: object, name: str) -> str:
     names = dir(turn) if isinstance(turn, Turn) else []
+    if name in names:
+        return name
     meant = (field for parts, field in _MEANT.items() if re.search(parts, name.lower()))
-    return name if name in names else next(meant, "") if "total" in names else ""
+    return next(meant, "") if "total" in names else ""
 
 
 def _nearest(name: str, names: list[str]) -> str:

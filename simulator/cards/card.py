@@ -110,8 +110,10 @@ class Card(NamedTuple):
         if goal.answerable and not is_plain:
             rolls_on = f"{goal.answerable} and {rolls_on}"
         code = ["past = turn.total - self.to_go(turn)", "if past >= 0:", f"    return {rolls_on}"]
-        code += [f"return {f'{goal.chasing} or ' if goal.chasing else ''}turn.total < limit"]
-        yield Step(goal.words + " Once a bank would reach your goal, bank." * is_plain, code)
+        if_chasing = f"{goal.chasing} or " if goal.chasing else ""
+        code.append(f"return {if_chasing}turn.total < limit")
+        arrival = " Once a bank would reach your goal, bank." if is_plain else ""
+        yield Step(goal.words + arrival, code)
 
     def _steps(self, name: str, opening: str, *closing: str) -> list[Step]:
         dial, start, changes = self.dials[name]

@@ -134,7 +134,8 @@ class Answering(Choices):
         answers = list(dict.fromkeys(named.values()))
         are_numbers = all(type(answer) is int for answer in answers)
         are_dice = all(throws.dice_left[throws.node[n]] == answer for n, answer in named.items())
-        self.dial = Dial(ANSWER, () if are_numbers else tuple(answers), "number of dice" * are_dice)
+        noun = "number of dice" if are_dice else ""
+        self.dial = Dial(ANSWER, () if are_numbers else tuple(answers), noun)
         coded = [named[n] if are_numbers else answers.index(named[n]) for n in options.tolist()]
         self.amounts, given = np.unique(coded, return_inverse=True)
         _, firsts, rows = np.unique(picks, return_index=True, return_inverse=True)
@@ -164,9 +165,12 @@ class Answering(Choices):
 def choices_in(sample: Sample) -> dict[str, Choices]:
     """Of each kind that the game has, by the name of its dial."""
     throws, found = sample.model.throws, list[Choices]()
-    found += [Banking(sample, LIMIT), Banking(sample, MARGIN)] if len(_bank_nodes(throws)) else []
-    found += [Keeping(sample)] if len(_open_options(throws, is_asked=False)) else []
-    found += [Answering(sample)] if len(_open_options(throws, is_asked=True)) else []
+    if len(_bank_nodes(throws)):
+        found += Banking(sample, LIMIT), Banking(sample, MARGIN)
+    if len(_open_options(throws, is_asked=False)):
+        found.append(Keeping(sample))
+    if len(_open_options(throws, is_asked=True)):
+        found.append(Answering(sample))
     return {choices.dial.name: choices for choices in found}
 
 

@@ -7,8 +7,7 @@ from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from simulator.common.words import legible
-from simulator.exact.phrases import spelled
+from simulator.common.words import legible, spelled
 from simulator.games.die import Dice
 from simulator.games.race import RaceRules
 from simulator.games.states import as_text

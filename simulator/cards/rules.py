@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from simulator.cards.measures import Measure
-from simulator.common.words import legible
+from simulator.common.words import capital, legible
 
 NEVER = 10**9  # as a total to bank at
 Columns = Mapping[Measure, Any]
@@ -86,7 +86,11 @@ class Change(NamedTuple):
     @property
     def numbers(self) -> int:
         bounds = sum(not condition.measure.opposite for condition in self.when)
-        return 1 + bounds + (self.step > 1)
+        return bounds + (2 if self.step > 1 else 1)
+
+    @property
+    def clauses(self) -> int:
+        return len(self.when) + (1 if self.measure else 0)
 
     def applied(self, values: Any, columns: Columns) -> Any:
         change = self.amount if self.adds else self.amount - values
@@ -103,12 +107,12 @@ class Change(NamedTuple):
         when = " and ".join(condition.words() for condition in self.when)
         if not self.adds:
             return f"But if {when}, the {noun} is {dial.words(self.amount)}."
-        return f"If {when}, {effect}." if when else f"{effect[0].upper()}{effect[1:]}."
+        return f"If {when}, {effect}." if when else f"{capital(effect)}."
 
     def code(self, dial: Dial) -> list[str]:
         size = str(abs(self.amount))
         if self.measure:
-            count = self.measure.code + f" // {self.step}" * (self.step > 1)
+            count = f"{self.measure.code} // {self.step}" if self.step > 1 else self.measure.code
             size = count if size == "1" else f"{count} * {size}"
         effect = f"{dial.name} {'+' if self.amount > 0 else '-'}= {size}"
         effect = effect if self.adds else f"{dial.name} = {dial.code(self.amount)}"

@@ -76,7 +76,7 @@ class Sample:
         waiting, queue = Counter({steps.opening: games}), [(0, steps.opening)]
         while queue:
             steps.open(start := heapq.heappop(queue)[1])
-            chance, cut_off, copies = self._table(self._play.place_of(self._play.keys.key(start)))
+            chance, cut_off, copies = self._table(self._play.place_at(start))
             self._turns.append([copies, *self._read(steps.turn)])
             paths, node = range(copies * waiting.pop(start)), steps.turn._node
             ends = [self._follow(chance, cut_off, node, seats[start.seat]) for _ in paths]
@@ -131,7 +131,8 @@ class Sample:
             banked, is_end = chance(points, node, BY_BANKING), self.model.throws.is_end[node]
             may_bank = banked >= 0 and not must_roll
             if may_bank and not is_end:
-                edge = chance(points, node, BY_ROLLING) * (points < cut_off) - banked
+                rolled = chance(points, node, BY_ROLLING) if points < cut_off else 0
+                edge = rolled - banked
                 self.stops.append((self._paths, turn, node, total, edge, bool(end)))
                 if not end and not (self._ask(bot, SHOULD_ROLL, node, total) if bot else edge > 0):
                     end = BANKED, total, node
@@ -141,12 +142,14 @@ class Sample:
     def _taken_by(self, bot: Any, node: int, total: int, last: int) -> int:
         """Of the offer that ends with this option. An exact target may rule out its first ones."""
         throws, turn = self.model.throws, self._steps.turn
-        offer = int(np.searchsorted(throws.first_option, last, "right")) - 1
+        offer = int(throws.offer_of(last))
         if self.model.is_exact:
             offer = within(throws, offer, turn.need - turn.score - total)
         turn._offer, count = offer, len(throws.options(offer))
-        place = count > 1 and self._ask(bot, CHOOSE if throws.question[node] else KEEP, node, total)
-        return last + 1 - count + place
+        if count == 1:
+            return last
+        first, question = last + 1 - count, CHOOSE if throws.question[node] else KEEP
+        return first + self._ask(bot, question, node, total)
 
     def _ask(self, bot: Any, question: int, node: int, total: int) -> int:
         self._steps.board.come_to(node, total, False)

@@ -76,7 +76,8 @@ class _Search:
         highest = max(highest, 2 * step)
         sizes = [n for n in ROUND if n % grain == 0 and n <= highest]
         answers = np.unique(choices.amounts).tolist() or [0]
-        self._amounts = {ANSWER: answers, BONUS: sizes}.get(name, sizes + [NEVER] * may_be_endless)
+        limits = [*sizes, NEVER] if may_be_endless else sizes
+        self._amounts = {ANSWER: answers, BONUS: sizes}.get(name, limits)
         sizes = [n for n in EASY if n <= highest and 2 * n % grain == 0]
         self._raises = [] if choices.dial.answers else sorted([*sizes, *(-n for n in sizes)])
         self._conditions: dict[Any, list[Condition]] = {}  # by measure and direction
@@ -87,7 +88,7 @@ class _Search:
             low, high = column.min(initial=NEVER), column.max(initial=-NEVER)
             marks = [n for n in sorted({*ROUND, *(-n for n in ROUND)}) if low <= n <= high]
             marks = sorted({*marks} & {*column.tolist()}) if measure in choices.keys else marks
-            for is_least in (True, False)[: 1 + measure.has_most]:
+            for is_least in (True, False) if measure.has_most else (True,):
                 bounds = marks[1:] if is_least else marks[:-1]
                 self._conditions[measure, is_least] = [
                     Condition(measure, is_least, n) for n in bounds
@@ -155,7 +156,7 @@ class _Search:
                 yield conditions[numbers.index(number)]
 
     def _narrowed(self, change: Change) -> Iterator[Change]:
-        if len(change.when) + bool(change.measure) < 2:
+        if change.clauses < 2:
             taken = {change.measure, *(condition.measure for condition in change.when)}
             others = (one for one in self._coarse_conditions() if one.measure not in taken)
             yield from (change._replace(when=(*change.when, one)) for one in others)
@@ -169,7 +170,7 @@ class _Search:
         for place, condition in enumerate(change.when):
             for other in _around(self._conditions[condition[:2]], condition):
                 yield change._replace(when=_put(change.when, place, other))
-            if len(change.when) + bool(change.measure) > 1:
+            if change.clauses > 1:
                 yield change._replace(when=change.when[:place] + change.when[place + 1 :])
 
     def _polished(self, lines: Lines) -> Lines:

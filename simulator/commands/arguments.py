@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from simulator.common.observer import Observer
-from simulator.config.model import Config, read_config
+from simulator.config.model import Config, read_config, seed_of
 from simulator.config.values import listed
+from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
 from simulator.games import Game
 from simulator.planning.entrants import Entrant
@@ -38,6 +39,11 @@ class Match:
 
     def plan(self, entrants: Sequence[Entrant]) -> Plan:
         return Plan(self.config, self.game, {BASE: self.rules}, list(entrants))
+
+    def setting(self, rotate: bool = False) -> Setting:
+        """At its smallest table. Without a seed, each call draws one."""
+        config, seed = self.config, seed_of(self.config)
+        return Setting(self.game, self.rules, config.players[0], seed, rotate, config.max_turns)
 
     def sound_bot(self, entry: Any) -> Entrant:
         if isinstance(entry, Mapping) and len(self.lookup.entrants([entry])) > 1:

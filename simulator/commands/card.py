@@ -16,7 +16,7 @@ from simulator.commands.solve import Bar, contender, result_of
 from simulator.commands.solve_text import percent
 from simulator.common.files import save_all
 from simulator.common.seals import is_sealed, sealed
-from simulator.common.words import legible, snake_case
+from simulator.common.words import camel_case, legible, snake_case
 from simulator.errors import InputError
 from simulator.report.columns import wrapped
 from simulator.report.templating import render
@@ -45,9 +45,11 @@ def make_card(
     win_rate, (card, _, picture) = _best_card(match, bar)
     code, lines = card.bot(name), card.sentences()
     title = f"A card for {match.game.title}, for two players"
-    changed = ", ".join(legible(f"{k}={getattr(v, '__name__', v)}") for k, v in rules.items())
     answer = f"This card wins {percent(win_rate)} of its games against best play."
-    notes = [answer, "Best play itself would win half.", f"House rules: {changed}." * bool(rules)]
+    notes = [answer, "Best play itself would win half."]
+    if rules:
+        changed = (legible(f"{k}={getattr(v, '__name__', v)}") for k, v in rules.items())
+        notes.append(f"House rules: {', '.join(changed)}.")
     shown = [title, ""]
     for number, line in enumerate(lines, 1):
         shown += wrapped(line, f"{number:>3}. ")
@@ -99,5 +101,5 @@ def _class_name(stem: str) -> str:
         raise InputError(f"a bot is named after its file, and `{stem}` is no name. Use {wanted}.")
     if stem.lower() in {"all", "optimal", *NEVER_HELPERS}:
         raise InputError(f"the name `{stem}` is taken. Choose another, such as my_card.py.")
-    usual = stem.title().replace("_", "")
+    usual = camel_case(stem)
     return usual if snake_case(usual) == stem and not keyword.iskeyword(usual) else stem

@@ -54,7 +54,8 @@ def run_config(
 
         plan = plan_of(config, origin, pool, observer)
         warn_of_idle_rules(plan, observer)
-        name = file.stem if file else options.out.resolve().name if options.out else None
+        folder_name = options.out.resolve().name if options.out else None
+        name = file.stem if file else folder_name
         if options.out is None:
             state = _started(plan, seed_of(plan.config), pool, observer, options)
             return finished(played_out(state, pool, observer, None), observer, None, name)

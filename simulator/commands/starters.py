@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from simulator.common.words import camel_case
 from simulator.games import Game
 from simulator.games.families import FAMILIES
 
@@ -85,14 +86,10 @@ _GAME = '''\
 '''
 
 
-def _class_name(name: str) -> str:
-    return "".join(part.capitalize() for part in name.split("_"))
-
-
 def starter_bot(name: str, game: Game) -> str:
     family = FAMILIES[game.families[0]]
     base, turn = family.base.__name__, family.turn.__name__
-    top = f"from simulator import {base}, {turn}\n\n\nclass {_class_name(name)}({base}):\n"
+    top = f"from simulator import {base}, {turn}\n\n\nclass {camel_case(name)}({base}):\n"
     return top + _BOTS[family.name]
 
 
@@ -107,7 +104,7 @@ def starter_config(name: str, game: Game) -> str:
 
 
 def starter_game(name: str) -> str:
-    return f"from simulator import RaceGame\n\n\nclass {_class_name(name)}(RaceGame):\n{_GAME}"
+    return f"from simulator import RaceGame\n\n\nclass {camel_case(name)}(RaceGame):\n{_GAME}"
 
 
 def starter_game_config(name: str) -> str:

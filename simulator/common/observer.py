@@ -4,7 +4,7 @@ import threading
 
 
 class Observer:
-    """Says nothing. `output.progress` has one that does."""
+    """Says nothing. `commands/progress.py` has one that does."""
 
     def __init__(self) -> None:
         self._said: set[object] = set()

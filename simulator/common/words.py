@@ -12,6 +12,10 @@ def snake_case(class_name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", class_name).lower()
 
 
+def camel_case(name: str) -> str:
+    return "".join(part.capitalize() for part in name.split("_"))
+
+
 def folded(word: str) -> str:
     """What is left of a name without its case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", word).casefold()
@@ -35,6 +39,25 @@ def suggestion(word: str, names: Iterable[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def spelled(number: int) -> str:
+    names = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
+    return names[number] if number < len(names) else f"{number:,}"
+
+
+def listed(words: Iterable[str], most: int | None = None, joint: str = "and") -> str:
+    words = list(words)
+    if most and len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} others"]
+    comma = "; " if any(", " in word for word in words) else ", "
+    if len(words) < 2:
+        return "".join(words)
+    return f"{comma.join(words[:-1])} {joint} {words[-1]}"
+
+
+def capital(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def shortened(text: str, limit: int = 60) -> str:

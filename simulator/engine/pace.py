@@ -1,8 +1,12 @@
 """The ways of playing the same games, and what is raised when one disagrees with plain Python."""
 
+from collections.abc import Callable
 from enum import IntEnum
+from typing import TypeVar
 
 from simulator.errors import SimulatorFault
+
+T = TypeVar("T")
 
 
 class Pace(IntEnum):
@@ -40,3 +44,14 @@ class Disagreement(SimulatorFault):
             f"Warning: {self} The games so far are dropped. "
             f"They are played again {_HOW[self.pace]}, which agrees but is slower."
         )
+
+
+def at_a_sound_pace(work: Callable[[Pace], T], notice: Callable[[str], None]) -> T:
+    """Do the work, and all of it again at a slower pace whenever the audit asks for that."""
+    pace = Pace.FASTEST
+    while True:
+        try:
+            return work(pace)
+        except Disagreement as disagreement:
+            notice(disagreement.starting_over)
+            pace = disagreement.pace

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from simulator.common.words import capital, spelled
 from simulator.exact import phrases
 from simulator.exact.mistakes import Mistake
 from simulator.exact.race_odds import UNACCOUNTED
@@ -64,8 +65,7 @@ def habits_of(
 
 
 def _sentence(error: str, *conditions: str) -> str:
-    text = ", ".join([*conditions, f"it {error}."])
-    return text[0].upper() + text[1:]
+    return capital(", ".join([*conditions, f"it {error}."]))
 
 
 def instead(played: str, best: str) -> str:
@@ -84,7 +84,7 @@ def basic_dice_habits(
             error = "stands too soon" if mistake.played == "stand" else phrases.ROLLS_ON
         seat = "when it follows" if "best_count" in position else "as the lead"
         count = hand_of(position["dice"], rules.ones_wild)[0]
-        hand = f"with {phrases.spelled(count)} of a kind" if count > 1 else "with no pair"
+        hand = f"with {spelled(count)} of a kind" if count > 1 else "with no pair"
         slip = Slip(error, ((seat,), (f"after roll {position['rolls']}",), (hand,)))
         costs[slip] += mistake.cost
         worst.setdefault(slip, mistake)

@@ -22,7 +22,6 @@ COACH = "    coach: "  # how a story marks a verdict
 MOVES = {BANK: "bank", ROLL: "roll"}
 ROLLS_ON = "rolls on too often"
 _FEW_VALUES = 10
-_NUMBERS = "no", "one", "two", "three", "four", "five", "six"
 
 
 def key_fields(rules: Any) -> tuple[str, ...]:
@@ -129,7 +128,7 @@ def traits(throws: Throws) -> dict[str, list[Any]]:
 
 
 def keeping(dice: Throw, points: int) -> str:
-    return f"keep {listed(dice)} for {points}" if dice else f"take {points}"
+    return f"keep {dashed(dice)} for {points}" if dice else f"take {points}"
 
 
 def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[str, Any]:
@@ -141,7 +140,7 @@ def basic_dice_position(dice: tuple[int, ...], rolls: int, best: Best) -> dict[s
 
 def hand_in_words(position: Mapping[str, Any]) -> str:
     """A position in Basic Dice."""
-    hand = f"{listed(position['dice'])} after roll {position['rolls']}"
+    hand = f"{dashed(position['dice'])} after roll {position['rolls']}"
     if "best_count" not in position:
         return f"{hand}, leading"
     rolls = counted(position["best_rolls"], "roll")
@@ -152,7 +151,7 @@ def basic_dice_move(dice: tuple[int, ...], keep: int) -> str:
     if keep == KEEP_ALL:
         return "stand"
     kept = kept_of(dice, keep)
-    return f"keep {listed(kept)} and roll" if kept else "roll all five"
+    return f"keep {dashed(kept)} and roll" if kept else "roll all five"
 
 
 def share(loss: float) -> str:
@@ -173,9 +172,5 @@ def tally_of(losses: Sequence[float]) -> str:
     return f"{best}, and {share(sum(losses))} given away in all" if any(losses) else best
 
 
-def spelled(count: int) -> str:
-    return _NUMBERS[count] if count < len(_NUMBERS) else str(count)
-
-
-def listed(dice: Throw) -> str:
+def dashed(dice: Throw) -> str:
     return ("," if any("-" in str(face) for face in dice) else "-").join(map(str, dice))

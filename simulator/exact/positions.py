@@ -49,13 +49,18 @@ def number(given: Mapping[str, str], name: str, least: int, most: int, default: 
     return values.whole(name, given[name], least, most) if name in given else default
 
 
+def faces_in(text: str, faces: Sequence[int]) -> list[str]:
+    """Faces of one digit need nothing between them. There are none if anything else is typed."""
+    if not re.fullmatch(r"[-,\s()\[\]0-9]*", text):
+        return []
+    if min(faces) < 0:
+        return re.findall(r"-?\d+", text)
+    return re.findall(r"\d" if max(faces) <= 9 else r"\d+", text)
+
+
 def numbered_dice(text: str, faces: Sequence[int], counts: Sequence[int]) -> tuple[int, ...]:
-    """Faces of one digit need nothing between them."""
-    sides = sorted(set(faces))
-    face = r"\d" if sides[0] >= 0 and sides[-1] <= 9 else r"\d+" if sides[0] >= 0 else r"-?\d+"
-    typed = re.findall(face, text)
-    is_clean = re.fullmatch(r"[-,\s()\[\]0-9]*", text) and len(typed) in counts
-    if not is_clean or not set(typed) <= set(map(str, sides)):
+    sides, typed = sorted(set(faces)), faces_in(text, faces)
+    if len(typed) not in counts or not set(typed) <= set(map(str, sides)):
         count = counts[0] if len(counts) == 1 else f"up to {counts[-1]}"
         is_run = sides[-1] - sides[0] == len(sides) - 1
         which = f"from {sides[0]} to {sides[-1]}" if is_run else f"among {shortened(str(sides))}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.common.words import spelled
 from simulator.exact import phrases
 from simulator.exact.habits import Habit, Slip, habits_of, instead
 from simulator.exact.keys import CHASING, PLAY_OFF
@@ -33,6 +34,7 @@ _STANDINGS = (
     ("with the scores close", "unless it is ahead", "unless it is behind"),
     ("when ahead", "unless it is behind"),
 )
+_BEHIND, _CLOSE, _AHEAD = range(len(_STANDINGS))
 
 
 def race_habits(turns: Turns, lost: float) -> tuple[list[Habit], bool]:
@@ -90,7 +92,7 @@ def _situations(model: RaceModel, starts: Any) -> tuple[Any, Any]:
         [phase == CHASING, phase >= PLAY_OFF], [_CHASING, _PLAY_OFF], (3 * done).clip(0, 2)
     )
     close = model.throws.usual_run[0] / 2 if rounds else rules.finish_line / 10
-    standings = 1 + np.sign(score - rival) * (abs(score - rival) > close)
+    standings = np.select([rival - score > close, score - rival > close], [_BEHIND, _AHEAD], _CLOSE)
     return stages.astype(int), standings
 
 
@@ -102,7 +104,7 @@ def _named(throws: Throws, found: Counter[tuple[int, ...]], lost: float) -> list
     def described(node: int, played: int, best: int) -> tuple[str, tuple[str, ...]]:
         verb = "left" if played < 0 else "thrown"
         ways = (
-            f"with {phrases.spelled(values[node])} {'die' if values[node] == 1 else 'dice'} {verb}"
+            f"with {spelled(values[node])} {'die' if values[node] == 1 else 'dice'} {verb}"
             if name == "dice_left"
             else f"with {name.removeprefix('state.')} at {as_text(values[node])}"
             for name, values in traits.items()
@@ -121,7 +123,7 @@ def _named(throws: Throws, found: Counter[tuple[int, ...]], lost: float) -> list
         pooled = sum((cases[slip] for slip in slips), Counter[Any]())
         if len(worst := pooled.most_common(1)[0][0]) > 1:
             dice, played, best = phrases.race_choice(throws, *worst)
-            where = f"From {phrases.listed(phrases.typed_dice(dice))}, say," if dice else "Often"
+            where = f"From {phrases.dashed(phrases.typed_dice(dice))}, say," if dice else "Often"
             return f" {where} {instead(played, best)}"
         totals = sorted(pooled)
         shares = np.cumsum([pooled[total] for total in totals]) / pooled.total()

@@ -94,7 +94,9 @@ def _start(steps: Steps, given: Mapping[str, str], records: Mapping[str, Any]) -
     for whose in ("", "rival_"):
         busts = number(given, f"{whose}busts", 0, max(rules._race.bust_limit - 1, 0))
         kept.append(busts * memories + _remembered(rules, records[f"{whose}memory"], REMEMBER))
-    phase = PLAY_OFF if is_play_off else CHASING if is_chasing else RACING
+    phase = CHASING if is_chasing else RACING
+    if is_play_off:
+        phase = PLAY_OFF
     table = _remembered(rules, records["table"], PASS_ON)
     start = Start(seat, score, rival, phase, turns, kept[0], kept[1], table)
     if has_line:

@@ -1,6 +1,8 @@
 """A config with its game, rules and entrants found: all but the seed that decides its results."""
 
 import hashlib
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from dataclasses import field as attribute
 from functools import cached_property
@@ -13,6 +15,7 @@ from simulator.common.observer import Observer
 from simulator.common.places import SHIPPED_BOTS
 from simulator.config.model import KEYS, Config, is_all
 from simulator.config.origin import Origin, Refusal, at
+from simulator.engine.setting import Setting
 from simulator.games import Game
 from simulator.games.farkle import LATER_SCORING, Scoring
 from simulator.games.race_game import RaceGame
@@ -45,6 +48,11 @@ class Plan:
         self, seed: int, entrants: int, tables: dict[int, list[Table]] | None = None
     ) -> Schedule:
         return schedule_of(self.config, self.game, self.variants, seed, entrants, tables)
+
+    def unseeded_settings(self) -> Iterator[Setting]:
+        """One for each variant and table size, in which to prepare the bots."""
+        for rules, players in itertools.product(self.variants.values(), self.config.players):
+            yield Setting(self.game, rules, players, 0, False, self.config.max_turns)
 
     def is_field(self, number: int) -> bool:
         return self.config.against is not None and number == len(self.entrants) - 1

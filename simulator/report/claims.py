@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from simulator.analysis.verdicts import Entrant
+from simulator.common.words import listed
 from simulator.planning.house_rules import BASE
 from simulator.report.findings import (
     at_size,
@@ -23,7 +24,6 @@ from simulator.report.notation import (
     ORDINALS,
     Measured,
     games_to_tell,
-    listed,
     more_games,
     percent,
     rounded,

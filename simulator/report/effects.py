@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from simulator.analysis.verdicts import NEGLIGIBLE
+from simulator.common.words import capital, listed
 from simulator.report.claims import MOST_NAMED, TOO_FEW, Claim, halfway_leader, joined, wins
 from simulator.report.findings import at_size, has_rivals, is_league
-from simulator.report.notation import Measured, amount, gap_words, listed, more_games
+from simulator.report.notation import Measured, amount, gap_words, more_games
 from simulator.report.study import Finding, Study
 
 _CATCH_UP = "The catch-up rule"
@@ -36,10 +37,6 @@ def title_of(study: Study, variant: str) -> str:
 def name_of(study: Study, variant: str) -> str:
     title = title_of(study, variant)
     return title.lower() if title == _CATCH_UP else f"the rule {title}"
-
-
-def capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _verdict(finding: Finding) -> str:

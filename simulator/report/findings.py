@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from simulator.analysis.verdicts import MOST_UNFINISHED
-from simulator.common.words import counted
+from simulator.common.words import counted, listed
 from simulator.games import GAMES
 from simulator.games.game import Game
 from simulator.planning.house_rules import BASE
-from simulator.report.notation import Measured, listed, sizes
+from simulator.report.notation import Measured, sizes
 from simulator.storage.stored import Stored
 
 STATUSES = {

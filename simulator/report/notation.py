@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from simulator.analysis.verdicts import NEGLIGIBLE
+from simulator.common.words import listed, spelled
 
 _MOST_DIGITS = 5
 _COARSEST_PERCENT = 5
@@ -131,23 +132,8 @@ def more_games(change: Measured) -> str:
     return f"{amount(change, 'more game' if change.value > 0 else 'fewer game', 100)} in 100"
 
 
-def listed(words: Iterable[str], most: int | None = None, joint: str = "and") -> str:
-    words = list(words)
-    if most and len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} others"]
-    comma = "; " if any(", " in word for word in words) else ", "
-    if len(words) < 2:
-        return "".join(words)
-    return f"{comma.join(words[:-1])} {joint} {words[-1]}"
-
-
 def span(least: int, most: int) -> str:
     return f"{least:,}" if least == most else f"{least:,} to {most:,}"
-
-
-def spelled(number: int) -> str:
-    names = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
-    return names[number] if number < len(names) else f"{number:,}"
 
 
 def sizes(players: Sequence[int], joint: str = "and", form: Callable[[int], str] = spelled) -> str:

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from simulator.common.words import counted
-from simulator.report.notation import listed, spelled
+from simulator.common.words import counted, listed, spelled
 
 Words = Iterator[str]
 Speaker = Callable[..., Words]

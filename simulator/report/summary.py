@@ -5,7 +5,7 @@ import re
 import polars as pl
 from rich.cells import cell_len
 
-from simulator.common.words import counted, shortened
+from simulator.common.words import counted, listed, shortened
 from simulator.report import findings, notation
 from simulator.report.answer import Answer, answer_of, in_brief
 from simulator.report.columns import columns, height, width, wrapped
@@ -147,6 +147,6 @@ def _variants(study: Study) -> list[str]:
 def _faults(stored: Stored) -> list[str]:
     said = [f"{tally} See handins.csv." for tally in findings.handins(stored)]
     if names := stored.tables["faults"]["strategy"].to_list():
-        listed = shortened(notation.listed(names), 200)
-        said.append(f"{counted(len(names), 'entrant')} disqualified (see faults.csv): {listed}")
+        who = shortened(listed(names), 200)
+        said.append(f"{counted(len(names), 'entrant')} disqualified (see faults.csv): {who}")
     return _wrapped(said)

@@ -1,6 +1,5 @@
 """`reads` in `run.json`: what the bots read as they ran, and whether that is still as it was."""
 
-import itertools
 from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,6 @@ from simulator.bots.loading.reads import Read, sight_of
 from simulator.bots.loading.recipe import Recipe
 from simulator.bots.loading.sources import fingerprint, name_from, placed
 from simulator.bots.players.player import PYTHON, PlayMode
-from simulator.engine.setting import Setting
 from simulator.planning.plan import Plan
 from simulator.storage.copies import Copies
 from simulator.storage.folder import read_run_file, write_run_file
@@ -101,13 +99,12 @@ def reads_the_same(run: dict[str, Any], plan: Plan, pool: Pool) -> bool:
 
 def rehearse(plan: Plan, recipes: Container[Recipe], pool: Pool, plays: bool = False) -> None:
     """Prepare these for every heat, and perhaps play a game, only to see what they read."""
-    for rules, players in itertools.product(plan.variants.values(), plan.config.players):
-        setting = Setting(plan.game, rules, players, 0, False, plan.config.max_turns)
+    for setting in plan.unseeded_settings():
         bots = [entrant.recipe for entrant in plan.entrants]
         for one in filter(None, [*setting.referees.values(), *bots]):
             if one in recipes:
                 bot = one if one in bots else bots[0]
-                game = Replay(setting, [bot] * players, [""] * players, 0)
+                game = Replay(setting, [bot] * setting.players, [""] * setting.players, 0)
                 pool.submit(game if plays else Prepare(setting, one, PlayMode(PYTHON))).result()
 
 

@@ -3,7 +3,6 @@
 It also starts over, at a slower pace, if an audit finds a difference.
 """
 
-import itertools
 import time
 from collections.abc import Iterator, Mapping
 from typing import Protocol
@@ -13,7 +12,6 @@ from simulator.bots.players.player import PYTHON, REMEMBERED, PlayMode
 from simulator.common.observer import Observer
 from simulator.common.words import shortened
 from simulator.engine.pace import Disagreement, Pace
-from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
 from simulator.games.board import REFEREES
 from simulator.planning.plan import Plan
@@ -40,16 +38,15 @@ class Checkpointer(Protocol):
 
 def prepare_all(plan: Plan, pool: Pool, observer: Observer, compile: bool) -> EntrantStatus:
     """Prepare and seat each bot under every variant and table size."""
-    config, status = plan.config, EntrantStatus()
+    status = EntrantStatus()
     status.faults = {n: (e.fault, None) for n, e in enumerate(plan.entrants) if e.fault}
     best = PlayMode() if compile else PlayMode(PYTHON)
     if not compile:
         status.modes |= dict.fromkeys(REFEREES, best)
-    for rules, players in itertools.product(plan.variants.values(), config.players):
-        setting = Setting(plan.game, rules, players, 0, False, config.max_turns)
+    for setting in plan.unseeded_settings():
         for referee, recipe in setting.referees.items():
             if isinstance(fault := pool.submit(Prepare(setting, recipe, best)).result(), Fault):
-                raise InputError(f"{rules._title_of(referee)} failed: {fault}")
+                raise InputError(f"{setting.rules._title_of(referee)} failed: {fault}")
         sound = {n: e for n, e in enumerate(plan.entrants) if n not in status.faults}
         jobs = [Prepare(setting, e.recipe, status.modes.get(n, best)) for n, e in sound.items()]
         for number, verdict in zip(sound, pool.do_all(jobs), strict=True):

@@ -65,7 +65,11 @@ class RaceLayout(Layout):
     def __init__(self, rules: RaceRules, players: int) -> None:
         throws, race = rules._throws, rules._race
         names = ["score", "total", "best_rival", "would_lead", "chasing", "seat", "dice_left"]
-        names += ["need", *["busts"] * bool(race.bust_limit), *["turn_number"] * bool(race.rounds)]
+        names.append("need")
+        if race.bust_limit:
+            names.append("busts")
+        if race.rounds:
+            names.append("turn_number")
         self._read, self._need = attrgetter(*names), names.index("need")
         self._digest = throws.digest
         self._rivals = players - 1 if players > 2 else 0

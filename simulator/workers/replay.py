@@ -67,7 +67,8 @@ class Teller:
                 except BotFailed as failure:
                     slot = int(self._heartbeat[ENTRANT])
                     return Failed(job.game, slot, failure.fault, in_play=False)
-                story.write("\n" * bool(story.tell()))
+                if story.tell():  # a bot has printed as it was prepared
+                    story.write("\n")
                 is_sound, result = self._play(job, players, heard, story.write)
             if is_sound:
                 return result

@@ -38,8 +38,7 @@ def parse_call(text: str) -> Call:
     if not match or len(text) > _LONGEST:
         raise InputError(f"`{shortened(text)}` does not name a bot. {example}")
     name, arguments = match[1], match[2] or "()"
-    if re.search(r"\d,0\d\d\b", arguments):
-        raise InputError(f"`{shortened(text)}` has a comma within a number. Write 1000 or 1_000.")
+    refuse_thousands(shortened(text), arguments)
     try:
         with warnings.catch_warnings(action="ignore"):
             call = ast.parse(f"bot{arguments}", mode="eval").body
@@ -52,6 +51,12 @@ def parse_call(text: str) -> Call:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         cause = "parameters can only be numbers, text, true, false and lists of them, each set once"
         raise InputError(f"in `{shortened(text)}`, {cause}. {example}") from None
+
+
+def refuse_thousands(name: str, values: str) -> None:
+    """Where commas part the values, `1,000` would pass for two."""
+    if re.search(r"\d,0\d\d\b", values):
+        raise InputError(f"`{name}` has a comma within a number. Write 1000 or 1_000.")
 
 
 def _value(node: ast.expr) -> Any:

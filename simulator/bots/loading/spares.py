@@ -47,7 +47,7 @@ def spares_of(bot: Path, texts: Iterable[str], is_own_folder: bool) -> tuple[str
             f for f in inner if f[0] != "." and (is_own_folder or is_named or is_spelled(f))
         ]
         for file in (place / name for name in files if not _NO_DATA.fullmatch(name)):
-            signs = is_own_folder + is_named + (file.suffix in endings)
-            if signs > 1 or (is_spelled(file.stem) and is_spelled(file.name)):
+            signs = [is_own_folder, is_named, file.suffix in endings]
+            if signs.count(True) > 1 or (is_spelled(file.stem) and is_spelled(file.name)):
                 found.append(file.as_posix())
     return tuple(sorted(found))

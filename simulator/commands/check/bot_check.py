@@ -18,13 +18,12 @@ from simulator.commands.check.trials import (
     same_counts,
 )
 from simulator.commands.replay import story_of
-from simulator.common.words import counted
+from simulator.common.words import counted, listed
 from simulator.engine.counts import UNFINISHED, WINS
 from simulator.errors import RunError
 from simulator.games.race import BANKED
 from simulator.planning.entrants import Entrant
 from simulator.planning.house_rules import require_fit
-from simulator.report.notation import listed
 from simulator.workers.jobs import PRINTED, Failed, Play, Played, Prepare
 from simulator.workers.pool import Pool
 

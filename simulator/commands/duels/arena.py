@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 from simulator.bots.players.player import PlayMode
 from simulator.commands.arguments import Match
 from simulator.common.observer import Observer
-from simulator.config.model import seed_of
 from simulator.engine.counts import R_FINISHED, R_ORDER, R_PLACES
 from simulator.engine.deals import slot_at
-from simulator.engine.pace import Disagreement, Pace
-from simulator.engine.setting import Setting
+from simulator.engine.pace import Pace, at_a_sound_pace
 from simulator.errors import RunError
 from simulator.games.board import REFEREES
 from simulator.planning.entrants import Entrant
@@ -34,26 +32,21 @@ class Venue:
 
     def __init__(self, match: Match, observer: Observer, show: Callable[[str], None]) -> None:
         self._match, self._observer, self._show = match, observer, show
-        seed, max_turns = seed_of(match.config), match.config.max_turns
-        self._setting = Setting(
-            match.game, match.rules, match.config.players[0], seed, False, max_turns
-        )
+        self._setting = match.setting()
         self._modes: dict[object, PlayMode] = {}  # of all who are prepared, by recipe
-        self._pace = Pace.FASTEST
-        self._start_over()
+        self._start_at(Pace.FASTEST)
 
     def audited(self, work: Callable[[], T]) -> T:
-        """Do work that plays here, and all of it again at a slower pace if the audit asks that."""
-        while True:
-            try:
-                return work()
-            except Disagreement as disagreement:
-                self._observer.notice(disagreement.starting_over)
-                self._pace = disagreement.pace
-                self._start_over()
+        """For work that plays here."""
 
-    def _start_over(self) -> None:
-        self.games = self.unfinished = 0
+        def from_the_start(pace: Pace) -> T:
+            self._start_at(pace)
+            return work()
+
+        return at_a_sound_pace(from_the_start, self._observer.notice)
+
+    def _start_at(self, pace: Pace) -> None:
+        self._pace, self.games, self.unfinished = pace, 0, 0
         self._next_game = 0  # where no deal is to be played twice
 
     def _play_boxes(

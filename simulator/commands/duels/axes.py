@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.bots.loading.naming import refuse_thousands
 from simulator.bots.loading.survey import Parameter
 from simulator.config import values
 from simulator.errors import InputError
@@ -87,8 +88,7 @@ def _choices(name: str, given: Any, parameter: Parameter) -> Steps | list[Any]:
 
 
 def _list(name: str, text: str) -> list[str]:
-    if re.search(r"\d,0\d\d\b", text):
-        raise InputError(f"`{name}` has a comma within a number. Write 1000 or 1_000.")
+    refuse_thousands(name, text)
     items = [item.strip(" '\"") for item in text.removeprefix("[").removesuffix("]").split(",")]
     if not all(items) or re.search(r"[][()]|^\d+ ?[-:] ?\d", ",".join(items)):
         raise _unreadable(name, text)

@@ -15,11 +15,11 @@ from simulator.commands.duels.balance import Balanced
 from simulator.commands.duels.duel import Duel
 from simulator.commands.duels.evidence import WinRate
 from simulator.commands.duels.tune import Tuned
-from simulator.common.words import counted
+from simulator.common.words import counted, spelled
 from simulator.games import Game
 from simulator.games.rules import Rule
 from simulator.report.columns import columns
-from simulator.report.notation import Measured, gap_words, percent, spelled
+from simulator.report.notation import Measured, gap_words, percent
 from simulator.report.rule_words import starting_scores
 
 _INTERVAL = "likely range (95%)"

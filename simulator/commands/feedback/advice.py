@@ -18,7 +18,7 @@ from simulator.commands.replay import Rerun
 from simulator.commands.solve import Bar
 from simulator.engine.counts import WINS, Counts
 from simulator.engine.deals import BLOCKS
-from simulator.engine.pace import Disagreement, Pace
+from simulator.engine.pace import Pace, at_a_sound_pace
 from simulator.errors import RunError
 from simulator.exact.progress import Progress
 from simulator.games.board import REFEREES
@@ -43,23 +43,20 @@ def advice_for(
 ) -> dict[str, Advice]:
     """Of each bot whose changes could be tried."""
     seen = {name: s for name, s in studies.items() if isinstance(s.seen, Habits)}
-    pace = Pace.FASTEST
-    while seen and rerun.schedule.heats:
-        try:
-            with bar("Trying changes") as show:
-                field = _Field(rerun, pace, seen, show)
-                names, found = list(seen), dict[str, Advice]()
-                for first in range(0, len(names), _TOGETHER):
-                    found |= field.advise({n: seen[n] for n in names[first : first + _TOGETHER]})
-                show(1)
-                return found
-        except Disagreement as disagreement:
-            notice(disagreement.starting_over)
-            pace = disagreement.pace
-        except RunError as error:
-            notice(f"Warning: no changes to the bots could be tried: {error}")
-            break
-    return {}
+
+    def advise_all(pace: Pace) -> dict[str, Advice]:
+        with bar("Trying changes") as show:
+            field, names, found = _Field(rerun, pace, seen, show), list(seen), dict[str, Advice]()
+            for first in range(0, len(names), _TOGETHER):
+                found |= field.advise({n: seen[n] for n in names[first : first + _TOGETHER]})
+            show(1)
+            return found
+
+    try:
+        return at_a_sound_pace(advise_all, notice) if seen and rerun.schedule.heats else {}
+    except RunError as error:
+        notice(f"Warning: no changes to the bots could be tried: {error}")
+        return {}
 
 
 class _Field:

@@ -21,6 +21,7 @@ from simulator.common.files import write_whole
 from simulator.common.seals import is_sealed, sealed
 from simulator.common.words import counted, shortened
 from simulator.errors import InputError
+from simulator.planning.archives import safe_name
 from simulator.report.findings import game_of, last_rates, main_heat, rows_of
 from simulator.report.notation import IN_100, more_games
 from simulator.report.templating import render
@@ -33,7 +34,6 @@ _SEAL = "<!-- simulate feedback {} -->\n"
 _AROUND = 2  # lines of source on each side of a fault
 _MOST_LINES = 300  # of a file that is shown whole
 _LONGEST_NAME = 50  # letters, each of up to four bytes
-_DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"  # which Windows allows no file to be called
 
 
 def write_pages(
@@ -183,7 +183,7 @@ def page_names(handins: Sequence[Row]) -> Iterator[str]:
         stem = file if _key(bot) in _key(file) else f"{file[:30]}-{bot}".strip("-")
         stem = bot if handin.get("student") else stem
         stem = stem[:_LONGEST_NAME].strip("_-") or "handin"
-        if re.fullmatch(_DEVICES, stem):
+        if safe_name(stem) != stem:  # Windows keeps a few names for devices
             stem += "_"
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         name = next(name for name in names if _key(name) not in taken)

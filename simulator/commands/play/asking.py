@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from simulator.common.words import listed
 from simulator.exact.phrases import COACH
+from simulator.exact.positions import faces_in
 from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.board import CHOOSE, KEEP, SHOULD_ROLL
 from simulator.report.columns import columns
@@ -69,10 +71,10 @@ class Person:
                 f"(such as `{kept}`), or `none` to roll all five.",
             )
         if prompt.question == CHOOSE:
-            *others, last = answers = _answers(prompt)
+            answers = _answers(prompt)
             rows = [(f"  {answer}", prompt.sequels[move]) for move, answer in enumerate(answers)]
             keys = ["Type one of these answers:", *columns(rows, "<<")]
-            return f"choose {', '.join(others)} or {last}?", "\n".join(keys)
+            return f"choose {listed(answers, joint='or')}?", "\n".join(keys)
         if prompt.question == KEEP:
             dice = " ".join(map(str, decision.kept[0]))
             or_dice = f", or the dice as in `keep {dice}`" if dice else ""
@@ -97,10 +99,10 @@ class Person:
         if prompt.question != KEEP or not line or not parts:
             return _bank_or_roll(line)
         choice, then = parts.groups()
-        listed = {str(move + 1): move for move in prompt.decision.moves} | {"": 0}
+        numbered = {str(move + 1): move for move in prompt.decision.moves} | {"": 0}
         # One digit alone is a number on the list, never a die.
-        is_a_number = choice in listed or len(choice) == 1
-        move = listed.get(choice) if is_a_number else _keeping(prompt, choice)
+        is_a_number = choice in numbered or len(choice) == 1
+        move = numbered.get(choice) if is_a_number else _keeping(prompt, choice)
         if move is not None and (early := _bank_or_roll(then)) is not None:
             self._next = early, prompt.throw
         return move
@@ -129,14 +131,10 @@ def _words(*faces: Any) -> list[str]:
 
 
 def _faces(text: str, thrown: Sequence[Any]) -> list[str]:
-    """As `_words`. Faces of one digit need nothing between them."""
+    """As `_words`."""
     if any(isinstance(face, str) for face in thrown):
         return _words(re.sub(r",|(?<=\w)-", " ", text))
-    face = r"\d" if max(thrown) <= 9 else r"\d{1,18}"
-    if min(thrown) < 0:
-        face = r"-?\d{1,18}"
-    is_clean = re.fullmatch(r"[-,\s0-9]*", text)
-    return _words(*map(int, re.findall(face, text))) if is_clean else []
+    return _words(*faces_in(text, thrown))
 
 
 def _hint(prompt: Prompt) -> str:

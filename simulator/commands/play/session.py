@@ -16,8 +16,7 @@ from simulator.commands.play.asking import BANK, ROLL, Person, typed
 from simulator.commands.progress import Notices
 from simulator.commands.replay import failure_in, told
 from simulator.commands.solve_text import share_bar
-from simulator.common.words import counted
-from simulator.config.model import seed_of
+from simulator.common.words import counted, listed
 from simulator.engine.setting import Setting
 from simulator.errors import InputError, RunError
 from simulator.exact.phrases import COACH, tally_of
@@ -25,18 +24,13 @@ from simulator.games.basic_dice_hands import KEEP_ALL
 from simulator.games.board import MAX_PLAYERS
 from simulator.games.throws import Throws
 from simulator.planning.house_rules import as_typed
-from simulator.report.notation import ORDINALS, listed
+from simulator.report.notation import ORDINALS
+from simulator.report.rule_words import ending
 from simulator.workers.jobs import Failed, PlayOn, Prompt
 from simulator.workers.pool import Pool
 
 _PAUSE = 0.15  # seconds for each line, so that a rival's turn can be followed
 _LONGEST_WAIT = 2.5
-_AFTER_CROSSING = {
-    "none": "The first there wins.",
-    "equal_turns": "Once somebody is there, the round is played out, and the leader wins.",
-    "one_turn": "Once somebody is there, the others have one more turn to catch up.",
-    "chase": "Once somebody is there, the others have a turn to catch up, and again after a catch.",
-}
 
 
 def play_against(
@@ -52,10 +46,7 @@ def play_against(
     players = 1 + max(len(rivals), 1)
     with match_of(game, rules, load, Notices(), workers=1, players=players, seed=seed) as match:
         bots = [match.sound_bot(rival) for rival in rivals or [match.game.reference_bot]]
-        config = match.config
-        setting = Setting(
-            match.game, match.rules, players, seed_of(config), False, config.max_turns
-        )
+        setting = match.setting()
         coaching = coaching_for(setting, match.pool, share_bar) if coach else Coaching()
         for line in _welcome(setting, rules, coaching):
             print(textwrap.fill(line, shutil.get_terminal_size().columns) if _is_live() else line)
@@ -85,12 +76,9 @@ def _welcome(setting: Setting, typed_rules: Mapping[str, Any], coaching: Coachin
 
 
 def _goal(rules: Any) -> str:
-    ties = " A tie is played off." if rules._plays_off and rules.catch_up != "none" else ""
-    if rounds := rules._race.rounds:
-        return f"The highest score after {counted(rounds, 'round')} wins. A tie is played off."
-    if rules.finish == "exact":
-        return f"The first on exactly {rules.target:,} wins. To go past it is a bust."
-    return f"The finish line is {rules.finish_line:,}. {_AFTER_CROSSING[rules.catch_up]}{ties}"
+    race = rules._race
+    said = ending(rules.target, rules.finish, rules.catch_up, rules.catch, race.ties, race.rounds)
+    return " ".join(said)
 
 
 def _race_keys(throws: Throws) -> list[str]:
