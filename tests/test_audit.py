@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -72,25 +73,28 @@ def test_a_sound_run_says_so_and_repeats_its_audit_on_any_workers(write, monkeyp
     assert audit_of(play(**LEAGUE, games=1000, workers=2)) == found
 
 
+slow = partial(pytest.param, marks=pytest.mark.slow)
+
+
 @pytest.mark.planted
 @pytest.mark.parametrize(
     ("fault", "way", "keys"),
     [
         ("dice", PLAIN, {"games": 60}),
         ("step", ONE_BY_ONE, {}),
-        ("counting", ONE_BY_ONE, {}),
+        slow("counting", ONE_BY_ONE, {}),
         ("grid", ONE_BY_ONE, {"strategies": ["fixed_rolls"]}),
         ("shared_dice", ONE_BY_ONE, SHARING),
-        ("late_shared_deals", ONE_BY_ONE, SHARING | {"games": 5000}),
-        ("shared_seats", ONE_BY_ONE, SHARING),
-        ("repeated_turns", ONE_BY_ONE, REPEATING),
+        slow("late_shared_deals", ONE_BY_ONE, SHARING | {"games": 5000}),
+        slow("shared_seats", ONE_BY_ONE, SHARING),
+        slow("repeated_turns", ONE_BY_ONE, REPEATING),
         ("remembered_answers", IN_PYTHON, {}),
         ("compiled_bot", IN_PYTHON, {}),
-        ("limits_of_one_entrant_late_in_one_variant", ONE_BY_ONE, {"games": 6000}),
-        ("step_of_late_lanes", ONE_BY_ONE, {"strategies": ["coin_flip"], "games": 20_000}),
-        ("alias", ONE_BY_ONE, ZOMBIES),
-        ("forgetful_table", IN_PYTHON, REFEREED),
-        ("position", PLAIN, {"strategies": ["draws"], "games": 40}),
+        slow("limits_of_one_entrant_late_in_one_variant", ONE_BY_ONE, {"games": 6000}),
+        slow("step_of_late_lanes", ONE_BY_ONE, {"strategies": ["coin_flip"], "games": 20_000}),
+        slow("alias", ONE_BY_ONE, ZOMBIES),
+        slow("forgetful_table", IN_PYTHON, REFEREED),
+        slow("position", PLAIN, {"strategies": ["draws"], "games": 40}),
     ],
 )
 def test_a_planted_fault_is_caught_and_changes_no_figure(fault, way, keys, monkeypatch, capsys):
@@ -114,6 +118,7 @@ def test_the_real_miscompile_would_have_been_caught(monkeypatch):
     assert dict(results.standings.select("strategy", "wins").rows())["bank_at"] == 984
 
 
+@pytest.mark.slow
 @pytest.mark.planted
 @pytest.mark.parametrize(("fault", "kind"), [("record", "games"), ("compiled_bot", "turns")])
 def test_no_record_is_kept_from_a_way_that_disagreed(fault, kind, monkeypatch):
@@ -149,8 +154,8 @@ def test_a_resumed_run_keeps_to_the_way_that_agreed(monkeypatch):
     assert (audit_of(results)["agreed"], table_bytes(results)) == (False, table_bytes(right))
 
 
+@pytest.mark.slow
 @pytest.mark.planted
-@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     "ask",
     [
@@ -193,12 +198,14 @@ def test_workers_audit_too_and_a_quiet_run_still_tells(write, simulate):
     assert csv_files("results/c") == csv_files("right")
 
 
+@pytest.mark.slow
 def test_check_gives_one_answer_for_a_seed(simulate):
     first, second = (simulate("check", "strategies/draws.py", "--seed", 1).stdout for _ in "12")
     assert first == second
     assert "of 10,000 games" in first
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("game", ["pig", "greedy", "hog", "basic_dice"])
 def test_the_audit_calls_no_machine_code(game, monkeypatch):
     auditing, played = [], []
@@ -239,6 +246,7 @@ def test_every_entrant_is_audited_early_and_late_in_every_variant(monkeypatch):
     assert all(min(games) == 0 and max(games) > 590 for games in seen.values())
 
 
+@pytest.mark.slow
 def test_a_bot_with_state_between_games_neither_alarms_nor_is_disturbed(write, monkeypatch):
     write("strategies/counts.py", bot_source("Counts", COUNTS_ALL_GAMES, "ASKED = [0]"))
     audited = play(strategies=["counts", "hold_at"], workers=1)
@@ -327,6 +335,7 @@ def test_so_do_its_feedback_pages(write, simulate):
     assert "AVX-512" in Path(page).read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("source", "is_in_doubt"),

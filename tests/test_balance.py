@@ -130,6 +130,7 @@ def test_the_gap_before_is_that_of_a_head_start_already_given():
     assert size.seat_gap_before > 0.3 and size.head_start[1] < 10
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_same_figures_with_any_workers(simulate):
     options = "--players", "3,2", "--rule", "target=30", "--margin", 0.03, "--seed", 1, "--json"
     printed = json.loads(simulate("balance", "pig", *options, "--workers", 2).stdout)

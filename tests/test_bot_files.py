@@ -192,6 +192,7 @@ def test_and_one_that_is_read_on_import(write, run):
         assert limits_in() == [int(limit)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["f'{HERE}/n{players}.db'", "f'file:{HERE}/n{players}.db?mode=ro'"]
 )
@@ -260,6 +261,7 @@ def test_what_a_bot_learns_of_a_file_in_play_counts(work, file, text, write, run
     assert table_bytes(run.results) != before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "found",
     ["HERE.rglob('n.txt')", "Path(d, 'n.txt') for d, _, fs in os.walk(HERE) if 'n.txt' in fs"],
@@ -326,6 +328,7 @@ def test_only_what_no_bot_reads_is_said_to_be_left_out(write, capsys):
         assert said.count("is left out") == said.count("eve.pdf is left out") == 1
 
 
+@pytest.mark.slow
 def test_a_path_from_the_environment(write, run, monkeypatch):
     write("class/mine.py", reader("n = open(os.environ['TABLE']).read()"))
     first, second = (write(f"private/{name}.txt", "17").resolve() for name in "ab")

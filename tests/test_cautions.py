@@ -69,6 +69,7 @@ OUTLIVES = {
 }
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("name", OUTLIVES)
 def test_state_that_outlives_a_game_gets_a_warning(name, warned):
     (warning,) = warned(*OUTLIVES[name])
@@ -147,6 +148,7 @@ def test_an_iterator_that_can_be_reset_is(write):
     assert table_bytes(counted) == table_bytes(play("pig", ["mine", "hold_at"]))
 
 
+@pytest.mark.slow
 def test_hash_order_gets_a_warning_only_where_it_is_not_pinned(warned, monkeypatch):
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     parts = "limit = self.n", "self.n = 5 * len(list(set(['one', 'three', 'four']))[0])"

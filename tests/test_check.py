@@ -30,6 +30,7 @@ def check(folder, monkeypatch):
     return check
 
 
+@pytest.mark.slow
 def test_a_rating_is_that_of_a_run_against_the_same_field(check, write):
     write("mine.py", deciding("Mine"))
     field = {"against": "hold_at(5)", "players": 3}

@@ -88,6 +88,7 @@ def test_a_cluster_gives_the_bytes_of_a_local_run(cluster, write, simulate):
     assert csv_files("results/c") == csv_files("local")
 
 
+@pytest.mark.slow
 def test_a_game_a_handicap_and_a_remembered_bot_travel(cluster, write):
     cluster.add_workers(2)
     write("games/mine.py", game_source(ONE_DIE))

@@ -470,6 +470,7 @@ def test_one_class_is_compiled_once_for_a_whole_sweep(write, monkeypatch, tmp_pa
     )
 
 
+@pytest.mark.slow
 @pure_and_with_state
 def test_an_edit_to_the_name_of_an_argument_is_played(has_state, write):
     more = "def limit(self, more=0, less=0):\n    return 20 + more - less"

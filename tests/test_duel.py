@@ -196,6 +196,7 @@ def test_the_seed_shown_gives_the_same_answer_on_one_core(simulate):
     assert list(json.loads(again.stdout)) == ["verdict", "games", "win_rate", "low", "high"]
 
 
+@pytest.mark.slow
 def test_a_python_bot_plays_as_its_compiled_twin(simulate, write):
     write("fast/mine.py", BOT.format("turn.total < 8"))
     write("slow/mine.py", BOT.format("eval('turn.total < 8')"))
@@ -217,6 +218,7 @@ def test_a_fault_names_the_bot_and_its_line(simulate, write, pair):
     assert not done.stdout
 
 
+@pytest.mark.slow
 def test_unfinished_games_count_half_with_a_warning(simulate, write):
     write("strategies/mine.py", BOT.format("True"))
     done = simulate("duel", "pig", "mine", "mine", "--margin", 0.02, "--seed", 1, "--json")

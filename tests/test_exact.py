@@ -156,6 +156,7 @@ class NotTheGap(RaceStrategy):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bot", [Lacking, AlsoScoring, NotTheGap])
 def test_a_bot_that_reads_what_it_lacks_has_its_chance_in_python(bot):
     class InPython(bot):

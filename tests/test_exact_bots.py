@@ -102,6 +102,7 @@ class Flips(StandOn):
         return turn.random() < 0.5
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot", "reason"),
     [
@@ -143,6 +144,7 @@ class KeepsInPython(KeepFew):
         return option._asdict()["points"] + self.die_worth * option.dice_left
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bot", "twin", "rules"),
     [
@@ -176,6 +178,7 @@ class CountsRollsInPython(CountsRollsLate):
         return bool(str(self.n)) and super().should_roll(turn)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "twin"), [(GivesUpLate, HoldAt), (CountsRollsInPython, CountsRollsLate)]
 )

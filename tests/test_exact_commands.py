@@ -52,7 +52,7 @@ def test_only_the_released_keys_are_in_the_answer(simulate):
     ]
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("action", "message"),
     [

@@ -51,7 +51,7 @@ def test_best_play_is_worth_what_the_solver_says_and_play_agrees(game, bot, rule
     assert odds(game, bot, "optimal", **rules).as_first == played
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @each_race
 def test_advice_confirms_the_mistakes(game, bot, rules):
     mistakes = odds(game, bot, "optimal", mistakes=6, **rules).mistakes
@@ -92,6 +92,7 @@ class Uneven(StatefulGame):
         return (scores[0] + self.bonus, scores[1]) if self.bonus and turn.total == 3 else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "bot", "rules"),
     [
@@ -102,7 +103,6 @@ class Uneven(StatefulGame):
         ("hog", "throw_dice", BUSTS | PLAY_OFF | {"max_dice": 1, "target": 5, "entry": 6}),
     ],
 )
-@pytest.mark.slow_cases
 def test_with_no_choice_to_make_the_short_cuts_change_nothing(game, bot, rules):
     """The chances of an ordinary bot are followed with no short cut."""
     chance = pytest.approx(odds(game, bot, bot, **rules).as_first, abs=1e-7)
@@ -153,11 +153,13 @@ class HighDice(RaceGame):
         return WIPE if throw == (1, 1, 1) else keeps
 
 
+@pytest.mark.slow
 def test_optimal_breaks_a_chasers_ties_as_it_always_has():
     results = play(HighDice, ["optimal"], rules={"catch_up": "equal_turns"}, games=20_000)
     assert results.seats["win_rate"][0] == 0.40275
 
 
+@pytest.mark.slow
 def test_and_so_it_does_in_a_game_as_heavy_as_zilch(monkeypatch, tmp_path):
     monkeypatch.setenv("SIMULATOR_CACHE", str(tmp_path))
     monkeypatch.setattr("simulator.exact.decisions._HEAVY", 0)

@@ -156,6 +156,7 @@ def test_the_fault_is_the_same_whoever_finds_it(write):
     assert len(found) == 1
 
 
+@pytest.mark.slow
 def test_a_slow_bot_is_not_a_hung_one(write):
     write("strategies/slow.py", deciding("Slow", "time.sleep(0.2)", "return False", top=TOP))
     results = play("pig", ["slow"], games=1, rules={"target": 40}, **QUICK)

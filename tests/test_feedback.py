@@ -306,6 +306,7 @@ def test_a_bot_that_fails_only_in_the_extra_games_costs_only_its_own_section(wri
     assert "Where it banks" in pages["sound"]
 
 
+@pytest.mark.slow
 def test_rules_that_cannot_be_solved_still_give_remarks(write):
     write("class/reckless.py", bot_source("Bot", "def should_roll(self, turn):\n    return True"))
     contest(rules={"target": 2000}, against="hold_at", games=4, max_turns=40)

@@ -11,6 +11,7 @@ from test_any_race import FIELDS, Compiled, Meddler, Remembered, Simple, Taxman,
 from simulator import InputError, RaceGame, RaceStrategy
 from simulator.engine.engine import Engine
 from simulator.engine.pace import Pace
+from simulator.tournament import dispatch
 from simulator.tournament.spans import Box, boxes_of, without
 from simulator.tournament.state import State
 
@@ -61,7 +62,8 @@ def as_one_by_one(game, field, out, **keys):
             ways.add("shared" if len(tables) > 1 else "alone")
             ways.update(["repeated"] * bool(engine._fitting._notes))
 
-    with patch.object(Engine, "seat", noting):
+    # On a busy machine, jobs that go by the clock could be too small to share.
+    with patch.object(Engine, "seat", noting), patch.object(dispatch, "JOB_SECONDS", 1e6):
         fast = play(game, field, **keys, record_games=True, out=out / "fast")
     with patch.object(State, "__init__", lambda *args: start(*args[:4], Pace.ONE_BY_ONE)):
         slow = play(game, field, **keys, record_games=True, out=out / "slow")
@@ -156,7 +158,7 @@ def test_a_bot_is_not_blamed_for_a_total_that_it_never_has():
     assert [entrant["plays"] for entrant in run["entrants"]] == ["compiled"] * 4
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("top", ["", "try: pass\n    finally: pass"])
 def test_a_fault_at_a_shared_table_is_that_of_the_earliest_game(top, write):
     line = "if turn.score == 22 and turn.best_rival == 47: raise ValueError"
@@ -168,7 +170,7 @@ def test_a_fault_at_a_shared_table_is_that_of_the_earliest_game(top, write):
     assert table_bytes(fast) == table_bytes(slow)
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("rivals", [4, 1])
 def test_a_batch_that_is_broken_off_leaves_nothing_behind(rivals, write):
     """Machine code cannot hold so large a number, and the bot goes on in a slower way."""
@@ -238,6 +240,7 @@ def test_turns_of_hundreds_of_rolls_are_repeated_too(tmp_path):
     assert "repeated" in as_one_by_one(Gentle, field, tmp_path, games=100)
 
 
+@pytest.mark.slow
 def test_a_league_resumes_from_a_part_of_every_table(folder, monkeypatch):
     keys = {"strategies": LEAGUE[:4], "games": 9000, "record_games": True}
     whole = play(**keys, out="whole")

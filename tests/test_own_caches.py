@@ -128,6 +128,7 @@ def as_entrant(write, extra):
     return table_bytes(results), json.loads(Path("out/run.json").read_text())["entrants"][0]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", CACHES)
 def test_a_bot_with_one_plays_as_python_and_is_told_its_line_and_the_cure(case, write):
     tables, entrant = as_entrant(write, CACHES[case])
@@ -138,6 +139,7 @@ def test_a_bot_with_one_plays_as_python_and_is_told_its_line_and_the_cure(case, 
     assert tables == as_entrant(write, PLAIN)[0]
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", CURES)
 def test_the_cure_makes_it_fast(case, write):
     tables, entrant = as_entrant(write, CURES[case])
@@ -151,7 +153,7 @@ def test_check_passes_a_bot_with_one_in_its_module(write, simulate):
     assert "`MEMO` keeps its changes from one game to the next. If they affect an answer" in said
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CACHES)
 def test_a_handicap_or_an_exact_chance_may_have_one(case, write, capsys):
     def figures(extra):

@@ -203,6 +203,7 @@ def test_a_handicap_with_neither_method_is_refused(write):
         play(rules={"handicap": "aid"})
 
 
+@pytest.mark.slow
 def test_games_handicaps_and_bots_made_in_python(folder):
     class Sevens(RaceGame):
         dice = 2
@@ -304,6 +305,7 @@ class Older(RaceGame):
         return 1
 
 
+@pytest.mark.slow
 def test_a_game_keeps_its_own_attribute_that_is_named_like_a_rule():
     class Same(RaceGame):
         factor: int = 2
@@ -530,6 +532,7 @@ def test_variants_are_named_after_head_starts_and_handicaps():
     ]
 
 
+@pytest.mark.slow
 def test_a_forced_option_says_so():
     class Gamble(RaceGame):
         def score(self, throw):

@@ -145,7 +145,7 @@ def test_charts_are_laid_out_again_for_a_phone(opened):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["names", "against"])
 def test_no_cell_is_cut_off_on_a_phone(opened, name):
     page = opened(name, width=390)
@@ -155,6 +155,7 @@ def test_no_cell_is_cut_off_on_a_phone(opened, name):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+@pytest.mark.slow
 def test_a_tap_near_a_mark_shows_its_values_until_the_next_tap(opened, played):
     page = opened("drinks", width=390, has_touch=True, is_mobile=True)
     best = simulator.load(played("drinks")).standings.row(0, named=True)
@@ -175,6 +176,7 @@ def brightness(colour):
     return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
 
 
+@pytest.mark.slow
 def test_labels_stand_out_in_either_theme(opened):
     page = opened("against", color_scheme="dark")
     for theme in ("dark", "light"):
@@ -187,6 +189,7 @@ def test_labels_stand_out_in_either_theme(opened):
         assert min(abs(brightness(ink) - brightness(paper)) for ink in inks) > 150
 
 
+@pytest.mark.slow
 def test_every_chart_is_saved_from_the_page_as_it_would_be_printed(opened):
     page = opened("drinks", width=390, color_scheme="dark")
     for name in RUNS["drinks"][1]:
@@ -248,6 +251,7 @@ def printed(page):
             yield word.text, greys[top : bottom + 1, left : right + 1].min()
 
 
+@pytest.mark.slow
 def test_a_dark_report_prints_legibly_with_its_tables(dark, played, folder):
     page = dark("drinks")
     words = list(printed(page))
@@ -284,6 +288,7 @@ def test_keys_step_through_the_numbers_of_a_chart(dark, played):
     assert page.evaluate(tip) == ""
 
 
+@pytest.mark.slow
 def test_long_names_can_be_told_apart_on_a_phone(browser, folder):
     stem = "Alexandra Montgomery-Smith's very careful bot of last Tuesday, "
     bots = [{"use": "hold_at", "name": f'{stem}{n} try, "datum.value"'} for n in ("1st", "2nd")]
@@ -323,6 +328,7 @@ def test_the_seat_charts_of_drinks_say_who_buys_and_who_is_excused(folder):
     assert "games won" not in charts["seats"].to_json()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pig_league", "against", "drinks"])
 def test_charts_use_no_jargon_and_say_when_the_table_has_the_other_sign(played, name):
     figures = figures_of(read_stored(played(name)))

@@ -68,6 +68,7 @@ def test_an_untested_architecture_is_refused(monkeypatch):
         machine_code.instruction_set.__wrapped__()
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize("case", every_game.SAMPLES, ids=lambda case: "-".join(case.rules))
 def test_every_way_of_playing_agrees_on_a_game_with_state(case, tmp_path):
     every_game.check(case, tmp_path)

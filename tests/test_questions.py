@@ -145,6 +145,7 @@ def test_names_stay_text_in_a_notebook():
         assert "&lt;b&gt;&amp;" in shown._repr_html_() and "<b>" not in shown._repr_html_()
 
 
+@pytest.mark.slow
 def test_records_are_lazy_frames_that_agree_with_a_replay(folder):
     results = play(strategies=["hold_at", HoldAt(9)], record_games=True, out="run [1]")
     for one in (results, simulator.load("run [1]")):

@@ -285,7 +285,7 @@ def test_an_impure_bot_gets_pythons_results_and_is_told_its_line(case, write):
     assert re.search(r"line (9|1\d)\b", entrant["why_slow"])
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [0, 1, 2])
 @pytest.mark.parametrize(
     ("late", "plays"),
@@ -364,6 +364,7 @@ def test_with_its_memory_full_a_bot_plays_on_and_says_so(write, monkeypatch):
     assert 0 <= budgets[0].left < 40_000
 
 
+@pytest.mark.slow
 def test_the_run_says_how_each_bot_plays(write, simulate):
     write(
         "c.yaml", f"game: pig\ngames: 100\nload: [{EVERYDAY}]\nstrategies: [hold_at, moods, coin]"

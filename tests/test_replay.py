@@ -32,7 +32,7 @@ def assert_tells_the_recorded_game(folder, number):
         assert line in story.replace(f" in seat {seat}", "")
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "strategies", "compare"),
     [

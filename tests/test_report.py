@@ -131,6 +131,7 @@ def test_a_run_of_format_1_keeps_its_charts_and_gives_a_whole_report(name, chart
         assert name == "basic_dice" or "first seat" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [

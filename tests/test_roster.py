@@ -55,6 +55,13 @@ def test_the_encoding_and_the_separator_stay(encoding, mark, separator, folder):
     assert book == saved(roster.format("|status|rank|win_rate", '|ranked|1|"0,5"'))
 
 
+def test_the_bytes_of_an_unknown_encoding_stay(folder):
+    roster = "ID,Name\r\n7,あ、見本\r\n".encode("cp932")
+    book, _ = graded(roster, ("Sample", "7"))
+    assert book.replace(b",status,rank,win_rate", b"").replace(b",ranked,1,0.5", b"") == roster
+    assert b",ranked,1,0.5" in book
+
+
 @pytest.mark.parametrize(
     ("roster", "people", "found"),
     [

@@ -91,7 +91,7 @@ def test_it_does_so_when_asked_and_makes_no_mistake(game, rules):
     assert [mistake for mistake in played.mistakes if mistake.cost > 1e-7] == []
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "rules"), [("greedy", {"target": 1000}), ("big_pig", {"target": 30}), *ODD_RACES[:5]]
 )
@@ -101,6 +101,7 @@ def test_optimal_and_best_average_compile(game, rules, folder):
     assert [entrant["plays"] for entrant in entrants] == ["compiled"] * 3
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "rules"),
     [
@@ -137,6 +138,7 @@ class Backwards(optimal_race.Optimal):
         return super().keep(turn, options[::-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bot", "chance"), [(Picky, 0.4995959939), (Backwards, 0.5)])
 def test_optimal_can_be_asked_about_other_options_than_those_on_offer(bot, chance):
     found = odds(Pickings, bot(), "optimal", target=12).win_rate

@@ -67,6 +67,7 @@ def test_advice_is_checked_though_the_game_is_solved(method, fault, monkeypatch)
         choices("pig", {"score": "9", "total": "4"}, **rules)
 
 
+@pytest.mark.slow_cases
 @pytest.mark.parametrize(
     ("game", "bots", "rules", "method", "fault"),
     [

@@ -111,7 +111,7 @@ def test_play_says_how_the_game_ends(sit):
     assert re.search(r"; round \d of 3]", story)
     assert "finish" not in story
     story = sit("pig", "b", rules={"preset": "classic", "finish": "exact"})
-    assert "The first on exactly 100 wins." in story
+    assert "The first to score exactly 100 wins at once." in story
     assert "; exactly 100 to finish]" in story
 
 
@@ -121,6 +121,7 @@ class Interrupting(Observer):
             raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "bot", "rules"),
     [
@@ -194,6 +195,7 @@ def test_a_rule_that_cannot_matter_gets_a_warning(rules, idle, warnings_of):
     assert [re.match("`(.*?)` has no effect", warning)[1] for warning in found] == idle
 
 
+@pytest.mark.slow
 def test_a_rule_that_matters_in_one_variant_gets_none(warnings_of):
     assert not warnings_of(rules={"bust_limit": 2}, compare={"bust_penalty": [9]}, games=2)
 
@@ -213,6 +215,7 @@ def test_a_handicap_that_changes_no_score_gets_a_warning(warnings_of, write):
     assert warning.startswith("the handicap `no_win` changed no score in a sample of 200 games.")
 
 
+@pytest.mark.slow
 def test_check_and_list_take_a_game_with_many_faces(simulate, write):
     write("games/lazy.py", LAZY)
     checked = simulate("check", "games/lazy.py", "--workers", 0).stdout
@@ -223,7 +226,7 @@ def test_check_and_list_take_a_game_with_many_faces(simulate, write):
     assert re.search(r"rounds +none +none, or 1 to 1,000", listed)
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["hog", "zombie_dice"])
 def test_a_new_bot_passes_its_check(game, simulate):
     simulate("new-bot", "mine", "--game", game)
@@ -232,6 +235,7 @@ def test_a_new_bot_passes_its_check(game, simulate):
     assert "Warning" not in checked
 
 
+@pytest.mark.slow
 def test_feedback_judges_answers_to_a_question(write):
     for name, dice in ("one", 1), ("five", 5):
         body = f"def choose(self, turn, choices):\n    return {dice}"

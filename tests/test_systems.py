@@ -143,13 +143,9 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "cases",
-    [["holds_the_interpreter"], pytest.param(list(FAULTS), marks=pytest.mark.slow)],
-    ids=["one", "all"],
-)
-def test_hangs_and_crashes_are_traced_to_their_lines(cases, write):
-    for case in cases:
+@pytest.mark.slow
+def test_hangs_and_crashes_are_traced_to_their_lines(write):
+    for case in FAULTS:
         write(f"{CLASS}/{case}.py", deciding(case.title(), FAULTS[case][0], top=TOP))
     loud = "print('\\N{GAME DIE}', os.write(1, b'?'), os.write(2, b'?'), os.read(0, 1))"
     write(f"{CLASS}/prints.py", deciding("Prints", loud, top=TOP))
@@ -157,7 +153,7 @@ def test_hangs_and_crashes_are_traced_to_their_lines(cases, write):
     results = simulator.run(game="pig", strategies="all", games=4, workers=1, quiet=True, **keys)
     found = results.faults.select("file", "kind", "line").rows()
     assert {Path(file).stem: (kind, line) for file, kind, line in found} == {
-        case: (FAULTS[case][1], 5) for case in cases
+        case: (FAULTS[case][1], 5) for case in FAULTS
     }
     assert all(Path(file).exists() for file, _, _ in found)
 
@@ -168,7 +164,7 @@ def test_what_python_prints_as_it_starts_does_not_disturb_a_worker(write, monkey
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 def test_output_that_is_not_utf_8_loses_only_the_letters_that_it_lacks(encoding, write, simulate):
     write(
         "c.yaml",

@@ -14,12 +14,18 @@ from simulator.errors import InputError, RunError
 PARTIAL = ".partial"
 
 
+def encoding_of(content: bytes) -> str:
+    encoding = json.detect_encoding(content)  # YAML's rule is the same as JSON's
+    try:
+        content.decode(encoding)
+    except UnicodeDecodeError:
+        return "cp1252"  # as older Windows programs save, and releases have read
+    return encoding
+
+
 def text_of(content: bytes) -> str:
     """Raises `UnicodeDecodeError`."""
-    try:
-        return content.decode(json.detect_encoding(content))  # YAML's rule is the same as JSON's
-    except UnicodeDecodeError:
-        return content.decode("cp1252")  # as older Windows programs save, and releases have read
+    return content.decode(encoding_of(content))
 
 
 def patiently(rename: Callable[[], object], path: Path) -> None:

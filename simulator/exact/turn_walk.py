@@ -31,14 +31,20 @@ NOT_KEPT = -1
 _DECIDING, _ROLLING = range(2)
 _TOO_LONG = -3
 _WORDS = words_of(RaceTurn)
+_HOT_AT, _ROLLS_AT, _NODE_AT, _TOTAL_AT = 2, 3, 15, 32  # the first bit of each part of a code
+_LAST_OUTCOME, _MOST_ROLLS, _LAST_NODE = 2**2 - 1, 2**12 - 1, 2**17 - 1
 
 
 def code_of(outcome: int, total: int, node: int, hot_dice: int, rolls: int) -> int:
-    return (((total << 17 | node) << 12 | min(rolls, 4095)) << 1 | hot_dice) << 2 | outcome
+    """A turn's end as one number."""
+    code = outcome | hot_dice << _HOT_AT | min(rolls, _MOST_ROLLS) << _ROLLS_AT
+    return code | node << _NODE_AT | total << _TOTAL_AT
 
 
 def end_of(code: int) -> tuple[int, int, int, int, int]:
-    return code & 3, code >> 32, code >> 15 & 2**17 - 1, code >> 2 & 1, code >> 3 & 4095
+    outcome, hot_dice = code & _LAST_OUTCOME, (code >> _HOT_AT) & 1
+    node, rolls = (code >> _NODE_AT) & _LAST_NODE, (code >> _ROLLS_AT) & _MOST_ROLLS
+    return outcome, code >> _TOTAL_AT, node, hot_dice, rolls
 
 
 class Ends(NamedTuple):

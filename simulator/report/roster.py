@@ -1,6 +1,5 @@
 """A course site's grade book, with each student's result added and every other byte as it was."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -9,13 +8,14 @@ from typing import Any
 
 import polars as pl
 
+from simulator.common.files import encoding_of
 from simulator.common.words import folded, legible
 from simulator.errors import InputError
 from simulator.planning.sites import SITES
 
 Row = dict[str, Any]  # a student of the run, or a line of the roster by its folded headings
 ADDED = ["status", "rank", "win_rate"]
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_AS_THEY_ARE = "surrogateescape"  # for bytes of an unknown encoding
 _QUOTED = r'"(?:[^"]|"")*"'
 _IDS = [*(folded(site.id_column) for site in SITES), "studentid", "userid"]
 _OTHER_IDS = re.compile(r".*(id|idnumber|identifier|username|login|mail|mailaddress)")
@@ -26,11 +26,11 @@ _FIRST, _LAST = ("firstname", "givenname"), ("lastname", "surname", "familyname"
 def with_results(
     file: Path, students: pl.DataFrame, decimal_comma: bool, notice: Callable[[str], None]
 ) -> bytes:
-    text, encoding = _decoded(file)
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    content = _read(file)
+    text = content.decode(encoding := encoding_of(content), _AS_THEY_ARE)
     first_line = re.split(r"[\r\n]", re.sub(_QUOTED, "", text))[0]
     separator = max(",;\t", key=first_line.count)
-    lines = list(_lines(text.removeprefix(mark), separator))
+    lines = list(_lines(text, separator))
     header, *body = [cells for cells, _ in lines if any(map(_value, cells))] or [[]]
     titles = list(map(_value, header))
     rows = [dict(zip(map(folded, titles), map(_value, cells), strict=False)) for cells in body]
@@ -54,20 +54,18 @@ def with_results(
             cells[place] = (
                 f'"{value.replace(".", ",")}"' if decimal_comma and "." in value else value
             )
-    return (mark + "".join(separator.join(cells) + end for cells, end in lines)).encode(encoding)
+    text = "".join(separator.join(cells) + end for cells, end in lines)
+    return text.encode(encoding, _AS_THEY_ARE)
 
 
-def _decoded(file: Path) -> tuple[str, str]:
+def _read(file: Path) -> bytes:
     try:
         content = file.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}.") from None
     if content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{file} is a workbook. Export the grade book as CSV.")
-    try:
-        return content.decode(encoding := _WIDE.get(content[:2], "utf-8")), encoding
-    except UnicodeError:
-        return content.decode("latin-1"), "latin-1"  # which gives any bytes back
+    return content
 
 
 def _lines(text: str, separator: str) -> Iterator[tuple[list[str], str]]:
