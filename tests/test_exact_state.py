@@ -41,7 +41,7 @@ def first_wins(game, bots, **rules):
     return pytest.approx(rate, abs=4 * math.sqrt(0.25 / keys["games"]))
 
 
-@pytest.mark.slow_cases
+@pytest.mark.slow
 @each_race
 def test_best_play_is_worth_what_the_solver_says_and_play_agrees(game, bot, rules):
     chance = odds(game, "optimal", "optimal", **rules).as_first

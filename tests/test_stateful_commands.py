@@ -107,7 +107,7 @@ def test_named_faces_are_kept_by_name(sit, write):
 
 def test_play_says_how_the_game_ends(sit):
     story = sit("pig", "b" * 20, rules=ROUNDS)
-    assert "The highest score after 3 rounds wins." in story
+    assert "The game ends when everyone has had three turns. The highest score then wins." in story
     assert re.search(r"; round \d of 3]", story)
     assert "finish" not in story
     story = sit("pig", "b", rules={"preset": "classic", "finish": "exact"})
