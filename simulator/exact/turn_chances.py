@@ -29,8 +29,8 @@ class TurnChances(NamedTuple):
         """After `BANK`, `ROLL` or an option. Each argument may be an array."""
         throws, option = self.model.throws, np.maximum(choice, 0)
         after = points + self.model.gains[option], throws.node[option], throws.must_roll[option]
-        stays = self.table[points, node, BY_BANKING], self.table[points, node, BY_ROLLING]
-        return np.select([np.equal(choice, BANK), np.equal(choice, ROLL)], stays, self.table[after])
+        way = np.where(choice == BANK, BY_BANKING, BY_ROLLING)
+        return np.where(choice <= ROLL, self.table[points, node, way], self.table[after])
 
 
 class BestPlay:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import decode_source
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,11 +31,6 @@ class Rule(NamedTuple):
     rolls: bool
     conditions: tuple[Condition, ...]
     unless: Condition | None = None
-
-    @property
-    def applies(self) -> pl.Expr:
-        met = pl.all_horizontal(condition.holds for condition in self.conditions)
-        return met & ~self.unless.holds if self.unless else met
 
     def words(self, stop: str) -> str:
         when = " and ".join(condition.words for condition in self.conditions)
@@ -136,32 +132,48 @@ def _kinds_in_basic_dice() -> Iterator[list[Change]]:
 
 
 def likely_changes(choices: pl.DataFrame, setting: Setting) -> list[Change]:
-    """The best of each of the few best kinds, by the choices that were seen. Only play can tell.
-
-    A change is worth what best play says of the bot's choices that it turns. Of two that turn the
-    same ones, the better agrees more with the rival.
-    """
+    """The best of each of the few best kinds, by the choices that were seen. Only play can tell."""
     if choices.is_empty():
         return []
-    is_race, best = setting.game.is_race, []
-    own, rolled, gain = pl.col("is_own"), pl.col("rolled"), pl.col("gain")
-
-    def merits(change: Change) -> pl.Expr:
-        rolls = pl.coalesce(pl.when(rule.applies).then(rule.rolls) for rule in change)
-        turned = own & (rolls != rolled)
-        worth = pl.when(rolls).then(gain).otherwise(-gain).filter(turned).sum().round(9)
-        agreed = (2 * (rolls == rolled) - 1).filter(~own).sum()
-        return pl.struct(turns=turned.any(), worth=worth, agreed=agreed)
-
+    merit_of, is_race, best = _Judge(choices).merit_of, setting.game.is_race, []
     for kind in _kinds_in_a_race(choices, setting) if is_race else _kinds_in_basic_dice():
-        found = choices.select(merits(change).alias(str(n)) for n, change in enumerate(kind))
-        rated: Any = zip(found.row(0) if kind else (), kind, strict=True)
-        useful = [(m, change) for m, change in rated if m["turns"] and m["worth"] >= 0]
-        if useful:
-            best.append(max(useful, key=lambda pair: (pair[0]["worth"], pair[0]["agreed"])))
+        rated = [(merit, change) for change in kind if (merit := merit_of(change))]
+        if rated:
+            best.append(max(rated, key=itemgetter(0)))
     if choices["gain"].is_null().all():
         return [change for _, change in best[:_TRIED_UNJUDGED]]
-    return [change for _, change in sorted(best, key=lambda pair: -pair[0]["worth"])[:_TRIED]]
+    return [change for _, change in sorted(best, key=lambda pair: -pair[0].worth)[:_TRIED]]
+
+
+class _Merit(NamedTuple):
+    worth: float  # by best play, of the bot's choices that it turns
+    agreement: int  # with the rival's choices
+
+
+class _Judge:
+    def __init__(self, choices: pl.DataFrame) -> None:
+        self._choices, self._known = choices, dict[str, Any]()
+        self._is_own, self._rolled = choices["is_own"].to_numpy(), choices["rolled"].to_numpy()
+        self._gain = choices["gain"].fill_null(0).to_numpy()
+
+    def merit_of(self, change: Change) -> _Merit | None:
+        """None if it turns no choice, or does harm."""
+        rolls, applies = self._rolled, np.zeros_like(self._rolled)
+        for rule in reversed(change):
+            is_met = np.all([self._holds(one) for one in rule.conditions], axis=0)
+            if rule.unless:
+                is_met &= ~self._holds(rule.unless)
+            rolls, applies = np.where(is_met, rule.rolls, rolls), applies | is_met
+        is_turned = self._is_own & (rolls != self._rolled)
+        worth = round(np.where(rolls, self._gain, -self._gain)[is_turned].sum(), 9)
+        agreement = np.where(rolls == self._rolled, 1, -1)[applies & ~self._is_own].sum()
+        return _Merit(worth, agreement) if is_turned.any() and worth >= 0 else None
+
+    def _holds(self, condition: Condition) -> Any:
+        if condition.code not in self._known:
+            column = self._choices.select(condition.holds.fill_null(False)).to_series()
+            self._known[condition.code] = column.to_numpy()
+        return self._known[condition.code]
 
 
 def changed(recipe: Recipe, change: Change, number: int) -> Changed | None:
