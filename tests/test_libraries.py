@@ -57,8 +57,8 @@ def test_wherever_it_is_installed(place, install, write):
 @pytest.mark.parametrize("kind", ["crash", "error", "timeout"])
 def test_however_it_fails_a_helper_stays_the_bots_own(kind, install, write):
     install()
-    write("shared/aid.py", f"import dicelib\ndef ask():\n    dicelib.{kind}()")
-    top = "import sys, pathlib; sys.path.append(str(pathlib.Path(__file__).parent / '../shared'))"
+    write("common/aid.py", f"import dicelib\ndef ask():\n    dicelib.{kind}()")
+    top = "import sys, pathlib; sys.path.append(str(pathlib.Path(__file__).parent / '../common'))"
     write("strategies/bad.py", deciding("Bad", "aid.ask()", top=f"{top}; import aid"))
     assert fault_of(workers=1) == (kind, "aid.py", 3)
 
