@@ -318,3 +318,11 @@ def test_all_leaves_out_the_bot_of_against(write):
     results = play("pig", ["all"], load=["class"], against="teacher")
     assert sorted(results.standings["strategy"]) == ["ann", "bob"]
     assert results.handins["strategy"].to_list() == ["ann", "bob"]
+
+
+def test_a_zip_of_too_many_files_is_refused_without_being_listed(folder, monkeypatch):
+    Path("many.zip").write_bytes(zipped({f"{number}.py": "" for number in range(3)}))
+    monkeypatch.setattr(archives, "MOST_FILES", 2)
+    monkeypatch.setattr(archives, "ZipFile", lambda file: pytest.fail("it was listed"))
+    with pytest.raises(InputError, match="limit of 2 files"):
+        archives.Unpacker().unpack(Path("many.zip"), folder)

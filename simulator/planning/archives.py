@@ -53,6 +53,7 @@ class Unpacker:
     def unpack(self, file: Path, folder: Path) -> None:
         """Into an empty folder. Raises `InputError`, whose message calls the zip "it"."""
         try:
+            self._require_room(_stated_count(file))
             with ZipFile(file) as archive:
                 self._admit(archive.infolist())
                 self._write(archive, folder)
@@ -63,9 +64,12 @@ class Unpacker:
         except OSError as error:
             raise InputError(f"it cannot be unpacked: {error.strerror}. {_AGAIN}") from None
 
-    def _admit(self, entries: list[ZipInfo]) -> None:
-        if len(entries) > self._files:
+    def _require_room(self, files: int) -> None:
+        if files > self._files:
             raise InputError(f"it passes the limit of {MOST_FILES:,} files in all. {_AGAIN}")
+
+    def _admit(self, entries: list[ZipInfo]) -> None:
+        self._require_room(len(entries))
         size = sum(entry.file_size for entry in entries)
         if size > self._bytes:
             limit = f"the limit is {MOST_BYTES // 10**6} MB in all"
@@ -102,6 +106,14 @@ class Unpacker:
                 file = placed(parts[-1], folders[parts[:-1]], time)
                 with archive.open(entry) as packed, file.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
+
+
+def _stated_count(file: Path) -> int:
+    """From a zip's last bytes, unless it has a comment. To list a huge one would take seconds."""
+    with file.open("rb") as content:
+        content.seek(max(0, file.stat().st_size - 22))
+        end = content.read()
+    return int.from_bytes(end[10:12], "little") if end.startswith(b"PK\5\6") else 0
 
 
 def _problem_with(entry: ZipInfo) -> str:
