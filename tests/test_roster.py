@@ -44,7 +44,12 @@ def test_canvas_keeps_its_lines_of_settings_and_everyone_unmatched_is_listed(fol
 
 @pytest.mark.parametrize(
     ("encoding", "mark", "separator"),
-    [("utf-16-le", "\ufeff", "\t"), ("utf-8", "\ufeff", ","), ("cp1252", "", ";")],
+    [
+        ("utf-16-le", "\ufeff", "\t"),
+        ("utf-16-be", "\ufeff", "\t"),
+        ("utf-8", "\ufeff", ","),
+        ("cp1252", "", ";"),
+    ],
 )
 def test_the_encoding_and_the_separator_stay(encoding, mark, separator, folder):
     def saved(text):

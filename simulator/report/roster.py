@@ -1,5 +1,6 @@
 """A course site's grade book, with each student's result added and every other byte as it was."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -27,10 +28,13 @@ def with_results(
     file: Path, students: pl.DataFrame, decimal_comma: bool, notice: Callable[[str], None]
 ) -> bytes:
     content = _read(file)
-    text = content.decode(encoding := encoding_of(content), _AS_THEY_ARE)
+    # Python's `utf-16` would write it back in this machine's byte order.
+    encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else encoding_of(content)
+    text = content.decode(encoding, _AS_THEY_ARE)
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
     first_line = re.split(r"[\r\n]", re.sub(_QUOTED, "", text))[0]
     separator = max(",;\t", key=first_line.count)
-    lines = list(_lines(text, separator))
+    lines = list(_lines(text.removeprefix(mark), separator))
     header, *body = [cells for cells, _ in lines if any(map(_value, cells))] or [[]]
     titles = list(map(_value, header))
     rows = [dict(zip(map(folded, titles), map(_value, cells), strict=False)) for cells in body]
@@ -54,7 +58,7 @@ def with_results(
             cells[place] = (
                 f'"{value.replace(".", ",")}"' if decimal_comma and "." in value else value
             )
-    text = "".join(separator.join(cells) + end for cells, end in lines)
+    text = mark + "".join(separator.join(cells) + end for cells, end in lines)
     return text.encode(encoding, _AS_THEY_ARE)
 
 
