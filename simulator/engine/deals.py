@@ -1,5 +1,7 @@
 """From a game's number at its table to its dice and its seat order."""
 
+from typing import Any
+
 import numpy as np
 
 from simulator.games.dice import (
@@ -56,11 +58,12 @@ class Deals:
         back = circle << 4 << (4 * (self.players - 1 - rotation))
         return (front | back) & _NO_SIGN
 
-    def slot(self, seat: int) -> int:
+    def slot(self, seat: int) -> Any:
         return slot_at(self.order, seat)
 
 
-def slot_at(order: int, seat: int) -> int:
+def slot_at(order: Any, seat: Any) -> Any:
+    """Each seat has four bits, of which it uses three. It serves arrays too."""
     return order >> (seat << 2) & 7
 
 

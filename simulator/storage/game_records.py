@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from simulator.common.files import whole_file
 from simulator.engine import counts as count
+from simulator.engine.deals import slot_at
 from simulator.planning.schedule import Heat
 from simulator.storage.checkpoints import Checkpoints
 from simulator.tournament.state import State
@@ -72,11 +73,6 @@ def _game_parts(state: State, checkpoints: Checkpoints, names: pl.Series) -> Ite
                 yield _decoded(heat, games, rows, entrants, names, seats)
 
 
-def _by_seat(packed: NDArray[Any], players: int) -> NDArray[Any]:
-    """Each seat has four bits of a game's number, of which it uses three."""
-    return np.asarray((packed[:, None] >> (4 * np.arange(players))) & 0b111)
-
-
 def _decoded(
     heat: Heat,
     games: NDArray[Any],
@@ -86,8 +82,9 @@ def _decoded(
     seats: int,
 ) -> pl.DataFrame:
     game, players = heat.setting.game, heat.setting.players
-    seated = np.take_along_axis(entrants, _by_seat(rows[:, count.R_ORDER], players), axis=1)
-    places = 1 + _by_seat(rows[:, count.R_PLACES], players)
+    every_seat = np.arange(players)
+    seated = np.take_along_axis(entrants, slot_at(rows[:, [count.R_ORDER]], every_seat), axis=1)
+    places = 1 + slot_at(rows[:, [count.R_PLACES]], every_seat)
     finished = pl.lit(pl.Series(rows[:, count.R_FINISHED] != 0))
     winners = seated[np.arange(len(rows)), places.argmin(axis=1)]
     columns: dict[str, Any] = {

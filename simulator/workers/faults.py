@@ -22,19 +22,16 @@ from simulator.exact.phrases import failure_of, key_fields, referee_name
 from simulator.games.board import HANDICAP, REFEREES
 from simulator.games.playable import where
 from simulator.workers.jobs import (
-    Advise,
     Calculation,
     Compare,
     Describe,
     Failed,
-    FindCard,
     Job,
     OneTurn,
     Play,
     Played,
     Prepare,
     Replay,
-    Solve,
     Survey,
     Tabulate,
 )
@@ -161,7 +158,7 @@ def _blamed(job: Job, incident: Incident) -> Any:
             return arising(_fault(incident, job.recipe.file), where(incident.throw))
         case Prepare() | Describe() | Tabulate():
             return _fault(incident, job.recipe.file)
-        case Solve() | FindCard() | Advise() | Compare() | OneTurn():
+        case _ if isinstance(job, Calculation):
             return _failed_calculation(job, incident)
         case Replay():
             fault = _fault(incident, job.everyone[incident.entrant].file)

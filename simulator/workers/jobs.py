@@ -212,9 +212,8 @@ class Habits:
     # Each time that either player could roll or stop: the position, `is_own` and `rolled`. For the
     # bot's own, `gain` is how much more often best play wins after a roll, if that is known.
     stops: list[dict[str, Any]] = field(default_factory=list)
-    losses: dict[int, list[float]] = field(
-        default_factory=dict
-    )  # of its other answers, by question
+    # The chance that each of its other answers gave away, by question.
+    losses: dict[int, list[float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -22,16 +22,12 @@ from simulator.engine.heartbeat import (
 from simulator.games.dice import Throw
 from simulator.workers.bot_cache import BotCache
 from simulator.workers.jobs import (
-    Advise,
-    Compare,
+    Calculation,
     Describe,
-    FindCard,
     Job,
-    OneTurn,
     Play,
     Prepare,
     Replay,
-    Solve,
     Survey,
     Tabulate,
 )
@@ -72,7 +68,7 @@ class Worker:
                 return self._playing.play(job)
             case Replay():
                 return self._teller.tell(job)
-            case Solve() | FindCard() | Advise() | Compare() | OneTurn():
+            case _ if isinstance(job, Calculation):
                 from simulator.workers.calculating import calculate  # tournaments start without it
 
                 return calculate(job, self._heartbeat)
